@@ -1,0 +1,85 @@
+"""The public functions: check the input once, then hand it to a back end."""
+
+from collections.abc import Iterable
+from types import ModuleType
+
+import torch
+from torch import Tensor
+
+from . import reference
+from .checks import check_dictionaries, check_mixture, check_softmax
+
+BACKENDS = ("auto", "triton", "cpu", "reference")
+
+
+def truncated_attention(
+    query: Tensor,
+    keys: Tensor,
+    values: Tensor,
+    sizes: Iterable[int],
+    weights: Tensor,
+    truncation: float = 0.1,
+    temperature: float = 1e-3,
+    backend: str = "auto",
+) -> Tensor:
+    """Truncated attention over several dictionaries (Eq. 11 and 12).
+
+    In each row of `query @ keys_j.T`, every logit strictly below the (k + 1)-th smallest is dropped,
+    where `k = floor(truncation * sizes[j])`. The result, [N, dv] in the dtype of `query`, is
+    `sum_j weights[:, j, None] * softmax(logits_j / temperature) @ values_j`.
+
+    Args:
+        query: [N, dk].
+        keys: [M, dk], the m dictionaries end to end.
+        values: [M, dv].
+        sizes: m whole numbers that add up to M.
+        weights: [N, m], each query's similarity to each dictionary.
+        backend: one of `BACKENDS`; "auto" is "triton" on a CUDA device and "cpu" on the CPU.
+
+    >>> keys = torch.tensor([[1.0], [2.0], [2.0]])
+    >>> values = torch.tensor([[100.0], [2.0], [4.0]])
+    >>> truncated_attention(torch.ones(1, 1), keys, values, [3], torch.ones(1, 1), 0.4, temperature=1.0)
+    tensor([[3.]])
+    """
+    sizes = check_dictionaries(query, keys, sizes)
+    check_mixture(query, values, weights, sizes)
+    cuts = check_softmax(truncation, temperature, sizes)
+    weights = weights.to(torch.promote_types(query.dtype, torch.float32))
+    return _choose(backend, query).attention(query, keys, values, weights, sizes, cuts, float(temperature))
+
+
+def logit_summary(
+    query: Tensor, keys: Tensor, sizes: Iterable[int], *, backend: str = "auto"
+) -> tuple[Tensor, Tensor]:
+    """The maximum and the log-sum-exp of `query @ keys_j.T` for each dictionary j.
+
+    Both are [N, m], in float32 or wider. Keys that tie for the maximum share its gradient equally.
+    """
+    sizes = check_dictionaries(query, keys, sizes)
+    return _choose(backend, query).summary(query, keys, sizes)
+
+
+def pattern_similarity(query: Tensor, keys: Tensor, sizes: Iterable[int], *, backend: str = "auto") -> Tensor:
+    """Eq. 10: the largest softmax weight that each query gives in each dictionary, [N, m]."""
+    peak, logsumexp = logit_summary(query, keys, sizes, backend=backend)
+    return torch.exp(peak - logsumexp)
+
+
+def attention_weights(
+    query: Tensor, keys: Tensor, sizes: Iterable[int], *, truncation: float, temperature: float
+) -> Tensor:
+    """Eq. 11 written out, [N, M]: each dictionary's columns add up to 1. Meant for a few rows."""
+    sizes = check_dictionaries(query, keys, sizes)
+    cuts = check_softmax(truncation, temperature, sizes)
+    rows = reference.widen(query)
+    dictionaries = zip(reference.widen(keys).split(sizes), cuts, strict=True)
+    return torch.cat(
+        [reference.truncated_softmax(rows, patterns, cut, temperature) for patterns, cut in dictionaries],
+        dim=1,
+    )
+
+
+def _choose(backend: str, query: Tensor) -> ModuleType:
+    if backend not in BACKENDS:
+        raise ValueError(f"backend must be one of {', '.join(BACKENDS)}, not {backend!r}")
+    return reference

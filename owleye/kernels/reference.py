@@ -1,0 +1,57 @@
+"""The definition of the kernels in plain PyTorch, to be read beside Eq. 10 to 12."""
+
+import torch
+from torch import Tensor
+
+CHUNK_LOGITS = 1 << 21  # logits of one dictionary held at a time when no gradient is wanted
+
+
+def truncated_softmax(query: Tensor, patterns: Tensor, cut: int, temperature: float) -> Tensor:
+    """Eq. 11 for one dictionary: drop what lies strictly below the (cut + 1)-th smallest logit."""
+    logits = query @ patterns.T  # [N, size]
+    if cut:
+        lowest = logits.detach().topk(cut + 1, dim=1, largest=False, sorted=False).values
+        logits = logits.masked_fill(logits < lowest.amax(dim=1, keepdim=True), -torch.inf)
+    return torch.softmax(logits / temperature, dim=1)
+
+
+def attention(
+    query: Tensor,
+    keys: Tensor,
+    values: Tensor,
+    weights: Tensor,
+    sizes: tuple[int, ...],
+    cuts: tuple[int, ...],
+    temperature: float,
+) -> Tensor:
+    """Eq. 12: each dictionary's attention output, weighted and summed."""
+    dictionaries = list(zip(widen(keys).split(sizes), widen(values).split(sizes), cuts, strict=True))
+    step = _chunk_rows(sizes)
+    chunks = []
+    for rows, shares in zip(widen(query).split(step), widen(weights).split(step), strict=True):
+        out = rows.new_zeros(len(rows), values.shape[1])
+        for j, (patterns, contents, cut) in enumerate(dictionaries):
+            out = out + shares[:, j, None] * (truncated_softmax(rows, patterns, cut, temperature) @ contents)
+        chunks.append(out)
+    return torch.cat(chunks).to(query.dtype)
+
+
+def summary(query: Tensor, keys: Tensor, sizes: tuple[int, ...]) -> tuple[Tensor, Tensor]:
+    """The largest logit and the log-sum-exp of the logits, [N, m] each."""
+    dictionaries = widen(keys).split(sizes)
+    peaks, totals = [], []
+    for rows in widen(query).split(_chunk_rows(sizes)):
+        logits = (rows @ patterns.T for patterns in dictionaries)
+        peak, total = zip(*((each.amax(dim=1), each.logsumexp(dim=1)) for each in logits), strict=True)
+        peaks.append(torch.stack(peak, dim=1))
+        totals.append(torch.stack(total, dim=1))
+    return torch.cat(peaks), torch.cat(totals)
+
+
+def widen(tensor: Tensor) -> Tensor:
+    """Half precision is for storage only: a low temperature multiplies every error in a logit."""
+    return tensor.to(torch.promote_types(tensor.dtype, torch.float32))
+
+
+def _chunk_rows(sizes: tuple[int, ...]) -> int:
+    return max(1, CHUNK_LOGITS // max(sizes))
