@@ -1,0 +1,82 @@
+"""Write files whole or not at all, and never over an input."""
+
+import os
+import secrets
+import shutil
+import tempfile
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
+from pathlib import Path
+
+
+class OutputError(ValueError):
+    """The output cannot be written where it was asked for."""
+
+
+def check_output(path: str | os.PathLike[str], inputs: Iterable[str | os.PathLike[str] | None] = ()) -> None:
+    """Refuse an output that could not be written, or that would replace one of `inputs`.
+
+    An input that is a folder stands for the `edges.*` and `nodes.*` tables in it. `None` is skipped.
+    """
+    path = Path(path)
+    target = Path(os.path.realpath(path))
+    if os.path.isdir(path):
+        raise OutputError(f"{path}: is a folder; name a file to write")
+    if _is_stream(path):
+        return
+    if not os.path.isdir(target.parent):
+        raise OutputError(f"{path}: the folder {target.parent} does not exist")
+    for source in (Path(given) for given in inputs if given is not None):
+        if os.path.isdir(source):
+            if _is_table(target) and os.path.samefile(source, target.parent):
+                raise OutputError(f"{path}: names a table of the input folder; choose another output")
+            files = [file for file in source.iterdir() if _is_table(file)]
+        else:
+            files = [source]
+        if os.path.exists(path) and any(os.path.exists(file) and path.samefile(file) for file in files):
+            raise OutputError(f"{path}: is also an input; choose another output")
+    if not os.access(target.parent, os.W_OK) or (os.path.exists(target) and not os.access(target, os.W_OK)):
+        raise OutputError(f"{path}: no permission to write there")
+
+
+@contextmanager
+def replacing(path: str | os.PathLike[str]) -> Iterator[Path]:
+    """Yield a temporary path with the same extension, which becomes `path` if the block ends well.
+
+    The old file's permissions carry over and a link is written through. A failure of the disk is an
+    `OutputError`.
+    """
+    path = Path(path)
+    check_output(path)
+    try:
+        if _is_stream(path):  # renaming over /dev/null or a named pipe would destroy it
+            with tempfile.TemporaryDirectory() as folder:
+                yield Path(folder, path.name)
+                with open(Path(folder, path.name), "rb") as whole, open(path, "wb") as stream:
+                    shutil.copyfileobj(whole, stream)
+            return
+        target = Path(os.path.realpath(path))
+        temporary = target.with_name(f".{secrets.token_hex(6)}.{path.name[-50:]}")
+        temporary.touch(exist_ok=False)
+        try:
+            mode = (target if target.exists() else temporary).stat().st_mode & 0o777
+            temporary.chmod(mode | 0o600)
+            yield temporary
+            with open(temporary, "rb+") as written:
+                os.fsync(written.fileno())
+            temporary.chmod(mode)
+            temporary.replace(target)
+        finally:
+            temporary.unlink(missing_ok=True)
+    except BrokenPipeError:
+        raise
+    except OSError as error:
+        raise OutputError(f"{path}: could not be written: {error.strerror or error}") from error
+
+
+def _is_stream(path: Path) -> bool:
+    return os.path.exists(path) and not os.path.isfile(path)
+
+
+def _is_table(path: Path) -> bool:
+    return path.name.lower().startswith(("edges.", "nodes."))

@@ -1,0 +1,16 @@
+"""Graphs in, tables out."""
+
+from owleye.io.door import as_graph, read_graph, write_graph
+from owleye.io.errors import InputError
+from owleye.io.scores import FORMULA_PATTERN, guard, unguard, write_scores
+
+__all__ = [
+    "FORMULA_PATTERN",
+    "InputError",
+    "as_graph",
+    "guard",
+    "read_graph",
+    "unguard",
+    "write_graph",
+    "write_scores",
+]

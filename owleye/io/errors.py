@@ -1,0 +1,44 @@
+"""Errors that name the file they are about, on one line."""
+
+import os
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
+
+from owleye.memory import TooLargeError
+
+
+class InputError(ValueError):
+    """A file that cannot be read. The message names it and the cause."""
+
+
+@contextmanager
+def naming(path: str | os.PathLike[str]) -> Iterator[None]:
+    """Turn what goes wrong in the block into an `InputError` about `path`."""
+    try:
+        yield
+    except InputError:
+        raise
+    except FileNotFoundError as error:
+        raise InputError(f"{path}: no such file") from error
+    except MemoryError as error:
+        raise TooLargeError(f"{path}: ran out of memory while reading it") from error
+    except (OSError, ValueError) as error:
+        cause = printable(getattr(error, "strerror", None) or str(error))
+        raise InputError(f"{path}: {cause}") from error
+
+
+def printable(text: str) -> str:
+    """`text` on one line, with nothing in it that a terminal would act on."""
+    return "".join(char if char.isprintable() else repr(char)[1:-1] for char in text)
+
+
+def quote(value: object) -> str:
+    text = str(value)
+    return repr(text if len(text) <= 60 else text[:57] + "...")
+
+
+def listing(names: Iterable[object], most: int | None = 20) -> str:
+    """Quoted names for a message."""
+    quoted = [quote(name) for name in names]
+    more = f" and {len(quoted) - most:,} more" if most and len(quoted) > most else ""
+    return ", ".join(quoted[:most]) + more or "none"
