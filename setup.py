@@ -1,5 +1,51 @@
 """The compiled parts of the package. Its metadata is in pyproject.toml."""
 
-from setuptools import setup
+import subprocess
+import sys
+from glob import glob
 
-setup(ext_modules=[])
+from setuptools import Extension, setup
+from setuptools.command.build_ext import build_ext
+
+KERNELS = Extension(
+    "owleye.kernels._native",
+    sources=sorted(glob("owleye/kernels/csrc/*.c")),
+    depends=sorted(glob("owleye/kernels/csrc/*.h")),
+    libraries=["m"],
+    # Multiply-adds are fused only where the source says so: every lane must round alike.
+    extra_compile_args=[
+        "-O3",
+        "-g0",
+        "-ffp-contract=off",
+        "-fno-math-errno",
+        "-fvisibility=hidden",
+        "-pthread",
+    ],
+    extra_link_args=["-pthread"],
+    py_limited_api=True,
+)
+EDGES = Extension(
+    "owleye.prepare._edges",
+    sources=["owleye/prepare/_edges.c"],
+    extra_compile_args=["-O3"],
+    py_limited_api=True,
+)
+
+
+class BuildExtensions(build_ext):
+    """Uses OpenMP where that means PyTorch's own thread pool, which is with GCC on Linux."""
+
+    def build_extension(self, extension: Extension) -> None:
+        if extension.name == KERNELS.name and sys.platform == "linux":
+            version = subprocess.check_output([self.compiler.compiler_so[0], "--version"], text=True)
+            if "clang" not in version:
+                extension.extra_compile_args.append("-fopenmp")
+                extension.extra_link_args.append("-fopenmp")
+        super().build_extension(extension)
+
+
+setup(
+    ext_modules=[KERNELS, EDGES],
+    cmdclass={"build_ext": BuildExtensions},
+    options={"bdist_wheel": {"py_limited_api": "cp310"}},
+)

@@ -1,6 +1,7 @@
 """The public functions: check the input once, then hand it to a back end."""
 
 from collections.abc import Iterable
+from importlib import import_module
 from types import ModuleType
 
 import torch
@@ -56,13 +57,15 @@ def logit_summary(
     Both are [N, m], in float32 or wider. Keys that tie for the maximum share its gradient equally.
     """
     sizes = check_dictionaries(query, keys, sizes)
-    return _choose(backend, query).summary(query, keys, sizes)
+    peak, excess = _choose(backend, query).summary(query, keys, sizes)
+    return peak, peak + excess
 
 
 def pattern_similarity(query: Tensor, keys: Tensor, sizes: Iterable[int], *, backend: str = "auto") -> Tensor:
     """Eq. 10: the largest softmax weight that each query gives in each dictionary, [N, m]."""
-    peak, logsumexp = logit_summary(query, keys, sizes, backend=backend)
-    return torch.exp(peak - logsumexp)
+    sizes = check_dictionaries(query, keys, sizes)
+    _, excess = _choose(backend, query).summary(query, keys, sizes)
+    return torch.exp(-excess)  # exp(peak - logsumexp), without the rounding of a large peak
 
 
 def attention_weights(
@@ -82,4 +85,11 @@ def attention_weights(
 def _choose(backend: str, query: Tensor) -> ModuleType:
     if backend not in BACKENDS:
         raise ValueError(f"backend must be one of {', '.join(BACKENDS)}, not {backend!r}")
-    return reference
+    device = query.device.type
+    if backend == "auto":
+        backend = "cpu" if device == "cpu" else "reference"
+    if backend == "cpu" and device != "cpu":
+        raise ValueError(f"the cpu back end needs tensors on the CPU, not on {query.device}")
+    if backend != "cpu" or query.dtype == torch.float64:  # the fused kernels compute in float32
+        return reference
+    return import_module(f"{__package__}.cpu")

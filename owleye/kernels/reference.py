@@ -37,15 +37,18 @@ def attention(
 
 
 def summary(query: Tensor, keys: Tensor, sizes: tuple[int, ...]) -> tuple[Tensor, Tensor]:
-    """The largest logit and the log-sum-exp of the logits, [N, m] each."""
+    """The largest logit, and by how much the log-sum-exp exceeds it: minus the log of Eq. 10."""
     dictionaries = widen(keys).split(sizes)
-    peaks, totals = [], []
+    peaks, excesses = [], []
     for rows in widen(query).split(_chunk_rows(sizes)):
-        logits = (rows @ patterns.T for patterns in dictionaries)
-        peak, total = zip(*((each.amax(dim=1), each.logsumexp(dim=1)) for each in logits), strict=True)
+        peak, excess = [], []
+        for patterns in dictionaries:
+            logits = rows @ patterns.T
+            peak.append(logits.amax(dim=1))
+            excess.append((logits - peak[-1][:, None]).exp().sum(dim=1).log())
         peaks.append(torch.stack(peak, dim=1))
-        totals.append(torch.stack(total, dim=1))
-    return torch.cat(peaks), torch.cat(totals)
+        excesses.append(torch.stack(excess, dim=1))
+    return torch.cat(peaks), torch.cat(excesses)
 
 
 def widen(tensor: Tensor) -> Tensor:
