@@ -3,6 +3,8 @@
 
 #include "tile.h"
 
+#define EXP_KEYS (ROWS / 2) /* as many as the registers hold */
+
 typedef struct {
     Lanes lowest, peak;
     Lanes floor; /* all logits under it together weigh less than e^-20, a 30th of float32's rounding error */
@@ -46,26 +48,23 @@ static void list_live(Live *live, const Lanes *logits, int64_t size, const Range
     *start = live->count = count;
 }
 
-/* 2^(x * scale) for a product in [-125, 0], to a relative error of 2e-7; exactly 1 at 0. */
-INLINE Floats power_of_two(Floats x, Floats scale) {
-    const Floats rounder = splat(0x1.8p23f); /* adding it leaves the nearest integer in the low bits */
-    Floats whole = fused(x, scale, rounder), rest = fused(x, scale, rounder - whole);
-    Floats power = fused(splat(0.00132647273f), rest, splat(0.00967151299f));
-    power = fused(power, rest, splat(0.0555073358f));
-    power = fused(power, rest, splat(0.240222424f));
-    power = fused(power, rest, splat(0.693147004f));
-    power = fused(power, rest, splat(1));
-    return (Floats)((Bits)power + ((Bits)whole << 23));
-}
-
+/* Weighs `count` keys, a step at a time for all of them: one key's steps would wait for each other.
+ * The power of two is good to a relative 2e-7, and exactly 1 at the peak. */
 INLINE void exponentiate_keys(const int count, Lanes *out, const Lanes *logits, const int32_t *keys,
                               const Floats peak[2], const Floats limit[2], Floats scale, Floats sum[2]) {
-    Floats weight[4][2];
-    UNROLLED for (int i = 0; i < count; i++) EACH_HALF {
-        Floats logit = logits[keys[i]].half[h];
-        weight[i][h] = zero_where(below(logit, limit[h]), power_of_two(logit - peak[h], scale));
-    }
-    UNROLLED for (int i = 0; i < count; i++) EACH_HALF sum[h] += out[i].half[h] = weight[i][h];
+    static const float series[] = {0.00132647273f, 0.00967151299f, 0.0555073358f, 0.240222424f, 0.693147004f, 1};
+    const Floats rounder = splat(0x1.8p23f); /* adding it leaves the nearest integer in the low bits */
+    Floats rest[EXP_KEYS][2], whole[EXP_KEYS][2], power[EXP_KEYS][2];
+#define EACH_VECTOR UNROLLED for (int i = 0; i < count; i++) EACH_HALF
+    EACH_VECTOR rest[i][h] = logits[keys[i]].half[h] - peak[h];
+    EACH_VECTOR whole[i][h] = fused(rest[i][h], scale, rounder);
+    EACH_VECTOR rest[i][h] = fused(rest[i][h], scale, rounder - whole[i][h]);
+    EACH_VECTOR power[i][h] = splat(series[0]);
+    UNROLLED for (int term = 1; term < 6; term++)
+        EACH_VECTOR power[i][h] = fused(power[i][h], rest[i][h], splat(series[term]));
+    EACH_VECTOR power[i][h] = (Floats)((Bits)power[i][h] + ((Bits)whole[i][h] << 23));
+    EACH_VECTOR power[i][h] = zero_where(below(logits[keys[i]].half[h], limit[h]), power[i][h]);
+    EACH_VECTOR sum[h] += out[i].half[h] = power[i][h];
 }
 
 /* Overwrites logits[i] with exp((logit - peak) / temperature) of the i-th live key, or 0 where that is
@@ -79,7 +78,7 @@ static Lanes exponentiate(Lanes *logits, const Live *live, int64_t size, const R
     for (int64_t block = 0; block * KEY_BLOCK < size; block++) {
         Floats sum[2] = {splat(0), splat(0)};
         int64_t i = live->starts[block], end = live->starts[block + 1];
-        for (; i + 2 <= end; i += 2) exponentiate_keys(2, logits + i, logits, keys + i, peak, limit, scale, sum);
+        for (; i + EXP_KEYS <= end; i += EXP_KEYS) exponentiate_keys(EXP_KEYS, logits + i, logits, keys + i, peak, limit, scale, sum);
         for (; i < end; i++) exponentiate_keys(1, logits + i, logits, keys + i, peak, limit, scale, sum);
         EACH_HALF total.half[h] += sum[h];
     }

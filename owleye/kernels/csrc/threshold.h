@@ -6,6 +6,8 @@
  */
 #pragma once
 
+#include "network.h"
+
 #define COUNTING_PASSES 9      /* then the ends snap to logits */
 #define INTERPOLATED_PASSES 20 /* then the bracket is halved, which ends within 32 more */
 
@@ -93,6 +95,13 @@ static Lanes find_threshold(const Lanes *logits, int64_t size, int32_t cut, cons
     Ints counts[2] = {{0}, {0}};
     if (any(below(lowest->half[0], floor->half[0])) || any(below(lowest->half[1], floor->half[1])))
         count_below(logits, size, floor, counts);
+    if (cut < NETWORK) {
+        Lanes threshold = *floor;
+        for (int h = 0; h < 2; h++)
+            if (any(fewer(counts[h], splat_int(cut))))
+                threshold.half[h] = larger(nth_smallest(logits, h, size, cut), floor->half[h]);
+        return threshold;
+    }
     EACH_HALF brackets[h] = (Bracket){
         .low = larger(lowest->half[h], floor->half[h]),
         .high = peak->half[h],
