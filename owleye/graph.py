@@ -90,7 +90,7 @@ class Graph:
         return int(self.dgl.num_edges()) // 2
 
     def neighbours(self) -> tuple[np.ndarray, np.ndarray]:
-        """`starts, nodes`, not copied: node i's neighbours are `nodes[starts[i]:starts[i + 1]]`, ascending."""
+        """`starts, nodes`, not copied: `nodes[starts[i]:starts[i + 1]]` are i's neighbours, ascending."""
         starts, nodes, _ = self.dgl.adj_tensors("csc")
         return starts.numpy(), nodes.numpy()
 

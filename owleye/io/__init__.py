@@ -2,6 +2,7 @@
 
 from owleye.io.door import as_graph, read_graph, write_graph
 from owleye.io.errors import InputError
+from owleye.io.known import read_known
 from owleye.io.scores import FORMULA_PATTERN, guard, unguard, write_scores
 
 __all__ = [
@@ -10,6 +11,7 @@ __all__ = [
     "as_graph",
     "guard",
     "read_graph",
+    "read_known",
     "unguard",
     "write_graph",
     "write_scores",

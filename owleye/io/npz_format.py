@@ -62,7 +62,7 @@ def _coordinates(arrays: tuple[np.ndarray, ...], shape: tuple[int, int]) -> Any:
 
 @contextmanager
 def _unzipping() -> Iterator[None]:
-    # zipfile reports an unknown method or a set encryption bit as RuntimeError; numpy parses headers as Python.
+    # zipfile raises RuntimeError for an unknown method, and numpy parses headers as Python.
     failures = zipfile.BadZipFile, zlib.error, EOFError, RuntimeError, SyntaxError, tokenize.TokenError
     try:
         with warnings.catch_warnings():

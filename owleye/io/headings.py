@@ -1,0 +1,162 @@
+"""What a column's name says about its role."""
+
+import re
+from collections.abc import Iterable, Sequence
+
+from owleye.io.errors import listing, quote
+
+# The names that mean nothing else come first: `from` and `to` may be dates beside `payer` and `payee`.
+_ENDS = (
+    ("source src", "target dst dest destination tgt trg"),
+    ("payer sender debtor originator", "payee receiver recipient creditor beneficiary"),
+    ("caller", "callee receiver"),
+    ("buyer", "seller"),
+    ("follower", "followee followed"),
+    ("citing", "cited"),
+    ("from", "to"),
+    ("origin orig", "destination dest"),
+    ("head", "tail"),
+    ("u", "v"),
+    ("start", "end"),
+    ("1", "2"),
+    ("a", "b"),
+)
+_THINGS = "node vertex account acct user customer client member entity tx address"
+_FILLERS = f"id {_THINGS} number no key name".split()
+_GLUED = re.compile(
+    rf"^({'|'.join(_THINGS.split())}|source|src|target|dst|from|to|payer|payee|sender|receiver|txn|trans"
+    r"|transaction|order|device|card|row|record|edge|merchant|session|invoice|product|item)(id)$"
+    r"|^(is)(fraud|anomaly|anomalous|outlier|spam|bot)$"
+)
+_NODE_IDS = ("node id", "node", "id", *(f"{thing} id" for thing in _THINGS.split()), *_THINGS.split(), "name")
+_VERDICTS = {
+    *("fraud", "fraudulent", "fraudster", "anomaly", "anomalous", "outlier", "illicit", "laundering", "sar"),
+    *("spam", "spammer", "bot", "banned", "suspicious", "malicious", "scam", "mule", "fake", "abuse", "bad"),
+}
+_QUANTITIES = {
+    *("amount", "amt", "value", "weight", "count", "age", "balance", "total", "price", "score", "sum"),
+    *("volume", "income", "salary", "revenue", "cents", "limit", "bytes", "size", "duration"),
+}
+_ALWAYS_LABELS = {"label", "labels", "fraud", "anomaly", "outlier", "truth", "gnd"}
+
+
+def words(name: str) -> list[str]:
+    """`SourceNodeID`, `source_node_id` and `Source node id` all give source, node, id."""
+    found = re.findall(r"[^\W\d_]+|\d+", re.sub(r"(?<=[a-z])(?=[A-Z])", " ", name).lower())
+    glued = ((word, _GLUED.match(word)) for word in found)
+    return [part for word, match in glued for part in (filter(None, match.groups()) if match else [word])]
+
+
+def find(names: Iterable[str], wanted: str) -> str | None:
+    """The column that the user means by `wanted`: as spelled, else in another case or spacing."""
+    names = list(names)
+    if wanted in names:
+        return wanted
+    loose = re.sub(r"[\s_-]", "", wanted).casefold()
+    alike = [name for name in names if re.sub(r"[\s_-]", "", name).casefold() == loose]
+    return alike[0] if len(alike) == 1 else None
+
+
+def require(names: Sequence[str], wanted: str, option: str) -> str:
+    if (name := find(names, wanted)) is None:
+        raise ValueError(f"no column {quote(wanted)} for {option}; the columns are {listing(names)}")
+    return name
+
+
+def edge_ends(names: Sequence[str], source: str | None, target: str | None) -> tuple[str, str] | None:
+    """The source and target columns. One that the user did not name goes by its usual names."""
+    given = [wanted and find(names, wanted) for wanted in (source, target)]
+    if (source and not given[0]) or (target and not given[1]):
+        return None
+    free = [name for name in names if name not in given]
+    for sides in _ENDS:
+        one, other = (named or _end(free, side.split()) for named, side in zip(given, sides, strict=True))
+        if one and other:
+            return one, other
+    return None
+
+
+def _end(names: Sequence[str], side: list[str]) -> str | None:
+    ranked = []
+    for name in names:
+        parts = words(name)
+        core = [word for word in parts if word not in _FILLERS]
+        if len(core) == 1 and core[0] in side and not name.isdigit():
+            ranks = [_FILLERS.index(word) for word in parts if word in _FILLERS]
+            ranked.append((min(ranks, default=-1), name))
+    return min(ranked)[1] if ranked else None
+
+
+def node_id(names: Sequence[str], wanted: str | None) -> str | None:
+    if wanted is not None:
+        return find(names, wanted)
+    spelled = {" ".join(words(name)): name for name in reversed(names)}
+    return next((spelled[usual] for usual in _NODE_IDS if usual in spelled), None)
+
+
+def label_candidates(names: Iterable[str]) -> list[str]:
+    """The columns whose name says that they hold the anomaly labels, likeliest first."""
+    ranked = []
+    for name in names:
+        parts = words(name)
+        core = " ".join(word for word in parts if word not in ("is", "flag", "label", "labels", "node"))
+        if core in _VERDICTS or (not core and {"label", "labels"} & set(parts)):
+            ranked.append((bool(core), name))
+        elif core in ("y", "class", "target", "gnd", "ground truth"):
+            ranked.append((2, name))
+    return [name for _, name in sorted(ranked, key=lambda entry: entry[0])]
+
+
+def is_label(name: str, few_values: bool) -> bool:
+    """Whether a column gives the answer away. `spam` with two values does; a count of `spam_reports` not."""
+    parts = words(name)
+    if _ALWAYS_LABELS & set(parts) or parts in (["class"], ["target"]):
+        return True
+    return few_values and (
+        parts == ["y"] or bool({"flagged", "mask", "split", "fold", *_VERDICTS} & set(parts))
+    )
+
+
+def unnamed(position: int) -> str:
+    """The name of a column that has none, such as the index that pandas writes."""
+    return f"(column {position + 1})"
+
+
+def is_unnamed(name: str) -> bool:
+    return name.startswith(("(column ", "Unnamed: "))
+
+
+def is_id(name: str) -> bool:
+    parts = [word for word in words(name) if not word.isdigit()]
+    whole = " ".join(parts)
+    return (
+        is_unnamed(name)
+        or whole in {"index", "row", "line", "seq", "order", "invoice", "card", *_THINGS.split()}
+        or whole in {"node index", "row index", "transaction", "serial"}
+        or bool({"id", "ids", "uid", "uuid", "guid", "idx", "ssn", "iban", "hash"} & set(parts))
+        or parts[-1:] in (["no"], ["nr"], ["num"], ["number"], ["key"], ["ref"], ["reference"], ["phone"])
+    )
+
+
+def is_free_text(name: str) -> bool:
+    prose = (
+        "name surname username note notes comment comments description memo text email url remark remarks bio"
+    )
+    parts = words(name)
+    return bool(parts) and parts[-1] in prose.split() and not {"country", "type", "category"} & set(parts)
+
+
+def is_code(name: str) -> bool:
+    """Whether numbers under this name stand for categories."""
+    return words(name)[-1:] in (["code"], ["zip"], ["zipcode"], ["postcode"], ["mcc"], ["type"], ["category"])
+
+
+def is_time(name: str) -> bool:
+    parts = words(name)
+    moments = {"timestamp", "datetime", "date", "ts", "epoch", "created", "updated", "unix"}
+    units = ["time", "step", "day", "hour", "week", "month", "year"]
+    return bool(moments & set(parts)) or parts[-1:] == ["at"] or (bool(parts) and set(parts) <= set(units))
+
+
+def is_quantity(name: str) -> bool:
+    return bool(_QUANTITIES & set(words(name)))

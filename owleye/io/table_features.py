@@ -1,0 +1,183 @@
+"""Node features from the columns of a node table and of an edge table."""
+
+from collections import defaultdict
+from collections.abc import Iterable
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from owleye import memory
+from owleye.io import cells, headings
+from owleye.io.errors import listing, quote
+from owleye.io.table_file import Table
+
+_MOST_CATEGORIES = 50
+_EMPTY_SHARE = 0.05  # fewer empty cells are accidents, and a column for them would single out their nodes
+
+
+class Features:
+    """Feature columns as they are gathered, and what became of each column of the tables."""
+
+    def __init__(self, nodes: int) -> None:
+        self.nodes = nodes
+        self.names: list[str] = []
+        self._columns: list[np.ndarray] = []
+        self._fates: dict[str, list[str]] = defaultdict(list)
+
+    def matrix(self) -> np.ndarray:
+        memory.require(4 * self.nodes * len(self.names), f"{self.nodes:,} x {len(self.names):,} features")
+        matrix = np.empty((self.nodes, len(self.names)), np.float32)
+        for position, values in enumerate(self._columns):
+            matrix[:, position] = values
+        return matrix
+
+    def summary(self) -> list[str]:
+        lines = [f"{fate}: {listing(names, None)}" for fate, names in self._fates.items()]
+        lines.sort(key=lambda line: "not used" in line.partition(":")[0])
+        return lines if self.names else [*lines, "features: none, so nodes are scored on structure alone"]
+
+    def record(self, fate: str, names: Iterable[str]) -> None:
+        for name in names:
+            self._fates[fate].append(name)
+
+    def add_node_column(self, table: Table, name: str, ids: pa.ChunkedArray | None) -> None:
+        copies_ids = ids is not None and table.columns[name].equals(ids)
+        reason = "an id" if copies_ids else _barred(table, name) or self._encode(table, name)
+        if reason:
+            self.record(f"node columns not used ({reason})", [name])
+
+    def add_edge_column(self, table: Table, name: str, sources: np.ndarray, targets: np.ndarray) -> None:
+        reason = (
+            _barred(table, name)
+            or (headings.is_time(name) and "a time")
+            or (headings.is_code(name) and "a code")
+        )
+        values = None if reason else cells.numbers(table, name)
+        if values is None or (reason := _unfit_numbers(table, name, values)):
+            self.record(f"edge columns not used ({reason or 'not numbers'})", [name])
+            return
+        fate = "edge columns as each node's count, total and largest value, out and in"
+        sides = {"out": sources, "in": targets}
+        if fate not in self._fates:
+            for side, ends in sides.items():
+                self._add(f"count {side}", np.bincount(ends, minlength=self.nodes))
+        self.record(fate, [name])
+        for side, ends in sides.items():
+            largest = np.full(self.nodes, -np.inf)
+            np.maximum.at(largest, ends, np.where(np.isnan(values), -np.inf, values))
+            self._add(f"{name} total {side}", np.bincount(ends, np.nan_to_num(values), self.nodes))
+            self._add(f"{name} largest {side}", np.where(np.isinf(largest), 0, largest))
+
+    def _add(self, name: str, values: np.ndarray) -> None:
+        memory.require(8 * self.nodes, "another feature column")
+        self.names.append(name)
+        with np.errstate(over="ignore"):  # `Graph` reports a total that float32 cannot hold
+            self._columns.append(values if values.dtype == bool else values.astype(np.float32))
+
+    def _encode(self, table: Table, name: str) -> str | None:
+        """Add the column's features, or say why there are none."""
+        column = table.columns[name]
+        if pa.types.is_nested(column.type):
+            return self._add_vectors(name, column)
+        coded = headings.is_code(name) or _has_leading_zeros(column)
+        if not coded and (values := cells.numbers(table, name)) is not None:
+            return _unfit_numbers(table, name, values) or self._add_numbers("numbers", name, values)
+        if (values := cells.days(table, name)) is not None:
+            return self._add_numbers("dates, as days after the earliest", name, values)
+        if not (
+            cells.is_text(column) or pa.types.is_integer(column.type) or pa.types.is_floating(column.type)
+        ):
+            return f"values of the type {column.type}"
+        return "free text" if headings.is_free_text(name) else self._add_categories(name, column)
+
+    def _add_numbers(self, kind: str, name: str, values: np.ndarray) -> str | None:
+        empty = np.isnan(values)
+        if empty.all():
+            return "empty"
+        self.record(kind, [name])
+        self._add(name, np.where(empty, np.median(values[~empty]), values) if empty.any() else values)
+        if empty.any():
+            self.record("empty cells filled with the column's median", [name])
+        if empty.sum() >= max(2, _EMPTY_SHARE * self.nodes):
+            self._add(f"{name} is empty", empty)
+        return None
+
+    def _add_vectors(self, name: str, column: pa.ChunkedArray) -> str | None:
+        inner = getattr(column.type, "value_type", pa.null())
+        if not (pa.types.is_floating(inner) or pa.types.is_integer(inner)):
+            return f"values of the type {column.type}"
+        lengths = pc.list_value_length(column).unique().to_pylist()
+        if len(lengths) != 1 or not lengths[0]:
+            return "lists of unequal length"
+        values = np.asarray(pc.list_flatten(column), np.float64).reshape(self.nodes, -1)
+        if not np.isfinite(values).all():
+            raise ValueError(f"the lists in the column {quote(name)} hold values that are not finite")
+        self.record("lists of numbers", [name])
+        for position in range(values.shape[1]):
+            self._add(f"{name}[{position}]", values[:, position])
+        return None
+
+    def _add_categories(self, name: str, column: pa.ChunkedArray) -> str | None:
+        text = cells.words(column).combine_chunks()
+        encoded = pc.utf8_lower(cells.loosely(text)).dictionary_encode()
+        codes = np.asarray(encoded.indices.fill_null(-1))
+        counts = np.bincount(codes + 1)[1:]
+        filled = counts.sum()
+        if not filled:
+            return "empty"
+        order = np.asarray(pc.sort_indices(encoded.dictionary))
+        common = order[np.argsort(-counts[order], kind="stable")][:_MOST_CATEGORIES]
+        wordy = pc.mean(pc.count_substring(text, " ")).as_py() >= 3
+        if (
+            wordy
+            or len(counts) == filled > 1
+            or len(counts) > max(20, filled / 2)
+            or counts[common].sum() < filled / 10
+        ):
+            return "free text, or too many different values"
+        self.record("categories, one column for each value", [name])
+        for code in order[np.isin(order, common)]:
+            members = codes == code
+            spellings = text.filter(members).value_counts().to_pylist()
+            self._add(
+                f"{name}={min(spellings, key=lambda s: (-s['counts'], s['values']))['values']}", members
+            )
+        if len(counts) > len(common):
+            self.record(f"values beyond the {_MOST_CATEGORIES} commonest share one column", [name])
+            self._add(f"{name}=(other)", (codes >= 0) & ~np.isin(codes, common))
+        return None
+
+
+def _barred(table: Table, name: str) -> str | None:
+    if headings.is_id(name):
+        return "an id"
+    if headings.is_label(name, few_values=True):
+        column = table.columns[name]
+        few = not pa.types.is_nested(column.type) and len(column.unique()) <= 4
+        coordinate = headings.words(name) == ["y"] and headings.find(table.columns, "x") is not None
+        if headings.is_label(name, few or (headings.words(name) == ["y"] and not coordinate)):
+            return "like a label"
+    return None
+
+
+def _has_leading_zeros(column: pa.ChunkedArray) -> bool:
+    """As in postcodes and account numbers: every cell is digits, and some begin with a zero."""
+    if not cells.is_text(column) or not pc.any(pc.match_substring_regex(column, r"^0\d\d+$")).as_py():
+        return False
+    return bool(pc.all(pc.ascii_is_decimal(cells.words(column))).as_py())
+
+
+def _unfit_numbers(table: Table, name: str, values: np.ndarray) -> str | None:
+    given = values[~np.isnan(values)]
+    if not len(given):
+        return "empty"
+    if len(given) < 20 or headings.is_quantity(name) or headings.is_time(name) or (given % 1).any():
+        return None
+    low, high = given.min(), given.max()
+    serial = high - low + 1 == len(given) and (low in (0, 1) or low >= 1000)
+    same_width = low >= 1e7 and len(f"{low:.0f}") == len(f"{high:.0f}")
+    if serial or same_width:
+        # A few ids may be the same float, so the cells themselves are compared.
+        return "an id" if len(table.columns[name].unique()) >= len(given) else None
+    return None
