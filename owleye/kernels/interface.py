@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable
 from importlib import import_module
+from importlib.util import find_spec
 from types import ModuleType
 
 import torch
@@ -85,11 +86,28 @@ def attention_weights(
 def _choose(backend: str, query: Tensor) -> ModuleType:
     if backend not in BACKENDS:
         raise ValueError(f"backend must be one of {', '.join(BACKENDS)}, not {backend!r}")
-    device = query.device.type
     if backend == "auto":
-        backend = "cpu" if device == "cpu" else "reference"
-    if backend == "cpu" and device != "cpu":
-        raise ValueError(f"the cpu back end needs tensors on the CPU, not on {query.device}")
-    if backend != "cpu" or query.dtype == torch.float64:  # the fused kernels compute in float32
+        has_triton = query.is_cuda and not torch.version.hip and find_spec("triton")
+        backend = "cpu" if query.is_cpu else "triton" if has_triton else "reference"
+    if backend == "reference":
         return reference
+    fused = _cpu(query) if backend == "cpu" else _triton(query)
+    return reference if query.dtype == torch.float64 else fused  # the fused kernels compute in float32
+
+
+def _cpu(query: Tensor) -> ModuleType:
+    if not query.is_cpu:
+        raise ValueError(f"the cpu back end needs tensors on the CPU, not on {query.device}")
     return import_module(f"{__package__}.cpu")
+
+
+def _triton(query: Tensor) -> ModuleType:
+    if not find_spec("triton"):
+        raise ValueError("the triton back end needs Triton, which runs on Linux: pip install 'owleye[gpu]'")
+    gpu = import_module(f"{__package__}.gpu")
+    if not (query.is_cuda or (query.is_cpu and gpu.INTERPRETED)):
+        raise ValueError(
+            f"the triton back end needs CUDA tensors, and these are on {query.device}; to run it slowly on "
+            "the CPU, set TRITON_INTERPRET=1 before Python starts"
+        )
+    return gpu
