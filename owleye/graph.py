@@ -198,7 +198,8 @@ def checked_labels(labels: Any, nodes: int) -> np.ndarray:
 def _checked_structure(structure: Any) -> Any:
     if not isinstance(structure, dgl.DGLGraph) or not structure.is_homogeneous:
         raise ValueError("Graph takes a DGL graph with one node type and one relation; see owleye.as_graph")
-    return _undirected(*structure.edges(), structure.num_nodes())
+    sources, targets = structure.edges()
+    return _undirected(sources, targets, structure.num_nodes())
 
 
 def _checked_indices(indices: Any, nodes: int, owner: str) -> np.ndarray:
@@ -291,7 +292,7 @@ def _checked_features(features: Any, nodes: int) -> np.ndarray | sp.csr_matrix:
         else:
             if given.dtype != np.float32 or not given.flags.carray:
                 memory.require(4 * given.size, f"{nodes:,} x {given.shape[1]:,} features")
-            matrix = np.require(given, np.float32, "CAWE")
+            matrix = np.require(given, np.float32, ["C", "A", "W", "E"])
             values = matrix.reshape(-1)
         if values.size and not np.isfinite([values.min(), values.max()]).all():
             bad = ~np.isfinite(values)

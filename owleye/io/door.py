@@ -137,7 +137,7 @@ def _kind(path: Path) -> str:
 def _with_scaled_rows(graph: Graph) -> Graph:
     totals = np.asarray(abs(graph.features).astype(np.float64).sum(axis=1)).ravel()
     totals[totals == 0] = 1
-    scaled = graph.features.copy()
+    scaled: Any = graph.features.copy()
     if sp.issparse(scaled):
         scaled.data /= np.repeat(totals, np.diff(scaled.indptr))
     else:

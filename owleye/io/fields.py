@@ -148,6 +148,8 @@ def _rows(field: Field, key: str, nodes: int) -> Any:
     if field.shape == (1, nodes):  # MATLAB has no flat arrays
         return field.load().T
     if field.shape[:1] != (nodes,):
+        if not field.shape:
+            field.load()  # says so if it is pickled, or not numbers
         raise ValueError(f"{quote(key)} has the shape {field.shape}, but the graph has {nodes:,} nodes")
     values = field.load()
     return values.reshape(nodes, values.size // max(nodes, 1)) if values.ndim > 2 else values

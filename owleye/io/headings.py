@@ -1,7 +1,9 @@
 """What a column's name says about its role."""
 
 import re
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
+from functools import lru_cache
+from itertools import product
 
 from owleye.io.errors import listing, quote
 
@@ -40,6 +42,7 @@ _QUANTITIES = {
 _ALWAYS_LABELS = {"label", "labels", "fraud", "anomaly", "outlier", "truth", "gnd"}
 
 
+@lru_cache(maxsize=4096)
 def words(name: str) -> list[str]:
     """`SourceNodeID`, `source_node_id` and `Source node id` all give source, node, id."""
     found = re.findall(r"[^\W\d_]+|\d+", re.sub(r"(?<=[a-z])(?=[A-Z])", " ", name).lower())
@@ -69,22 +72,25 @@ def edge_ends(names: Sequence[str], source: str | None, target: str | None) -> t
     if (source and not given[0]) or (target and not given[1]):
         return None
     free = [name for name in names if name not in given]
-    for sides in _ENDS:
-        one, other = (named or _end(free, side.split()) for named, side in zip(given, sides, strict=True))
-        if one and other:
-            return one, other
-    return None
+    found = []
+    for rank, sides in enumerate(_ENDS):
+        choices = (
+            [(name, [])] if name else _ends(free, side) for name, side in zip(given, sides, strict=True)
+        )
+        for (one, fillers), (other, others) in product(*choices):
+            # Two names of one pattern go together, and an id beats a name.
+            found.append((fillers != others, rank, fillers, others, one, other))
+    return min(found)[-2:] if found else None
 
 
-def _end(names: Sequence[str], side: list[str]) -> str | None:
-    ranked = []
+def _ends(names: Sequence[str], side: str) -> Iterator[tuple[str, list[int]]]:
+    """The columns that stand for this side of an edge, with the ranks of the fillers in their names."""
     for name in names:
         parts = words(name)
         core = [word for word in parts if word not in _FILLERS]
-        if len(core) == 1 and core[0] in side and not name.isdigit():
-            ranks = [_FILLERS.index(word) for word in parts if word in _FILLERS]
-            ranked.append((min(ranks, default=-1), name))
-    return min(ranked)[1] if ranked else None
+        fillers = sorted(_FILLERS.index(word) for word in parts if word in _FILLERS)
+        if len(core) == 1 and core[0] in side.split() and (fillers or core[0] not in "12ab"):
+            yield name, fillers
 
 
 def node_id(names: Sequence[str], wanted: str | None) -> str | None:
@@ -101,7 +107,7 @@ def label_candidates(names: Iterable[str]) -> list[str]:
         parts = words(name)
         core = " ".join(word for word in parts if word not in ("is", "flag", "label", "labels", "node"))
         if core in _VERDICTS or (not core and {"label", "labels"} & set(parts)):
-            ranked.append((bool(core), name))
+            ranked.append((1 if core else 0, name))
         elif core in ("y", "class", "target", "gnd", "ground truth"):
             ranked.append((2, name))
     return [name for _, name in sorted(ranked, key=lambda entry: entry[0])]

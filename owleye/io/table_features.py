@@ -48,11 +48,8 @@ class Features:
             self.record(f"node columns not used ({reason})", [name])
 
     def add_edge_column(self, table: Table, name: str, sources: np.ndarray, targets: np.ndarray) -> None:
-        reason = (
-            _barred(table, name)
-            or (headings.is_time(name) and "a time")
-            or (headings.is_code(name) and "a code")
-        )
+        reason = "a time" if headings.is_time(name) else "a code" if headings.is_code(name) else None
+        reason = _barred(table, name) or reason
         values = None if reason else cells.numbers(table, name)
         if values is None or (reason := _unfit_numbers(table, name, values)):
             self.record(f"edge columns not used ({reason or 'not numbers'})", [name])

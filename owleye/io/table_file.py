@@ -8,7 +8,6 @@ import zlib
 from collections import Counter
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
-from itertools import islice
 from pathlib import Path
 
 import numpy as np
@@ -19,11 +18,8 @@ import pyarrow.csv
 from owleye import memory
 from owleye.io.errors import quote
 from owleye.io.headings import unnamed
+from owleye.io.table_layout import HeaderTest, find_layout
 
-HeaderTest = Callable[[Sequence[str]], bool]
-
-_SEPARATORS = "\t;|, "  # in the order that settles ties: a comma or a space is the likeliest to be in a cell
-_SAMPLE_ROWS = 100
 _BYTES_PER_BYTE = 6  # the text, its columns, and what is made of them
 _BYTES_PER_CELL = 32
 
@@ -114,51 +110,8 @@ def _named(names: Sequence[str], columns: Sequence[pa.ChunkedArray]) -> dict[str
     return dict(zip(names, columns, strict=True))
 
 
-@dataclass(frozen=True)
-class _Layout:
-    separator: str
-    header: list[str]
-    row: int  # of the header, from 1
-    width: int
-    start: int  # the byte after the header
-    fit: tuple[bool, bool, int]  # the best layout has the greatest
-
-
-def _layout(data: bytes, separator: str, is_header: HeaderTest) -> _Layout | None:
-    lines: list[str] = []
-    stream = io.TextIOWrapper(io.BytesIO(data), "utf-8", newline="")
-    seen = (lines.append(line) or line for line in stream)  # type: ignore[func-returns-value]
-    spaced = separator == " "
-    reader = csv.reader(seen, delimiter=separator, skipinitialspace=spaced)
-    filled = ((n, cells, len(lines)) for n, cells in enumerate(reader, 1) if "".join(cells).strip())
-    sample = []
-    try:
-        for entry in islice(filled, _SAMPLE_ROWS):
-            sample.append(entry)
-    except csv.Error:  # a cell beyond the module's size limit: the rows before it will do
-        pass
-    if not sample:
-        return None
-
-    def size(cells: list[str]) -> int:
-        return sum(bool(cell.strip()) for cell in cells)
-
-    widths = Counter(size(cells) if spaced else len(cells) for _, cells, _ in sample)
-    width = max(widths, key=lambda width: (widths[width], width))
-    wide = [entry for entry in sample if len(entry[1]) >= width - 1 and len(entry[1]) >= min(width, 2)]
-    named = [entry for entry in wide if is_header([cell.strip().strip('"') for cell in entry[1]])]
-    full = [e for e in wide if size(e[1]) >= min(width, 2) and not e[1][0].startswith(("#", "%"))]
-    row, header, line_count = (named or full or sample)[0]
-    start = len("".join(lines[:line_count]).encode())
-    fit = bool(named), width > 1, widths[width] - (len(sample) // 2 if spaced else 0)
-    return _Layout(separator, header, row, max(width, len(header)), start, fit)
-
-
 def _delimited(data: bytes, is_header: HeaderTest) -> Table:
-    layouts = [layout for separator in _SEPARATORS if (layout := _layout(data, separator, is_header))]
-    if not layouts:
-        raise ValueError("the file is empty")
-    layout = max(layouts, key=lambda layout: layout.fit)
+    layout = find_layout(data, is_header)
     separator, header, width = layout.separator, layout.header, layout.width
     body = data[layout.start :]
     # Spaces belong to a cell, unless the header shows that they are layout.
@@ -192,7 +145,7 @@ def _delimited(data: bytes, is_header: HeaderTest) -> Table:
     for name, column in zip(header, columns, strict=True):
         blank = blank & _blank(column) if blank.any() else blank
         repeated = repeated & np.asarray(pc.equal(column, name)) if repeated.any() else repeated
-    keep = ~(blank | (repeated & is_header(header)))
+    keep = ~(blank | (repeated & (len(header) > 1 and is_header(header))))
     # A first row of data, such as the self loop 1,1, may hold a value twice.
     names = header if is_header(header) or len(header) != 2 or header[0] != header[1] else [header[0], ""]
     table = Table(_named(names, columns), rows, separator, tuple(header), layout.row)

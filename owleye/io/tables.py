@@ -53,6 +53,7 @@ def read_tables(path: Path, node_path: Path | None, roles: Roles) -> Graph:
         notes = [
             f"edges: {len(edges.table.rows):,} rows from {quote(edges.ends[0])} to {quote(edges.ends[1])}"
         ]
+        notes += _title_note(edges.table, "edge")
         if node_path is None:
             if roles.id is not None:
                 raise ValueError("--id names a column of the node table, but no --nodes was given")
@@ -72,6 +73,7 @@ def read_tables(path: Path, node_path: Path | None, roles: Roles) -> Graph:
                 edges.codes
             ]
         notes.append(f"nodes: {len(ids):,} rows, named by {quote(id_column)}")
+        notes += _title_note(nodes, "node")
     if not len(ids):
         raise ValueError("the graph has no nodes: there are no rows below the header")
 
@@ -125,6 +127,11 @@ def from_attributes(
 def _graph(sources: Any, targets: Any, features: Features, labels: Any, ids: Any, notes: list[str]) -> Graph:
     names = {"ids": ids, "columns": features.names, "notes": (*notes, *features.summary())}
     return Graph.from_edges(sources, targets, features.nodes, features.matrix(), labels, **names)
+
+
+def _title_note(table: Table, kind: str) -> list[str]:
+    row = table.header_row
+    return [f"not used: the rows above the {kind} table's header, which is row {row}"] if row > 1 else []
 
 
 def _table_in(folder: Path, stem: str) -> Path | None:

@@ -1,0 +1,96 @@
+import csv
+import gzip
+import io
+
+import numpy as np
+import pyarrow.parquet as pq
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+
+from owleye.graph import Graph
+from owleye.io import guard, read_known, unguard, write_scores
+
+IDS = ["=cmd()", "-12.5", "007", 'a,"b"\n', "'=x", "x;=1", "é"]
+GUARDED = ["'=cmd()", "-12.5", "007", 'a,"b"\n', "''=x", "x;=1", "é"]
+GRAPH = Graph.from_edges([], [], 7, ids=IDS)
+SCORES = np.random.default_rng(0).normal(size=7) ** 9
+RANKS = np.arange(1, 8)
+
+
+@pytest.mark.parametrize(
+    "name", ["=1+1", "+cmd", "-1+1", "@SUM(A1)", "\tx", "\rx", "  =1", "-", "-1\n", "+1e"]
+)
+def test_a_formula_gets_an_apostrophe(name):
+    assert guard(name) == "'" + name
+
+
+@pytest.mark.parametrize("name", ["-17", "+33123456789", "-1.5e-3", "a=b", "'quoted", "007", ""])
+def test_plain_text_and_signed_numbers_do_not(name):
+    assert guard(name) == unguard(name) == name
+
+
+@settings(max_examples=300, derandomize=True, database=None, deadline=None)
+@given(st.text("'=-+@ \t1a.", max_size=5))
+def test_the_guard_can_always_be_undone(name):
+    assert unguard(guard(name)) == name
+
+
+@pytest.mark.parametrize("dtype", [np.float32, np.float64])
+@pytest.mark.parametrize("name", ["s.csv", "s.TSV", "s.csv.gz", "s"])
+def test_text_output_holds_guarded_ids_and_exact_scores(tmp_path, name, dtype):
+    assert write_scores(GRAPH, SCORES.astype(dtype), RANKS, RANKS < 2, tmp_path / name) == 2
+    with (gzip.open if name.endswith(".gz") else open)(
+        tmp_path / name, "rt", encoding="utf-8", newline=""
+    ) as file:
+        header, *rows = csv.reader(file, delimiter="\t" if "TSV" in name else ",")
+    assert header == ["node", "score", "rank", "flagged"]
+    assert [row[0] for row in rows] == GUARDED
+    assert [float(row[1]) for row in rows] == SCORES.astype(dtype).tolist()
+    assert [row[2:] for row in rows[:2]] == [["1", "1"], ["2", "0"]]
+
+
+def test_a_stream_gets_csv():
+    stream = io.StringIO()
+    assert write_scores(Graph.from_edges([], [], 2), [0.5, 2.0], [2, 1], [False, True], stream) == 0
+    assert stream.getvalue() == "node,score,rank,flagged\n0,0.5,2,0\n1,2.0,1,1\n"
+
+
+def test_parquet_keeps_every_id_exact(tmp_path):
+    assert write_scores(GRAPH, SCORES, RANKS, RANKS < 2, tmp_path / "s.parquet") == 0
+    table = pq.read_table(tmp_path / "s.parquet").to_pydict()
+    assert (table["node"], table["score"]) == (IDS, SCORES.tolist())
+
+
+def test_a_table_of_scores_with_labels_added_names_the_same_nodes(tmp_path, write):
+    write_scores(GRAPH, SCORES, RANKS, RANKS < 4, tmp_path / "s.csv")
+    path = write("known.csv", (tmp_path / "s.csv").read_bytes().replace(b"flagged", b"label"))
+    assert read_known(path, GRAPH) == dict(zip(IDS, [1, 1, 1, 0, 0, 0, 0], strict=True))
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "node,label\n17,1\n4,0\n17,1\n9,\n",
+        "Reviewed in May\n\nLabel;ID;Note\nTRUE;17;x\nno; 4 ;\n",
+        "account,is_fraud\n17,1.0\n4,0.0\n",
+        "17,1\n4,0\n",
+    ],
+)
+def test_known_labels_as_people_save_them(write, text):
+    assert read_known(write("k.csv", text), Graph.from_edges([], [], 20)) == {17: 1, 4: 0}
+
+
+@pytest.mark.parametrize(
+    ("text", "message"),
+    [
+        ("node,label\n007,1\n\n7,0\n", "unknown nodes.*row 4: '7'"),
+        ("node,label\n007,1\né,0\n007,0\n", "row 4: .*conflicts.*row 2"),
+        ("node,label\n007,2\n", "row 2: '2' in the column 'label'"),
+        ("node,score\n007,1\n", "must be node and label"),
+        ("node,label\n", "no row labels a node"),
+    ],
+)
+def test_faults_in_known_labels_are_reported_by_row(write, text, message):
+    with pytest.raises(ValueError, match=rf"k\.csv: .*{message}"):
+        read_known(write("k.csv", text), GRAPH)
