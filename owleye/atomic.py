@@ -52,7 +52,7 @@ def replacing(path: str | os.PathLike[str]) -> Iterator[Path]:
         if _is_stream(path):  # renaming over /dev/null or a named pipe would destroy it
             with tempfile.TemporaryDirectory() as folder:
                 yield Path(folder, path.name)
-                with open(Path(folder, path.name), "rb") as whole, open(path, "wb") as stream:
+                with open(Path(folder, path.name), "rb") as whole, open(path, "ab") as stream:
                     shutil.copyfileobj(whole, stream)
             return
         target = Path(os.path.realpath(path))
@@ -75,7 +75,10 @@ def replacing(path: str | os.PathLike[str]) -> Iterator[Path]:
 
 
 def _is_stream(path: Path) -> bool:
-    return os.path.exists(path) and not os.path.isfile(path)
+    descriptor = os.path.abspath(path).startswith(
+        ("/dev/stdout", "/dev/stderr", "/dev/fd/", "/proc/self/fd/")
+    )
+    return descriptor or (os.path.exists(path) and not os.path.isfile(path))
 
 
 def _is_table(path: Path) -> bool:

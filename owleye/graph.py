@@ -311,6 +311,13 @@ def _checked_features(features: Any, nodes: int) -> np.ndarray | sp.csr_matrix:
 def _checked_ids(ids: Any) -> np.ndarray | None:
     if ids is None:
         return None
+    if (
+        isinstance(ids, np.ndarray)
+        and ids.dtype == np.int64
+        and ids.ndim == 1
+        and np.diff(np.sort(ids)).all()
+    ):
+        return ids
     names = ids.tolist() if isinstance(ids, np.ndarray | torch.Tensor) else list(ids)
     whole = all(isinstance(name, int | np.integer) and -(2**63) <= name < 2**63 for name in names)
     compared = names if whole else list(map(str, names))

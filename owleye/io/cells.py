@@ -29,6 +29,7 @@ _MONTH = r"(jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)[a-z]*\.?"
 _YEAR_LAST = r"^(?P<one>\d\d?)[./-](?P<other>\d\d?)[./-](?:\d\d|\d{4})(?:$|[ ,t])"
 _YEAR_FIRST = r"^\d{4}[./-]\d\d?[./-]\d\d?($|[ t])"
 _DATE = rf"{_YEAR_FIRST}|{_YEAR_LAST}|\d[a-z]*[ -]{_MONTH}[ ,-]+\d\d|{_MONTH} \d\d?[a-z]*,? \d{{4}}"
+_NO_DATE = r"^(0000-00-00|0001-01-01|9999-12-31)"  # what databases put in place of a date
 _LARGEST = float(np.finfo(np.float32).max)
 
 
@@ -52,7 +53,7 @@ def names(table: Table, name: str) -> pa.ChunkedArray:
     empty = column.is_null()
     if is_text(column):
         column = column.cast(pa.string())
-        empty = pc.equal(column, "").fill_null(True)
+        empty = pc.equal(pc.utf8_trim(column, " " if table.separator else ""), "").fill_null(True)
     if pc.any(empty).as_py():
         rows = table.rows[np.asarray(empty)]
         more = f" (and in {len(rows) - 1:,} more rows)" if len(rows) > 1 else ""
@@ -214,6 +215,7 @@ def _spelled_dates(table: Table, name: str) -> np.ndarray:
     import pandas as pd
 
     text = _filled(table.columns[name])
+    text = pc.if_else(pc.match_substring_regex(text, _NO_DATE), None, text)
     parts = pc.extract_regex(text, _YEAR_LAST)
     one, other = (_floats(pc.struct_field(parts, part)) for part in ("one", "other"))
     day_first = bool((one > 12).any() or (not (other > 12).any() and _matches(text, r"^\d\d?\.").any()))
@@ -221,16 +223,16 @@ def _spelled_dates(table: Table, name: str) -> np.ndarray:
         cause = "could be day/month or month/day; write 2024-12-31, or leave the column out with --ignore"
         raise _at(table, name, unsure, cause)
 
-    cells = pc.utf8_upper(text).to_pandas()
-    with warnings.catch_warnings():
-        warnings.simplefilter("ignore")  # pandas warns when it finds no one format for a column
-        moments = pd.to_datetime(cells, dayfirst=day_first, utc=True, errors="coerce")
-        seconds = (moments - pd.Timestamp(0, tz="UTC")).dt.total_seconds().to_numpy(copy=True)
-        if (odd := np.isnan(seconds) & _matches(text, _DATE)).any():
-            moments = pd.to_datetime(
-                cells[odd], dayfirst=day_first, utc=True, errors="coerce", format="mixed"
-            )
-            seconds[odd] = (moments - pd.Timestamp(0, tz="UTC")).dt.total_seconds()
+    def parse(cells: pa.ChunkedArray, format: str | None) -> np.ndarray:
+        with warnings.catch_warnings():
+            warnings.simplefilter("ignore")  # pandas warns when it finds no one format for a column
+            spelled = pc.utf8_upper(cells).to_pandas()
+            moments = pd.to_datetime(spelled, format=format, dayfirst=day_first, utc=True, errors="coerce")
+        return _floats(pa.array(moments).cast(pa.timestamp("s"), safe=False).cast(pa.int64())).copy()
+
+    seconds = parse(text, None)
+    if (odd := np.isnan(seconds) & _matches(text, _DATE)).any():
+        seconds[odd] = parse(text.filter(odd), "mixed")
     bad = (np.isnan(seconds) & np.asarray(text.is_valid(), bool)) | (day_first & (other > 12))
     if bad.any():
         raise _at(

@@ -132,15 +132,16 @@ def is_unnamed(name: str) -> bool:
     return name.startswith(("(column ", "Unnamed: "))
 
 
-def is_id(name: str) -> bool:
+def is_id(name: str, few_values: bool = False) -> bool:
+    """Whether a column names things. `card` may; not with a few values, such as visa and amex."""
     parts = [word for word in words(name) if not word.isdigit()]
-    whole = " ".join(parts)
+    if is_unnamed(name) or not parts or parts[0] in ("is", "has", "n", "num", "distinct", "unique"):
+        return is_unnamed(name)
+    things = {"order", "invoice", "card", "cc", "trans", "transaction", "row", "line", *_THINGS.split()}
     return (
-        is_unnamed(name)
-        or whole in {"index", "row", "line", "seq", "order", "invoice", "card", *_THINGS.split()}
-        or whole in {"node index", "row index", "transaction", "serial"}
-        or bool({"id", "ids", "uid", "uuid", "guid", "idx", "ssn", "iban", "hash"} & set(parts))
-        or parts[-1:] in (["no"], ["nr"], ["num"], ["number"], ["key"], ["ref"], ["reference"], ["phone"])
+        bool({"id", "ids", "uid", "uuid", "guid", "idx", "ssn", "iban", "hash"} & set(parts))
+        or parts[-1] in ("no", "nr", "number", "key", "ref", "reference", "phone")
+        or (not few_values and set(parts) <= {"index", "seq", "serial", "num", *things})
     )
 
 

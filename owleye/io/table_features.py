@@ -33,8 +33,10 @@ class Features:
         return matrix
 
     def summary(self) -> list[str]:
-        lines = [f"{fate}: {listing(names, None)}" for fate, names in self._fates.items()]
-        lines.sort(key=lambda line: "not used" in line.partition(":")[0])
+        lines = [f"{fate}: {listing(names)}" for fate, names in self._fates.items() if "not used" not in fate]
+        lines += [
+            f"{fate}: {listing(names, None)}" for fate, names in self._fates.items() if "not used" in fate
+        ]
         return lines if self.names else [*lines, "features: none, so nodes are scored on structure alone"]
 
     def record(self, fate: str, names: Iterable[str]) -> None:
@@ -147,15 +149,15 @@ class Features:
 
 
 def _barred(table: Table, name: str) -> str | None:
-    if headings.is_id(name):
+    """Why a column's name keeps it from the features, if it does."""
+    if not (headings.is_id(name) or headings.is_label(name, few_values=True)):
+        return None
+    column = table.columns[name]
+    distinct = len(column) if pa.types.is_nested(column.type) else len(column.unique())
+    if headings.is_id(name, few_values=distinct <= min(10, len(column) / 2)):
         return "an id"
-    if headings.is_label(name, few_values=True):
-        column = table.columns[name]
-        few = not pa.types.is_nested(column.type) and len(column.unique()) <= 4
-        coordinate = headings.words(name) == ["y"] and headings.find(table.columns, "x") is not None
-        if headings.is_label(name, few or (headings.words(name) == ["y"] and not coordinate)):
-            return "like a label"
-    return None
+    lone_y = headings.words(name) == ["y"] and headings.find(table.columns, "x") is None  # no coordinate
+    return "like a label" if headings.is_label(name, few_values=distinct <= 4 or lone_y) else None
 
 
 def _has_leading_zeros(column: pa.ChunkedArray) -> bool:

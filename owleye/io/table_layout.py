@@ -84,7 +84,8 @@ def _layout(rows: list[_Row], separator: str, is_header: HeaderTest) -> Layout:
         below = [other for other in rows if other.number > row.number and other.cells != row.cells]
         later = {cell for other in below for cell in other.cells if cell.strip()}
         numeric = any(cell.strip().isdecimal() for cell in row.cells)
-        return not numeric and not any(later.intersection(other.cells) for other in (*above, row))
+        earlier = {cell for other in above for cell in other.cells if cell.strip()}
+        return not (numeric or later & earlier or (later | earlier) & set(row.cells))
 
     named = next(filter(heads, full), None)
     header = named or (plain or rows)[0]

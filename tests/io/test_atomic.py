@@ -52,6 +52,13 @@ def test_a_named_pipe_is_written_to_not_replaced(tmp_path):
     os.close(reader)
 
 
+def test_an_open_descriptor_is_added_to_not_replaced(write):
+    path = write("log", "old ")
+    with open(path, "a") as log, replacing(f"/dev/fd/{log.fileno()}") as temporary:
+        temporary.write_text("new")
+    assert path.read_text() == "old new"
+
+
 def test_an_output_that_is_an_input_is_refused(tmp_path, write):
     edges = write("edges.csv", "source,target\n")
     (tmp_path / "soft").symlink_to(edges)

@@ -167,6 +167,7 @@ def test_transactions_become_counts_totals_and_largest_values(write):
         (",", ["TRUE", "false", "Yes"], [1, 0, 1]),
         (",", ["1", "NA", "3"], [1, 2, 3]),
         (",", ["2024-02-28", "2024-03-01T12:00:00Z", "2024-02-29 02:00:00+02:00"], [0, 2.5, 1]),
+        (",", ["2024-01-01", "9999-12-31", "2024-01-05"], [0, 2, 4]),
         (",", ["02/01/2024", "13/01/2024", "01/02/2024"], [0, 11, 30]),
         (",", ["01/02/2024", "01/13/2024", "02/01/2024"], [0, 11, 30]),
         (";", ["02.01.2024", "03.01.2024", "01.02.2024"], [0, 1, 30]),
@@ -189,6 +190,7 @@ def test_categories_ignore_case_and_spaces(column):
         "country=FR": [1, 1, 1, 0, 0],
         "country=NA": [0, 0, 0, 1, 0],
     }
+    assert list(column("card", ["visa", "amex"] * 2)) == ["card=amex", "card=visa"]
     assert list(column("zip", [75001, 10115, 75001])) == ["zip=10115", "zip=75001"]
 
 
@@ -219,7 +221,9 @@ def test_ids_labels_and_free_text_never_become_features(column, name, cells):
     assert column(name, cells) == {}
 
 
-@pytest.mark.parametrize("name", ["paid", "number_of_logins", "spam_reports", "credit_index", "valid"])
+@pytest.mark.parametrize(
+    "name", ["paid", "number_of_logins", "spam_reports", "credit_index", "valid", "friends_num", "has_id"]
+)
 def test_numbers_with_names_like_ids_or_labels_are_kept(column, name):
     assert column(name, [3, 1, 4, 15, 9]) == {name: [3, 1, 4, 15, 9]}
 
