@@ -99,9 +99,7 @@ def main() -> None:
         print(json.dumps([asdict(usage) for usage in usages]))
         return
     print(f"Triton {triton.__version__}")
-    print(
-        f"{'target':8}{'kernel':28}{'columns':>8}{'span':>6}{'shared KB':>11}{'registers':>11}{'spilled B':>11}"
-    )
+    print("target  kernel                       columns  span  shared KB  registers  spilled B")
     for usage in usages:
         print(
             f"sm_{usage.capability:<5}{usage.kernel:28}{usage.columns:8}{usage.span or '':>6}"

@@ -9,6 +9,7 @@ import torch
 from torch import Tensor
 
 DTYPES = (torch.float32, torch.float16, torch.bfloat16, torch.float64)
+LONGEST = 1 << 23  # columns, or patterns in one dictionary; offsets inside a tile are 32-bit
 TEMPERATURES = (1e-30, 1e30)  # the reciprocal must be an ordinary float32
 
 
@@ -26,6 +27,8 @@ def check_dictionaries(query: Tensor, keys: Tensor, sizes: Iterable[int]) -> tup
         raise ValueError(f"sizes must be a sequence of whole numbers, not {sizes!r}") from None
     if not counts or min(counts) < 1:
         raise ValueError(f"sizes must name at least one dictionary and no empty one, not {list(counts)}")
+    if max(counts) > LONGEST:
+        raise ValueError(f"a dictionary may hold at most {LONGEST} patterns, not {max(counts)}")
     if sum(counts) != len(keys):
         raise ValueError(f"sizes add up to {sum(counts)}, but keys has {len(keys)} rows")
     return counts
@@ -61,6 +64,8 @@ def _check_matrix(name: str, tensor: Tensor, query: Tensor, *, own_dtype: bool =
         raise ValueError(f"{name} must be a torch.Tensor, not {type(tensor).__name__}")
     if tensor.layout != torch.strided or tensor.ndim != 2:
         raise ValueError(f"{name} must be a dense matrix, not {tensor.layout} of shape {list(tensor.shape)}")
+    if tensor.shape[1] > LONGEST:
+        raise ValueError(f"{name} may have at most {LONGEST} columns, not {tensor.shape[1]}")
     if tensor.dtype not in DTYPES:
         raise ValueError(f"{name} must hold floating-point numbers, not {tensor.dtype}")
     if tensor.dtype != query.dtype and not own_dtype:

@@ -75,11 +75,11 @@ def attention_weights(
     """Eq. 11 written out, [N, M]: each dictionary's columns add up to 1. Meant for a few rows."""
     sizes = check_dictionaries(query, keys, sizes)
     cuts = check_softmax(truncation, temperature, sizes)
-    rows = reference.widen(query)
-    dictionaries = zip(reference.widen(keys).split(sizes), cuts, strict=True)
+    # For a few rows, BLAS rounds each column its own way. Rounding from float64 keeps copies of a key tied.
+    logits = (query.cpu().double() @ keys.cpu().double().T).to(reference.widen(query))
+    dictionaries = zip(logits.split(sizes, dim=1), cuts, strict=True)
     return torch.cat(
-        [reference.truncated_softmax(rows, patterns, cut, temperature) for patterns, cut in dictionaries],
-        dim=1,
+        [reference.truncated_softmax(part, cut, temperature) for part, cut in dictionaries], dim=1
     )
 
 

@@ -3,12 +3,12 @@
 import torch
 from torch import Tensor
 
-CHUNK_LOGITS = 1 << 21  # logits of one dictionary held at a time when no gradient is wanted
+# Logits of one dictionary held at a time when no gradient is wanted. A GPU needs more to stay busy.
+CPU_CHUNK, GPU_CHUNK = 1 << 20, 1 << 26
 
 
-def truncated_softmax(query: Tensor, patterns: Tensor, cut: int, temperature: float) -> Tensor:
+def truncated_softmax(logits: Tensor, cut: int, temperature: float) -> Tensor:
     """Eq. 11 for one dictionary: drop what lies strictly below the (cut + 1)-th smallest logit."""
-    logits = query @ patterns.T  # [N, size]
     if cut:
         lowest = logits.detach().topk(cut + 1, dim=1, largest=False, sorted=False).values
         logits = logits.masked_fill(logits < lowest.amax(dim=1, keepdim=True), -torch.inf)
@@ -26,12 +26,13 @@ def attention(
 ) -> Tensor:
     """Eq. 12: each dictionary's attention output, weighted and summed."""
     dictionaries = list(zip(widen(keys).split(sizes), widen(values).split(sizes), cuts, strict=True))
-    step = _chunk_rows(sizes)
+    step = _chunk_rows(query, sizes)
     chunks = []
     for rows, shares in zip(widen(query).split(step), widen(weights).split(step), strict=True):
         out = rows.new_zeros(len(rows), values.shape[1])
         for j, (patterns, contents, cut) in enumerate(dictionaries):
-            out = out + shares[:, j, None] * (truncated_softmax(rows, patterns, cut, temperature) @ contents)
+            softmax = truncated_softmax(rows @ patterns.T, cut, temperature)  # [rows, size]
+            out = out + shares[:, j, None] * (softmax @ contents)
         chunks.append(out)
     return torch.cat(chunks).to(query.dtype)
 
@@ -40,7 +41,7 @@ def summary(query: Tensor, keys: Tensor, sizes: tuple[int, ...]) -> tuple[Tensor
     """The largest logit, and by how much the log-sum-exp exceeds it: minus the log of Eq. 10."""
     dictionaries = widen(keys).split(sizes)
     peaks, excesses = [], []
-    for rows in widen(query).split(_chunk_rows(sizes)):
+    for rows in widen(query).split(_chunk_rows(query, sizes)):
         peak, excess = [], []
         for patterns in dictionaries:
             logits = rows @ patterns.T
@@ -56,5 +57,5 @@ def widen(tensor: Tensor) -> Tensor:
     return tensor.to(torch.promote_types(tensor.dtype, torch.float32))
 
 
-def _chunk_rows(sizes: tuple[int, ...]) -> int:
-    return max(1, CHUNK_LOGITS // max(sizes))
+def _chunk_rows(query: Tensor, sizes: tuple[int, ...]) -> int:
+    return max(1, (CPU_CHUNK if query.is_cpu else GPU_CHUNK) // max(sizes))

@@ -48,8 +48,8 @@ static Lanes reweigh(const Job *job, int64_t row, int64_t j, Lanes *logits, Live
 }
 
 /* `slopes` arrives as grad_out . values. Their mean under the softmax is the weight's gradient. */
-static void attention_slopes(const Job *job, int64_t row, int64_t j, const Live *live, Lanes norm, Lanes *shares,
-                             Lanes *slopes) {
+static void attention_slopes(const Job *job, int64_t row, int64_t j, const Live *live, Lanes norm,
+                             Lanes *shares, Lanes *slopes) {
     Lanes mean = filled(0), weight = load_entry(job, job->weights, row, j);
     for (int64_t block = 0; block * KEY_BLOCK < job->sizes[j]; block++) {
         Floats sum[2] = {splat(0), splat(0)};
@@ -77,7 +77,8 @@ static void summary_slopes(const Job *job, int64_t row, int64_t j, Live *live, L
         ties.half[h] += slopes[i].half[h];
     }
     Lanes total = exponentiate(logits, live, job->sizes[j], &range, &range.floor, 1);
-    Lanes at_peak = load_entry(job, job->grad_peak, row, j), anywhere = load_entry(job, job->grad_excess, row, j);
+    Lanes at_peak = load_entry(job, job->grad_peak, row, j);
+    Lanes anywhere = load_entry(job, job->grad_excess, row, j);
     EACH_HALF {
         at_peak.half[h] = (at_peak.half[h] - anywhere.half[h]) / ties.half[h];
         anywhere.half[h] /= total.half[h];
@@ -114,7 +115,8 @@ static void backward_queries(const void *context, int64_t block, int worker) {
             for (int t = 0; t < tiles; t++)
                 attention_slopes(job, first + t * LANES, j, live + t, norm[t], shares[t], slopes[t]);
         } else {
-            for (int t = 0; t < tiles; t++) summary_slopes(job, first + t * LANES, j, live + t, shares[t], slopes[t]);
+            for (int t = 0; t < tiles; t++)
+                summary_slopes(job, first + t * LANES, j, live + t, shares[t], slopes[t]);
         }
         mix(tiles, columns->grad_query, job->keys + key * dk, job->sizes[j], dk, live, slopes, ones);
     }
@@ -192,7 +194,8 @@ static bool backward(const Job *job) {
     lay_out_backward(&pass, &arena, key_blocks);
     KeyBlock *next = pass.key_blocks;
     for (int64_t j = 0, key = 0; j < job->dictionaries; key += job->sizes[j++])
-        for (int64_t block = 0; block * KEY_BLOCK < job->sizes[j]; block++) *next++ = (KeyBlock){j, key, block};
+        for (int64_t block = 0; block * KEY_BLOCK < job->sizes[j]; block++)
+            *next++ = (KeyBlock){j, key, block};
 
     for (int64_t tile = 0; tile < all_tiles; tile += pass.slab_tiles) {
         pass.first = tile * LANES, pass.count = least(pass.slab_tiles, all_tiles - tile);

@@ -22,7 +22,8 @@ static Lanes attend(const Job *job, int64_t row, int64_t j, Lanes *logits, Live 
     int64_t size = job->sizes[j];
     Range range = measure(logits, size, job->temperature);
     Lanes threshold = range.floor;
-    if (job->cuts[j]) threshold = find_threshold(logits, size, job->cuts[j], &range.lowest, &range.peak, &range.floor);
+    if (job->cuts[j])
+        threshold = find_threshold(logits, size, job->cuts[j], &range.lowest, &range.peak, &range.floor);
     if (job->threshold) store_entry(job, job->threshold, row, j, threshold);
     list_live(live, logits, size, &range, &threshold);
     Lanes total = exponentiate(logits, live, size, &range, &threshold, job->temperature);
@@ -62,7 +63,8 @@ static void forward_block(const void *context, int64_t block, int worker) {
                 summarise(job, row, j, space->logits[t], space->live + t);
         }
         if (job->values)
-            mix(tiles, space->out, job->values + key * dv, job->sizes[j], dv, space->live, space->logits, scale);
+            mix(tiles, space->out, job->values + key * dv, job->sizes[j], dv, space->live, space->logits,
+                scale);
     }
     for (int64_t t = 0, row = first; t < tiles && job->values; t++, row += LANES)
         store_columns(space->out[t], job->out + row * dv, dv, dv, job->queries - row);

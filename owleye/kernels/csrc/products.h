@@ -7,17 +7,16 @@
 #define STRIP 48        /* keys, or columns of values, that every tile of a block uses before the next */
 
 /* Calls `step` with a constant number of rows, so that its accumulators are registers. */
-#define WITH_ROWS(rows, step, ...)                         \
-    switch (least(rows, ROWS)) {                           \
-        case ROWS: step(ROWS, __VA_ARGS__); break;         \
-        case 1: step(1, __VA_ARGS__); break;               \
-        case 2: step(2, __VA_ARGS__); break;               \
-        case 3: step(3, __VA_ARGS__); break;               \
-        default:                                           \
-            if (rows == 4) step(least(4, ROWS), __VA_ARGS__);      \
-            else if (rows == 5) step(least(5, ROWS), __VA_ARGS__); \
-            else if (rows == 6) step(least(6, ROWS), __VA_ARGS__); \
-            else step(least(7, ROWS), __VA_ARGS__);                \
+#define WITH_ROWS(rows, step, ...)                        \
+    switch (least(rows, ROWS)) {                          \
+        case 1: step(1, __VA_ARGS__); break;              \
+        case 2: step(2, __VA_ARGS__); break;              \
+        case 3: step(3, __VA_ARGS__); break;              \
+        case 4: step(4, __VA_ARGS__); break;              \
+        case 5: step(least(5, ROWS), __VA_ARGS__); break; \
+        case 6: step(least(6, ROWS), __VA_ARGS__); break; \
+        case 7: step(least(7, ROWS), __VA_ARGS__); break; \
+        default: step(ROWS, __VA_ARGS__);                 \
     }
 #define EACH_ROW UNROLLED for (int r = 0; r < rows; r++)
 
@@ -50,7 +49,8 @@ static void score(int tiles, Lanes *const *out, const float *matrix, int64_t siz
                     int64_t rows = end - i;
                     const float *first = matrix + d + (live ? 0 : i * width);
                     const int32_t *listed = live ? live[t].keys + i : NULL;
-                    WITH_ROWS(rows, score_rows, out[t] + i, first, width, listed, columns[t] + d, depth, d > 0);
+                    WITH_ROWS(rows, score_rows, out[t] + i, first, width, listed, columns[t] + d, depth,
+                              d > 0);
                 }
             }
 }
@@ -109,8 +109,8 @@ static void load_panels(Lanes *panels, const float *rows, int64_t width, int64_t
         }
 }
 
-INLINE void spread_vectors(const int rows, const int halves, float *matrix, int64_t width, const int32_t *keys,
-                           const Lanes *shares, const Lanes *panel, int64_t columns) {
+INLINE void spread_vectors(const int rows, const int halves, float *matrix, int64_t width,
+                           const int32_t *keys, const Lanes *shares, const Lanes *panel, int64_t columns) {
     Floats sum[ROWS][2];
     EACH_ROW EACH_HALF sum[r][h] = splat(0);
     _Pragma("GCC unroll 2") for (int lane = 0; lane < LANES; lane++) {
@@ -131,10 +131,11 @@ INLINE void spread_vectors(const int rows, const int halves, float *matrix, int6
     }
 }
 
-INLINE void spread_rows(const int rows, float *matrix, int64_t width, const int32_t *keys, const Lanes *shares,
-                        const Lanes *panels) {
+INLINE void spread_rows(const int rows, float *matrix, int64_t width, const int32_t *keys,
+                        const Lanes *shares, const Lanes *panels) {
     int64_t c = 0;
-    for (; c + LANES <= width; c += LANES) spread_vectors(rows, 2, matrix + c, width, keys, shares, panels + c, LANES);
+    for (; c + LANES <= width; c += LANES)
+        spread_vectors(rows, 2, matrix + c, width, keys, shares, panels + c, LANES);
     if (width - c > WIDTH)
         spread_vectors(rows, 2, matrix + c, width, keys, shares, panels + c, width - c);
     else if (width > c)

@@ -28,7 +28,8 @@ static Range measure(const Lanes *logits, int64_t size, double temperature) {
 }
 
 /* A NaN is never below anything, so it stays live and reaches the result. */
-static void list_live(Live *live, const Lanes *logits, int64_t size, const Range *range, const Lanes *threshold) {
+static void list_live(Live *live, const Lanes *logits, int64_t size, const Range *range,
+                      const Lanes *threshold) {
     /* One flat row keeps most keys live, and then it is not worth looking. */
     bool peaked = true;
     EACH_HALF peaked &= all(below(range->lowest.half[h], range->floor.half[h]));
@@ -52,7 +53,8 @@ static void list_live(Live *live, const Lanes *logits, int64_t size, const Range
  * The power of two is good to a relative 2e-7, and exactly 1 at the peak. */
 INLINE void exponentiate_keys(const int count, Lanes *out, const Lanes *logits, const int32_t *keys,
                               const Floats peak[2], const Floats limit[2], Floats scale, Floats sum[2]) {
-    static const float series[] = {0.00132647273f, 0.00967151299f, 0.0555073358f, 0.240222424f, 0.693147004f, 1};
+    static const float series[] = { /* minimax for 2^x on [-1/2, 1/2] */
+        0.00132647273f, 0.00967151299f, 0.0555073358f, 0.240222424f, 0.693147004f, 1};
     const Floats rounder = splat(0x1.8p23f); /* adding it leaves the nearest integer in the low bits */
     Floats rest[EXP_KEYS][2], whole[EXP_KEYS][2], power[EXP_KEYS][2];
 #define EACH_VECTOR UNROLLED for (int i = 0; i < count; i++) EACH_HALF
@@ -78,7 +80,8 @@ static Lanes exponentiate(Lanes *logits, const Live *live, int64_t size, const R
     for (int64_t block = 0; block * KEY_BLOCK < size; block++) {
         Floats sum[2] = {splat(0), splat(0)};
         int64_t i = live->starts[block], end = live->starts[block + 1];
-        for (; i + EXP_KEYS <= end; i += EXP_KEYS) exponentiate_keys(EXP_KEYS, logits + i, logits, keys + i, peak, limit, scale, sum);
+        for (; i + EXP_KEYS <= end; i += EXP_KEYS)
+            exponentiate_keys(EXP_KEYS, logits + i, logits, keys + i, peak, limit, scale, sum);
         for (; i < end; i++) exponentiate_keys(1, logits + i, logits, keys + i, peak, limit, scale, sum);
         EACH_HALF total.half[h] += sum[h];
     }

@@ -28,8 +28,8 @@ INLINE void count_below(const Lanes *logits, int64_t size, const Lanes *pivot, I
 }
 
 /* Also finds the nearest logit under the pivot, and the nearest that is not under it. */
-INLINE void count_and_snap(const Lanes *logits, int64_t size, const Lanes *pivot, Ints counts[2], Lanes *under,
-                           Lanes *over) {
+INLINE void count_and_snap(const Lanes *logits, int64_t size, const Lanes *pivot, Ints counts[2],
+                           Lanes *under, Lanes *over) {
     Floats limit[2] = {pivot->half[0], pivot->half[1]};
     Floats lower[2] = {splat(-INFINITY), splat(-INFINITY)}, upper[2] = {splat(INFINITY), splat(INFINITY)};
     Ints sum[2] = {{0}, {0}};
@@ -76,7 +76,8 @@ INLINE Floats next_pivot(const Bracket *b, int32_t cut, int pass) {
 /* Regula falsi, with the Illinois rule: an end that stays put twice running counts for half. */
 INLINE void narrow(Bracket *b, int32_t cut, float size, Ints count, Floats under, Floats over) {
     Mask open = is_open(b, cut);
-    Mask rises = both(open, fewer(count, splat_int(cut + 1))), falls = both(open, fewer(splat_int(cut), count));
+    Mask rises = both(open, fewer(count, splat_int(cut + 1)));
+    Mask falls = both(open, fewer(splat_int(cut), count));
     Floats error = count_error(count, cut, size);
     Floats damping = choose(below(splat(0), error * b->last_error), splat(0.5f), splat(1));
     b->low = choose(rises, over, b->low);
@@ -124,8 +125,8 @@ static Lanes find_threshold(const Lanes *logits, int64_t size, int32_t cut, cons
             count_and_snap(logits, size, &pivot, counts, &under, &over);
             EACH_HALF {
                 Bracket *b = brackets + h;
-                Mask next_is_it = both(fewer(splat_int(cut), counts[h]), fewer(counts[h], splat_int(cut + 2)));
-                Mask found = both(is_open(b, cut), next_is_it);
+                Mask past = both(is_open(b, cut), fewer(splat_int(cut), counts[h]));
+                Mask found = both(past, fewer(counts[h], splat_int(cut + 2))); /* past by just one */
                 narrow(b, cut, size, counts[h], under.half[h], over.half[h]);
                 b->low = choose(found, b->high, b->low);
             }

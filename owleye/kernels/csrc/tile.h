@@ -70,10 +70,12 @@ static void store_columns(const Lanes *columns, float *rows, int64_t stride, int
 /* One dictionary's column of an [N, m] array, for the tile that starts at `row`. */
 INLINE Lanes load_entry(const Job *job, const float *array, int64_t row, int64_t dictionary) {
     Lanes entry;
-    load_columns(&entry, array + row * job->dictionaries + dictionary, job->dictionaries, 1, job->queries - row);
+    load_columns(&entry, array + row * job->dictionaries + dictionary, job->dictionaries, 1,
+                 job->queries - row);
     return entry;
 }
 
 INLINE void store_entry(const Job *job, float *array, int64_t row, int64_t dictionary, Lanes entry) {
-    store_columns(&entry, array + row * job->dictionaries + dictionary, job->dictionaries, 1, job->queries - row);
+    store_columns(&entry, array + row * job->dictionaries + dictionary, job->dictionaries, 1,
+                  job->queries - row);
 }

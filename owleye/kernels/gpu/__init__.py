@@ -24,14 +24,15 @@ def attention(
     """Eq. 11 and 12."""
     tiling = choose_tiling(max(keys.shape[1], values.shape[1]))
     tensors = [_plain(tensor, tiling.columns) for tensor in (query, keys, values)]
-    out = _Attention.apply(*tensors, _plain(weights), sizes, cuts, temperature, tiling)
+    out = _Attention.apply(*tensors, _plain(weights.T), sizes, cuts, temperature, tiling)
     return out[:, : values.shape[1]].to(query.dtype).contiguous()
 
 
 def summary(query: Tensor, keys: Tensor, sizes: tuple[int, ...]) -> tuple[Tensor, Tensor]:
     """The largest logit, and by how much the log-sum-exp exceeds it."""
     tiling = choose_tiling(keys.shape[1])
-    return _Summary.apply(_plain(query, tiling.columns), _plain(keys, tiling.columns), sizes, tiling)
+    peak, excess = _Summary.apply(_plain(query, tiling.columns), _plain(keys, tiling.columns), sizes, tiling)
+    return peak.T.contiguous(), excess.T.contiguous()
 
 
 class _Attention(torch.autograd.Function):

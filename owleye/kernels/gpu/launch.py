@@ -19,7 +19,7 @@ HELD_LOGITS = 32  # in each thread's registers during the selection
 
 @dataclass(frozen=True)
 class Softmax:
-    """All that the backward pass keeps of the attention matrix. [N, m] each."""
+    """All that the backward pass keeps of the attention matrix. [m, N] each."""
 
     thresholds: Tensor
     peaks: Tensor
@@ -125,7 +125,7 @@ class Launcher:
         return cdiv(len(self.query), self.tiling.rows)
 
     def _entries(self) -> Tensor:
-        return self.query.new_empty(len(self.query), len(self.sizes))
+        return self.query.new_empty(len(self.sizes), len(self.query))
 
     def _scratch(self) -> Tensor:
         rows, stride = self.tiling.rows, cdiv(max(self.sizes), self.tiling.keys) * self.tiling.keys
@@ -146,10 +146,12 @@ class Launcher:
                 ROWS=self.tiling.rows,
                 KEYS=self.tiling.keys,
                 DEPTH=self.tiling.depth,
+                STEP=self.tiling.step,
                 COLUMNS=self.tiling.columns,
                 NARROW=self.tiling in NARROW,
                 num_warps=self.tiling.warps,
                 num_stages=self.tiling.stages,
+                maxnreg=255,  # all there are; left alone, ptxas sometimes spills to fit one more program
                 **arguments,
             )
 

@@ -9,13 +9,15 @@ COUNTING_PASSES = tl.constexpr(14)
 
 
 @triton.jit
-def _load_span(rows, start, padded, SPAN: tl.constexpr):
+def _load_span(rows: tl.tensor, start: tl.tensor, padded: tl.tensor, SPAN: tl.constexpr) -> tl.tensor:
     columns = (start + tl.arange(0, SPAN))[None, :]
     return tl.load(rows[:, None] + columns, mask=columns < padded, other=float("inf"))
 
 
 @triton.jit
-def _count_below(held, rows, padded, pivot, SPAN: tl.constexpr):
+def _count_below(
+    held: tl.tensor, rows: tl.tensor, padded: tl.tensor, pivot: tl.tensor, SPAN: tl.constexpr
+) -> tl.tensor:
     count = tl.sum((held < pivot[:, None]).to(tl.int32), 1)
     for start in steps(SPAN, padded, SPAN):
         count += tl.sum((_load_span(rows, start, padded, SPAN) < pivot[:, None]).to(tl.int32), 1)
@@ -23,14 +25,21 @@ def _count_below(held, rows, padded, pivot, SPAN: tl.constexpr):
 
 
 @triton.jit
-def _nearest_in(logits, pivot, downward):
-    """The distance-ordered key of the nearest logit: minus one under the pivot, or one not under it."""
+def _nearest_in(logits: tl.tensor, pivot: tl.tensor, downward: tl.tensor) -> tl.tensor:
+    """`_nearest` for one span, negated where `downward`, so that one minimum serves both directions."""
     wanted = (logits < pivot[:, None]) == downward[:, None]
     return tl.min(tl.where(wanted, tl.where(downward[:, None], -logits, logits), float("inf")), 1)
 
 
 @triton.jit
-def _nearest(held, rows, padded, pivot, downward, SPAN: tl.constexpr):
+def _nearest(
+    held: tl.tensor,
+    rows: tl.tensor,
+    padded: tl.tensor,
+    pivot: tl.tensor,
+    downward: tl.tensor,
+    SPAN: tl.constexpr,
+) -> tl.tensor:
     """The largest logit under the pivot where `downward`, elsewhere the smallest that is not under it."""
     best = _nearest_in(held, pivot, downward)
     for start in steps(SPAN, padded, SPAN):
@@ -39,13 +48,13 @@ def _nearest(held, rows, padded, pivot, downward, SPAN: tl.constexpr):
 
 
 @triton.jit
-def _ordered(bits):
+def _ordered(bits: tl.tensor) -> tl.tensor:
     """Maps the bits of floats to integers of the same order, and back."""
     return bits ^ ((bits >> 31) & 0x7FFFFFFF)
 
 
 @triton.jit
-def _halfway(low, high):
+def _halfway(low: tl.tensor, high: tl.tensor) -> tl.tensor:
     """The float in (low, high] with as many floats on either side."""
     lower, upper = _ordered(low.to(tl.int32, bitcast=True)), _ordered(high.to(tl.int32, bitcast=True))
     middle = _ordered((lower | upper) - ((lower ^ upper) >> 1)).to(tl.float32, bitcast=True)
@@ -53,7 +62,9 @@ def _halfway(low, high):
 
 
 @triton.jit
-def find_threshold(rows, padded, cut, low, high, SPAN: tl.constexpr):
+def find_threshold(
+    rows: tl.tensor, padded: tl.tensor, cut: tl.tensor, low: tl.tensor, high: tl.tensor, SPAN: tl.constexpr
+) -> tl.tensor:
     """Raise `low` until it drops all that the truncation drops.
 
     `rows` points at each row's logits, which end in +inf up to `padded`; `high` is their maximum. The

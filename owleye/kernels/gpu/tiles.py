@@ -1,7 +1,8 @@
 """The tile shapes that the launcher chooses from, and the steps that all kernels share.
 
-The launcher hands over contiguous float32 with widths padded to whole tiles. Rows past the end of an
-array are read as its last row and never written. Row numbers are int64, and so is every offset.
+The launcher hands over contiguous float32 with widths padded to whole tiles. A tile is addressed by
+its first row, in 64 bits, and by how many rows the array has left from there. Spare rows read as zero
+and are never written.
 """
 
 from dataclasses import dataclass
@@ -18,14 +19,19 @@ class Tiling:
     rows: int  # queries in a tile
     keys: int  # keys in a tile
     depth: int  # columns that one step of a logit adds up
+    step: int  # keys that one step of a mixture adds up
     columns: int  # columns of a result that are accumulated together
     warps: int
     stages: int
 
 
-# A narrow tiling takes all columns in one step, so that the loop over keys is the one that prefetches.
-NARROW = (Tiling(64, 64, 32, 32, warps=4, stages=2), Tiling(64, 64, 64, 64, warps=4, stages=2))
-WIDE = Tiling(64, 128, 32, 128, warps=8, stages=3)
+# A narrow tiling knows the width and unrolls over it, so that the loop over keys is the one that prefetches.
+# Larger tiles than these spill registers; `python -m bench.kernel_resources` shows it.
+NARROW = (
+    Tiling(rows=64, keys=32, depth=32, step=32, columns=32, warps=4, stages=2),
+    Tiling(rows=64, keys=32, depth=32, step=16, columns=64, warps=4, stages=3),
+)
+WIDE = Tiling(rows=64, keys=128, depth=16, step=16, columns=128, warps=8, stages=3)
 
 SPANS = (128, 256, 2048)  # logits of a row that the selection holds in registers
 
@@ -38,55 +44,88 @@ def choose_span(size: int) -> int:
     return next((span for span in SPANS if size <= span), SPANS[-1])
 
 
-def _interpreted_steps(*bounds: Any) -> range:
-    """Triton 3.6's interpreter cannot turn its own scalars into loop bounds under NumPy 2.4."""
-    return range(*(bound.handle.data.item() if isinstance(bound, tl.tensor) else bound for bound in bounds))
+if INTERPRETED:
 
+    def steps(*bounds: Any, **hints: Any) -> range:
+        """Triton 3.6's interpreter cannot turn its own scalars into loop bounds under NumPy 2.4."""
+        return range(*(end.handle.data.item() if isinstance(end, tl.tensor) else end for end in bounds))
 
-steps = _interpreted_steps if INTERPRETED else tl.range
+    def dot(left: Any, right: Any, total: Any) -> Any:
+        """NumPy's float32 product rounds each column its own way, which would part copies of one key."""
+        product = tl.dot(left.to(tl.float64), right.to(tl.float64), out_dtype=tl.float64).to(tl.float32)
+        return product if total is None else total + product
+
+else:
+    steps = tl.range
+
+    @triton.jit
+    def dot(left: tl.tensor, right: tl.tensor, total: tl.tensor) -> tl.tensor:
+        # Three TF32 products of split operands come close to float32. One alone would not do: a
+        # temperature of 0.001 multiplies its error by 1000.
+        return tl.dot(left, right, total, input_precision="tf32x3")
 
 
 @triton.jit
-def dot(left, right, total):
-    # Three TF32 products of split operands carry float32's accuracy. One alone would not do: a
-    # temperature of 0.001 multiplies its error by 1000.
-    return tl.dot(left, right, total, input_precision="tf32x3")
+def is_real(left: tl.tensor, COUNT: tl.constexpr) -> tl.tensor:
+    return tl.arange(0, COUNT) < tl.minimum(left, COUNT).to(tl.int32)
 
 
 @triton.jit
-def load_rows(matrix, rows, width, start, COLUMNS: tl.constexpr):
-    return tl.load(matrix + rows[:, None] * width + (start + tl.arange(0, COLUMNS))[None, :])
+def addresses(corner: tl.tensor, width: tl.tensor, ROWS: tl.constexpr, COLUMNS: tl.constexpr) -> tl.tensor:
+    return corner + (tl.arange(0, ROWS)[:, None] * width + tl.arange(0, COLUMNS)[None, :])
 
 
 @triton.jit
-def add_rows(matrix, rows, real, width, start, tile):
+def load_tile(
+    corner: tl.tensor, width: tl.tensor, left: tl.tensor, ROWS: tl.constexpr, COLUMNS: tl.constexpr
+) -> tl.tensor:
+    return tl.load(addresses(corner, width, ROWS, COLUMNS), mask=is_real(left, ROWS)[:, None], other=0)
+
+
+@triton.jit
+def add_tile(corner: tl.tensor, width: tl.tensor, left: tl.tensor, tile: tl.tensor) -> None:
     """Only one program ever adds to an address, so the order is fixed; the atomic just saves a load."""
-    address = matrix + rows[:, None] * width + (start + tl.arange(0, tile.shape[1]))[None, :]
-    tl.atomic_add(address, tile, mask=real[:, None], sem="relaxed")
+    real = is_real(left, tile.shape[0])[:, None]
+    tl.atomic_add(addresses(corner, width, tile.shape[0], tile.shape[1]), tile, mask=real, sem="relaxed")
 
 
 @triton.jit
-def tile_rows(first, end, COUNT: tl.constexpr):
-    """The COUNT row numbers from `first` on, held below `end`, and which of them are real."""
-    rows = first + tl.arange(0, COUNT).to(tl.int64)
-    return tl.minimum(rows, end - 1), rows < end
+def load_entries(first: tl.tensor, left: tl.tensor, ROWS: tl.constexpr) -> tl.tensor:
+    """One number for each row of a tile, from an [m, N] array."""
+    return tl.load(first + tl.arange(0, ROWS), mask=is_real(left, ROWS), other=0)
 
 
 @triton.jit
-def score(left, left_rows, right, right_rows, width, DEPTH: tl.constexpr):
-    """left[left_rows] @ right[right_rows].T
+def store_entries(first: tl.tensor, left: tl.tensor, entries: tl.tensor) -> None:
+    tl.store(first + tl.arange(0, entries.shape[0]), entries, mask=is_real(left, entries.shape[0]))
+
+
+@triton.jit
+def score(
+    rows: tl.tensor,
+    rows_left: tl.tensor,
+    keys: tl.tensor,
+    keys_left: tl.tensor,
+    width: tl.tensor,
+    ROWS: tl.constexpr,
+    KEYS: tl.constexpr,
+    DEPTH: tl.constexpr,
+) -> tl.tensor:
+    """rows @ keys.T for the tiles that start at these two addresses.
 
     Every kernel gets its logits here, in one tiling, so backward drops the keys that forward dropped.
     """
-    total = tl.zeros((left_rows.shape[0], right_rows.shape[0]), tl.float32)
-    for start in steps(0, width, DEPTH):
-        others = load_rows(right, right_rows, width, start, DEPTH)
-        total = dot(load_rows(left, left_rows, width, start, DEPTH), tl.trans(others), total)
+    total = tl.zeros((ROWS, KEYS), tl.float32)
+    for start in steps(0, width, DEPTH, loop_unroll_factor=DEPTH // 16):  # narrow tilings unroll fully
+        right = tl.trans(load_tile(keys + start, width, keys_left, KEYS, DEPTH))
+        total = dot(load_tile(rows + start, width, rows_left, ROWS, DEPTH), right, total)
     return total
 
 
 @triton.jit
-def exponentiate(logits, real_keys, threshold, peak, sharpness):
+def exponentiate(
+    logits: tl.tensor, keys_left: tl.tensor, threshold: tl.tensor, peak: tl.tensor, sharpness: tl.tensor
+) -> tl.tensor:
     """exp((logit - peak) / temperature), or 0 for a dropped key. A NaN is never dropped."""
-    dropped = (logits < threshold[:, None]) | (real_keys == 0)[None, :]
+    dropped = (logits < threshold[:, None]) | (is_real(keys_left, logits.shape[1]) == 0)[None, :]
     return tl.exp(tl.where(dropped, -float("inf"), logits - peak[:, None]) * sharpness)

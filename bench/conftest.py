@@ -1,0 +1,56 @@
+"""Prints the attention benchmark as ratios, and names the hardware in saved results."""
+
+import pytest
+import torch
+
+FIGURES = pytest.StashKey[list]()
+
+
+def hardware():
+    if torch.cuda.is_available():
+        import triton
+
+        return f"{torch.cuda.get_device_name()}, torch {torch.__version__}, Triton {triton.__version__}"
+    from owleye.kernels.cpu import INSTRUCTION_SETS
+
+    return f"CPU, {INSTRUCTION_SETS[0]}, {torch.get_num_threads()} threads, torch {torch.__version__}"
+
+
+@pytest.hookimpl(optionalhook=True)
+def pytest_benchmark_update_machine_info(machine_info):
+    machine_info["attention"] = hardware()  # beside the processor's name, which is there already
+
+
+@pytest.fixture(autouse=True)
+def collect_figures(request, benchmark):
+    yield
+    if "seconds" in benchmark.extra_info:
+        request.config.stash.setdefault(FIGURES, []).append(benchmark.extra_info)
+
+
+@pytest.hookimpl(trylast=True)
+def pytest_terminal_summary(terminalreporter, config):
+    if FIGURES not in config.stash:
+        return
+    terminalreporter.section(f"fastest rounds: {hardware()}")
+    row = "{:32}{:>10}{:>14}{:>14}{:>11}{:>26}".format
+    terminalreporter.line(row("", "", "speed /", "speed /", "time /", "peak MB:"))
+    terminalreporter.line(row("case", "fused ms", "reference", "compiled", "SDPA", "fused, reference, SDPA"))
+    for figures in config.stash[FIGURES]:
+        seconds, memory = figures["seconds"], figures["peak_megabytes"]
+        fused = seconds["fused"]
+        terminalreporter.line(
+            row(
+                figures["case"],
+                f"{fused * 1e3:.2f}",
+                *(
+                    f"{seconds[name] / fused:.2f}" if name in seconds else "-"
+                    for name in ("reference", "compiled")
+                ),
+                f"{fused / seconds['sdpa']:.2f}" if "sdpa" in seconds else "-",
+                ", ".join(
+                    "-" if memory.get(name) is None else f"{memory[name]:.0f}"
+                    for name in ("fused", "reference", "sdpa")
+                ),
+            )
+        )
