@@ -1,0 +1,1 @@
+"""From a graph to its node table. Nothing here has trained parameters."""
