@@ -1,0 +1,152 @@
+"""The families of planted anomaly. Each turns a small group of nodes into anomalies of random strength."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+
+import numpy as np
+
+from owleye.kinds import DENSE_GROUP, RING, STRAY_EDGES, UNLIKE_NEIGHBOURS, UNUSUAL_VALUES
+from owleye.synthetic.canvas import Canvas
+
+
+def clique(canvas: Canvas, nodes: np.ndarray) -> None:
+    """Strangers link to each other, and keep their other edges."""
+    canvas.link_together(nodes, min(1.0, canvas.rng.uniform(0.6, 1.6)))
+
+
+def ring(canvas: Canvas, nodes: np.ndarray) -> None:
+    """Strangers link to each other sparsely, and to few others."""
+    canvas.cut(nodes, min(1.0, canvas.rng.uniform(0.7, 1.2)))
+    canvas.link(nodes, np.roll(nodes, 1))
+    canvas.link_together(nodes, canvas.rng.uniform(0.1, 0.7))
+
+
+def lockstep(canvas: Canvas, nodes: np.ndarray) -> None:
+    """Half of the group links to the other half, as bought followers do: dense, with no triangles."""
+    canvas.link(nodes[::2, None], nodes[None, 1::2], min(1.0, canvas.rng.uniform(0.8, 1.4)))
+
+
+def camouflaged_clique(canvas: Canvas, nodes: np.ndarray) -> None:
+    """A clique whose members dilute it with edges to their neighbours' neighbours."""
+    clique(canvas, nodes)
+    sources = np.repeat(nodes, canvas.rng.integers(2, len(nodes) + 3))
+    canvas.link(sources, canvas.a_neighbour(canvas.a_neighbour(sources)))
+
+
+def rewired(canvas: Canvas, nodes: np.ndarray) -> None:
+    """A node's edges move to strangers."""
+    canvas.cut(nodes, 1.0)
+    sources = np.repeat(nodes, np.maximum(canvas.degree[nodes], 3))
+    canvas.link(sources, canvas.anyone(len(sources)))
+
+
+def spammer(canvas: Canvas, nodes: np.ndarray) -> None:
+    """A node gains many edges to strangers."""
+    count = (canvas.degree.mean() + 3) * canvas.rng.uniform(1.5, 6, len(nodes))
+    sources = np.repeat(nodes, count.astype(int))
+    canvas.link(sources, canvas.anyone(len(sources)))
+
+
+def swapped(canvas: Canvas, nodes: np.ndarray) -> None:
+    """A node takes the features of the most distant of 50 others (the injection of Ding et al. 2019)."""
+    rows = canvas.rows(nodes)
+    for row in rows:
+        candidates = canvas.rows(canvas.anyone(50))
+        row[:] = candidates[np.square(candidates - row, dtype=np.float64).sum(1).argmax()]
+    canvas.set_rows(nodes, rows)
+
+
+def impostor(canvas: Canvas, nodes: np.ndarray) -> None:
+    """Camouflaged: a node's features blend two strangers', and are odd only among its neighbours."""
+    one, other = canvas.rows(canvas.anyone(len(nodes))), canvas.rows(canvas.anyone(len(nodes)))
+    canvas.set_rows(nodes, np.where(canvas.rng.random(one.shape) < 0.8, one, other))
+
+
+def outlier(canvas: Canvas, nodes: np.ndarray) -> None:
+    """Each node has far-out values in a few columns of its own."""
+    canvas.set_rows(nodes, np.vstack([_pushed(canvas, row[None]) for row in canvas.rows(nodes)]))
+
+
+def shifted(canvas: Canvas, nodes: np.ndarray) -> None:
+    """The group has far-out values in the same few columns."""
+    canvas.set_rows(nodes, _pushed(canvas, canvas.rows(nodes)))
+
+
+def inflated(canvas: Canvas, nodes: np.ndarray) -> None:
+    """Each node does far more of what it did: its amounts grow, and it takes on others' flags and words."""
+    rng, sample, rows = canvas.rng, canvas.sample, canvas.rows(nodes)
+    middle = np.median(sample, axis=0)
+    for _ in range(rng.integers(2, 12)):
+        other = canvas.rows(canvas.anyone(len(nodes)))
+        rows = np.where(np.abs(other - middle) > np.abs(rows - middle), other, rows)
+    flags = ((sample == sample.min(0)) | (sample == sample.max(0))).all(0)
+    canvas.set_rows(
+        nodes, np.where(flags, rows, middle + (rows - middle) * rng.uniform(1, 3, (len(nodes), 1)))
+    )
+
+
+def throwaway(canvas: Canvas, nodes: np.ndarray) -> None:
+    """A shifted group that keeps few of its edges, like accounts made for one job."""
+    shifted(canvas, nodes)
+    canvas.cut(nodes, canvas.rng.uniform(0.5, 0.9))
+    canvas.link(nodes, canvas.a_neighbour(nodes))
+
+
+def gang(canvas: Canvas, nodes: np.ndarray) -> None:
+    """A shifted group whose members link to each other, so that each resembles its neighbours."""
+    shifted(canvas, nodes)
+    canvas.cut(nodes, canvas.rng.uniform(0, 0.9))
+    canvas.link_together(nodes, canvas.rng.uniform(0.2, 0.8))
+
+
+def scrambled(canvas: Canvas, nodes: np.ndarray) -> None:
+    """Camouflaged: every value is ordinary, but each comes from another node."""
+    sample = canvas.sample
+    donors = canvas.rng.integers(len(sample), size=(len(nodes), sample.shape[1]))
+    canvas.set_rows(nodes, np.take_along_axis(sample, donors, axis=0))
+
+
+def _pushed(canvas: Canvas, rows: np.ndarray) -> np.ndarray:
+    """`rows`, with some columns moved into one tail, mostly the longer one."""
+    rng, sample = canvas.rng, canvas.sample
+    filled = max(np.count_nonzero(sample) / len(sample), 1)
+    count = int(np.clip(filled * rng.uniform(0.1, 0.5), 2, None))
+    columns = rng.permutation(sample.shape[1])[:count]
+    values = np.sort(sample[:, columns], axis=0)
+    low, middle, high = values[0], values[len(values) // 2], values[-1]
+    up = np.where(
+        rng.random(len(columns)) < 0.85, high - middle >= middle - low, rng.random(len(columns)) < 0.5
+    )
+    depth = (10 ** rng.uniform(-2.5, -1) * len(values) * rng.random((len(rows), len(columns)))).astype(int)
+    moved = np.take_along_axis(values, np.where(up, len(values) - 1 - depth, depth), axis=0)
+    # In a sparse column the tail may hold nothing but zeros: the value is then that of a typical entry.
+    entries = sample[sample != 0]
+    moved = np.where(up & (moved == middle), np.where(high > middle, high, entries[:1].sum()), moved)
+    if rng.random() < 0.3:
+        flags = ((values == low) | (values == high)).all(0)
+        moved = np.where(flags, moved, middle + (moved - middle) * rng.uniform(1, 3))
+    rows[:, columns] = np.where(rng.random(moved.shape) < 0.9, moved, rows[:, columns])
+    return rows
+
+
+@dataclass(frozen=True)
+class Family:
+    plant: Callable[[Canvas, np.ndarray], None]
+    kind: str  # what an explanation should call it
+
+    @property
+    def needs_features(self) -> bool:
+        return self.kind in (UNLIKE_NEIGHBOURS, UNUSUAL_VALUES)
+
+
+FAMILIES = {
+    plant.__name__: Family(plant, kind)
+    for kind, plants in (
+        (DENSE_GROUP, (clique, lockstep, camouflaged_clique)),
+        (RING, (ring,)),
+        (STRAY_EDGES, (rewired, spammer)),
+        (UNLIKE_NEIGHBOURS, (swapped, impostor)),
+        (UNUSUAL_VALUES, (outlier, shifted, inflated, throwaway, gang, scrambled)),
+    )
+    for plant in plants
+}
