@@ -1,0 +1,1 @@
+"""The networks, and the dictionaries that they read."""

@@ -1,0 +1,71 @@
+"""The planted graphs that the default preset trains on, beside the labelled ones it is given."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+
+import numpy as np
+import scipy.sparse as sp
+
+from owleye import synthetic
+from owleye.graph import Graph
+from owleye.synthetic.features import fixed_length
+
+NODES = (700, 7000)
+MOST_ENTRIES = 500_000  # of the feature matrix: it bounds the time that one graph takes
+
+
+def planted_graph(real: Sequence[Graph], rng: np.random.Generator) -> synthetic.Planted:
+    """A few families planted in a piece of a real graph or, half of the time, in a generated one."""
+    nodes = int(np.exp(rng.uniform(*np.log(NODES))))
+    seed = int(rng.integers(2**31))
+    if real and rng.random() < 0.5:
+        graph = _piece(real[int(rng.integers(len(real)))], nodes, rng)
+    else:
+        graph = synthetic.background(
+            nodes,
+            layout=rng.choice(list(synthetic.LAYOUTS), p=[0.2, 0.3, 0.35, 0.15]),
+            features=rng.choice(list(synthetic.FEATURES), p=[0.45, 0.15, 0.4]),
+            degree=np.exp(rng.uniform(np.log(3), np.log(100))),
+            seed=seed,
+        )
+    lacks = rng.choice(["nothing", "features", "edges"], p=[0.9, 0.06, 0.04])
+    if lacks == "features" or not graph.features.shape[1]:
+        graph = replace(graph, features=np.zeros((graph.num_nodes, 0), np.float32), columns=None)
+        names = [name for name, family in synthetic.FAMILIES.items() if not family.needs_features]
+    elif lacks == "edges" or not graph.num_edges:
+        graph = Graph.from_adjacency(sp.csr_matrix((graph.num_nodes,) * 2), graph.features, name=graph.name)
+        names = ["swapped", "outlier", "shifted", "inflated", "scrambled"]
+    else:
+        names = list(synthetic.FAMILIES)
+    families = rng.permutation(names)[: rng.integers(1, 5)].tolist()
+    return synthetic.plant(graph, families, rate=rng.uniform(0.02, 0.07), seed=seed)
+
+
+def _piece(graph: Graph, nodes: int, rng: np.random.Generator) -> Graph:
+    """A mostly connected part of `graph`, grown from random nodes, without its known anomalies."""
+    starts, neighbours = graph.neighbours()
+    adjacency = sp.csr_matrix(
+        (np.ones(len(neighbours), np.float32), neighbours, starts), (graph.num_nodes,) * 2
+    )
+    free = np.ones(graph.num_nodes, bool) if graph.labels is None else graph.labels != 1
+    entries = int((graph.features != 0).sum())
+    nodes = min(nodes, int(free.sum()), max(MOST_ENTRIES * graph.num_nodes // (entries + 1), NODES[0]))
+    chosen = np.zeros(graph.num_nodes, bool)
+    while (missing := nodes - int(chosen.sum())) > 0:
+        frontier = np.flatnonzero(free & (adjacency @ chosen.astype(np.float32) > 0))
+        step = min(missing, nodes // 8 + 1)
+        new = rng.permutation(frontier)[:step]
+        if len(new) < step // 4 + 1:
+            new = np.r_[new, rng.permutation(np.flatnonzero(free))[: step // 8 + 1]][:missing]
+        chosen[new], free[new] = True, False
+    features = graph.features[chosen]
+    if 2 * entries < np.prod(graph.features.shape) and rng.random() < 0.5:
+        features = _reworded(sp.csr_matrix(features), rng)
+    return Graph.from_adjacency(adjacency[chosen][:, chosen], features, name=graph.name)
+
+
+def _reworded(words: sp.csr_matrix, rng: np.random.Generator) -> sp.csr_matrix:
+    """Shorter documents of more varied length, mostly with scaled rows."""
+    kept = np.repeat(rng.beta(rng.uniform(0.8, 4), 1, words.shape[0]), np.diff(words.indptr))
+    words.data *= rng.random(words.nnz) < kept
+    return fixed_length(words, rng) if rng.random() < 0.8 else words

@@ -1,0 +1,156 @@
+"""Training for the default preset, in episodes that look like use.
+
+An episode draws new dictionaries, and scores nodes that are not in them. No weight can stand in for the
+patterns, because a score is nothing but a difference of two reconstructions.
+"""
+
+from collections.abc import Sequence
+
+import numpy as np
+import torch
+from torch.nn.functional import pad
+
+from owleye.graph import Graph
+from owleye.kinds import UNUSUAL_VALUES
+from owleye.model.contrast import ContrastNetwork
+from owleye.model.dictionary import CHANNELS, Dictionary
+from owleye.prepare.profile import GRAPH_MEAN, STATISTICS, VIEWS
+from owleye.progress import track
+from owleye.training.pools import FAR_OUT, NORMAL, Pool, labelled_pool, planted_pools
+from owleye.training.run import Run, Trained
+
+# Nodes scored in a step.
+NORMAL_NODES, PLANTED_NODES, FAR_OUT_NODES = 256, 44, 32
+LABELLED_NODES = 4  # anomalies of the labelled graphs, and four times as many normal nodes
+FINETUNING_NODES = 32
+FINETUNING_GRAPHS = 60  # planted graphs that keep a fine-tuned model from forgetting
+INNOCENT = 0.4  # the chance that a node with planted far-out values counts as normal, as many real ones are
+DROPOUT = 0.1  # of whole statistics
+WEIGHT_DECAY = 0.05
+SETTLING = 0.1  # the last share of the steps uses the dictionaries that the model will keep
+EITHER, NONE = -1, len(CHANNELS)  # targets beside the channels
+
+
+def train(
+    network: ContrastNetwork, graphs: dict[str, Graph], kept: Sequence[Dictionary], run: Run
+) -> Trained:
+    """Fit the network. `kept` are the dictionaries of a model that is being fine-tuned."""
+    count = (
+        min(network.config.planted_graphs, FINETUNING_GRAPHS)
+        if run.finetuning
+        else network.config.planted_graphs
+    )
+    planted = planted_pools(list(graphs.values()), count, run.seed)
+    labelled = [
+        labelled_pool(name, graph, graph.labels, run.seed)
+        for name, graph in graphs.items()
+        if graph.labels is not None and (graph.labels >= 0).any()
+    ]
+    return fit_pools(network, planted, labelled, kept, run)
+
+
+def fit_pools(
+    network: ContrastNetwork, planted: list[Pool], labelled: list[Pool], kept: Sequence[Dictionary], run: Run
+) -> Trained:
+    rng = np.random.default_rng(run.seed)
+    classes = {pool: [pool.places(label) for label in (0, 1)] for pool in planted + labelled}
+    stored = labelled if run.finetuning else planted + labelled
+    rates = _rates(planted, labelled, FINETUNING_NODES if run.finetuning else LABELLED_NODES)
+
+    def draw_patterns(pool: Pool) -> np.ndarray:
+        size = network.config.patterns
+        return np.concatenate(
+            [rng.choice(each, min(size, len(each)), replace=False) for each in classes[pool]]
+        )
+
+    optimiser = torch.optim.AdamW(
+        network.parameters(), run.learning_rate, weight_decay=WEIGHT_DECAY, fused=True
+    )
+    schedule = torch.optim.lr_scheduler.LambdaLR(
+        optimiser, lambda step: _warm_then_cool(step / max(run.steps, 1))
+    )
+    final = {pool: draw_patterns(pool) for pool in stored}
+    losses = []
+    for step in track(range(run.steps), "Training"):
+        drawn = (
+            final if step >= (1 - SETTLING) * run.steps else {pool: draw_patterns(pool) for pool in stored}
+        )
+        dictionaries = [*kept, *(pool.draw(places) for pool, places in drawn.items())]
+        nodes = [
+            pool.draw(_apart(classes[pool][label], rng.poisson(rate), drawn.get(pool), rng))
+            for pool, label, rate in rates
+        ]
+        loss = _loss(network, dictionaries, nodes, rng, run.backend)
+        optimiser.zero_grad()
+        loss.backward()
+        torch.nn.utils.clip_grad_norm_(network.parameters(), 2.0)
+        optimiser.step()
+        schedule.step()
+        losses.append(loss.item())
+    return Trained([pool.draw(places) for pool, places in final.items()], losses)
+
+
+def _warm_then_cool(progress: float) -> float:
+    return float(min(0.05 + 20 * progress, (1 + np.cos(np.pi * progress)) / 2))
+
+
+def _rates(planted: list[Pool], labelled: list[Pool], labelled_nodes: int) -> list[tuple[Pool, int, float]]:
+    """`pool, label, nodes a step`."""
+    fixed: dict[str, tuple[int, float]] = {NORMAL: (0, NORMAL_NODES), FAR_OUT: (1, FAR_OUT_NODES)}
+    total = sum(len(pool.patterns) for pool in planted if pool.patterns.name not in fixed)
+    rates = [
+        (pool, *fixed.get(pool.patterns.name, (1, PLANTED_NODES * len(pool.patterns) / total)))
+        for pool in planted
+    ]
+    share = labelled_nodes / max(len(labelled), 1)
+    return rates + [(pool, label, share * times) for pool in labelled for label, times in ((1, 1), (0, 4))]
+
+
+def _apart(
+    places: np.ndarray, count: int, patterns: np.ndarray | None, rng: np.random.Generator
+) -> np.ndarray:
+    """Up to `count` of `places`: not the patterns, unless a class is so small that it is all patterns."""
+    chosen = rng.choice(places, count) if len(places) else places
+    if patterns is None or len(places) <= 2 * len(patterns):
+        return chosen
+    return chosen[(chosen[:, None] != patterns).all(axis=1)]
+
+
+def _loss(
+    network: ContrastNetwork,
+    dictionaries: list[Dictionary],
+    nodes: list[Dictionary],
+    rng: np.random.Generator,
+    backend: str,
+) -> torch.Tensor:
+    """Cross-entropy: which channel, if any, shows a node's anomaly; then which dictionary holds its kind."""
+    rows = torch.cat([part.rows for part in nodes]).unflatten(1, (VIEWS, -1))
+    rows[:, :GRAPH_MEAN] *= torch.from_numpy(
+        rng.random((len(rows), 1, len(STATISTICS)), np.float32) > DROPOUT
+    )
+    place = {dictionary.name: at for at, dictionary in enumerate(dictionaries) if dictionary.kind}
+    home = torch.cat([torch.full((len(part),), place.get(part.name, -1)) for part in nodes]).to(
+        network.device
+    )
+    target = torch.cat([_targets(part, rng) for part in nodes]).to(network.device)
+
+    lookups = network.look_up(rows.flatten(1).to(network.device), network.shelve(dictionaries), backend)
+    chances = pad(network.weigh(lookups, backend), (0, 1)).log_softmax(dim=1)
+    named = chances.gather(1, target.clamp(min=0)[:, None])[:, 0]
+    total = -torch.where(target == EITHER, chances[:, :NONE].logsumexp(dim=1), named).sum()
+    for lookup in lookups:
+        if lookup.shelf.role == "anomalous":
+            groups = home.new_tensor(lookup.shelf.dictionaries)
+            kinds = torch.isin(groups, home.new_tensor(list(place.values())))
+            similarity = lookup.similarity + 1e-9
+            among_kinds = similarity / (similarity * kinds).sum(dim=1, keepdim=True)
+            total = total - among_kinds[home[:, None] == groups].log().sum()
+    return total / len(rows)
+
+
+def _targets(nodes: Dictionary, rng: np.random.Generator) -> torch.Tensor:
+    anomalous = nodes.channels.long() if nodes.kind and nodes.channels is not None else torch.tensor(EITHER)
+    doubt = INNOCENT if nodes.kind == UNUSUAL_VALUES and nodes.name != FAR_OUT else 0
+    return torch.where(
+        (nodes.labels == 1) & torch.from_numpy(rng.random(len(nodes)) >= doubt), anomalous, NONE
+    )
