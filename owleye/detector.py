@@ -1,0 +1,192 @@
+"""The detector that users call."""
+
+import copy
+import os
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import replace
+from numbers import Integral
+from typing import Any
+
+import numpy as np
+import torch
+
+from owleye import storage
+from owleye.analysis import Analysis
+from owleye.config import Config, configure
+from owleye.explain import Explanation, explain
+from owleye.graph import Graph
+from owleye.io import as_graph
+from owleye.kernels import BACKENDS
+from owleye.model.dictionary import KNOWN, OWN, Dictionary
+from owleye.model.state import Model, new_network
+from owleye.patterns import added_patterns, checked_table
+
+Known = Mapping[Any, int] | None
+
+
+class OwlEye:
+    """Ranks the nodes of a graph by how anomalous they are, without training on that graph.
+
+    A graph is an `owleye.Graph`, or anything that `owleye.as_graph` takes. `settings` change those of
+    the preset; docs/library.md lists them.
+
+    >>> from owleye import synthetic
+    >>> graph = synthetic.generate(500, families=["clique"], rate=0.03, seed=3).graph
+    >>> scores = OwlEye.load().decision_function(graph)
+    >>> int(graph.labels[scores.argmax()])
+    1
+    """
+
+    def __init__(
+        self,
+        preset: str = "default",
+        *,
+        seed: int = 0,
+        device: str = "cpu",
+        backend: str = "auto",
+        **settings: Any,
+    ) -> None:
+        if backend not in BACKENDS:
+            raise ValueError(f"backend must be one of {', '.join(BACKENDS)}, not {backend!r}")
+        self.config: Config = configure(preset, **settings)
+        self.seed = _checked_seed(seed)
+        self.device = _checked_device(device)
+        self.backend = backend
+        self._model: Model | None = None
+
+    @classmethod
+    def load(
+        cls,
+        path: str | os.PathLike[str] | None = None,
+        *,
+        seed: int | None = None,
+        device: str = "cpu",
+        backend: str = "auto",
+    ) -> "OwlEye":
+        """The shipped model, or the one saved at `path`."""
+        model = storage.read_model(storage.SHIPPED if path is None else path)
+        detector = cls(seed=model.seed if seed is None else seed, device=device, backend=backend)
+        model.network.to(detector.device)
+        detector.config, detector._model = model.network.config, model
+        return detector
+
+    def save(self, path: str | os.PathLike[str]) -> None:
+        storage.write_model(replace(self._fitted, seed=self.seed), path)
+
+    @property
+    def dictionaries(self) -> tuple[Dictionary, ...]:
+        return self._fitted.dictionaries
+
+    @property
+    def losses(self) -> tuple[float, ...]:
+        """The loss at each step of the last training run."""
+        return self._fitted.losses
+
+    def analyse(self, graph: Any, known: Known = None, *, seed: int | None = None) -> Analysis:
+        """Score a graph, and keep what ranks, flags, explanations and reports need."""
+        seed = self.seed if seed is None else _checked_seed(seed)
+        return Analysis(self._fitted, as_graph(graph), {} if known is None else known, seed, self.backend)
+
+    def decision_function(self, graph: Any, known: Known = None, *, seed: int | None = None) -> np.ndarray:
+        """One score a node, in node order; higher is stranger. `known` maps nodes to 1 (anomalous) or 0."""
+        return self.analyse(graph, known, seed=seed).scores
+
+    def predict(self, graph: Any, contamination: float = 0.05, known: Known = None) -> np.ndarray:
+        """1 for the `contamination` share of the nodes with the highest scores, else 0."""
+        return self.analyse(graph, known).flags(contamination).astype(np.int64)
+
+    def explain(self, graph: Any, nodes: Iterable[Any], known: Known = None) -> list[Explanation]:
+        """Why each of `nodes` scored as it did."""
+        graph = as_graph(graph)
+        indices = graph.locate(nodes)
+        return explain(self.analyse(graph, known), indices)
+
+    def fit(self, graphs: Any) -> "OwlEye":
+        """Train from the start. Some graph must have labels of both classes; the others need none."""
+        network = new_network(self.config)
+        network.initialise(self.seed)
+        return self._train(Model(network.to(self.device), (), self.seed, ()), graphs, None, finetuning=False)
+
+    def finetune(self, graphs: Any, steps: int | None = None) -> "OwlEye":
+        """Train further on `graphs`, and add their patterns."""
+        if steps is not None:
+            configure(self.config.preset, steps=steps)
+        start = replace(self._fitted, network=copy.deepcopy(self._fitted.network))
+        return self._train(start, graphs, steps, finetuning=True)
+
+    def add_patterns(self, graph: Any, name: str | None = None) -> "OwlEye":
+        """Add a dictionary of this graph's patterns, with its labels if it has any. No weight changes."""
+        model, graph = self._fitted, as_graph(graph)
+        taken = [dictionary.name for dictionary in model.dictionaries]
+        if name is None:
+            name = _unused(graph.name, taken)
+        elif not isinstance(name, str) or not name:
+            raise ValueError("a dictionary's name must be some text")
+        elif _unused(name, taken) != name:
+            raise ValueError(f"the name {name!r} is taken; choose another, or remove that dictionary first")
+        table = checked_table(model, graph, self.seed)
+        added = added_patterns(model, name, graph, table, self.seed, self.backend)
+        self._model = replace(model, dictionaries=(*model.dictionaries, added))
+        return self
+
+    def remove_patterns(self, name: str) -> "OwlEye":
+        model = self._fitted
+        others = tuple(dictionary for dictionary in model.dictionaries if dictionary.name != name)
+        if len(others) == len(model.dictionaries):
+            names = ", ".join(repr(dictionary.name) for dictionary in others) or "none"
+            raise ValueError(f"the model has no dictionary {name!r}; it has {names}")
+        model.network.check(others)
+        self._model = replace(model, dictionaries=others)
+        return self
+
+    def __repr__(self) -> str:
+        state = f"{len(self._model.dictionaries)} dictionaries" if self._model else "not fitted"
+        return f"OwlEye({self.config.preset!r}, {state})"
+
+    @property
+    def _fitted(self) -> Model:
+        if self._model is None:
+            raise ValueError(
+                "this detector is not trained: call fit(), or use OwlEye.load() for the shipped model"
+            )
+        return self._model
+
+    def _train(self, start: Model, graphs: Any, steps: int | None, finetuning: bool) -> "OwlEye":
+        from owleye.training.fitting import train  # scoring does not need it, and starts sooner without
+
+        named: dict[str, Graph] = {}
+        taken = [dictionary.name for dictionary in start.dictionaries]
+        for graph in _listed(graphs):
+            named[_unused(graph.name, [*taken, *named])] = graph
+        self._model = train(start, named, steps, self.seed, self.backend, finetuning)
+        return self
+
+
+def _listed(graphs: Any) -> list[Graph]:
+    """One graph or several. A tuple that starts with a matrix is one graph: adjacency and features."""
+    pair = isinstance(graphs, tuple) and len(graphs) > 0 and hasattr(graphs[0], "shape")
+    several = isinstance(graphs, list | tuple) or hasattr(graphs, "__next__")
+    return [as_graph(graph) for graph in graphs] if several and not pair else [as_graph(graphs)]
+
+
+def _unused(name: str, taken: Sequence[str]) -> str:
+    candidates = (name, *(f"{name}-{number}" for number in range(2, len(taken) + 4)))
+    return next(candidate for candidate in candidates if candidate not in (*taken, OWN, KNOWN))
+
+
+def _checked_seed(seed: Any) -> int:
+    if not isinstance(seed, Integral) or not 0 <= int(seed) < 2**32:
+        raise ValueError(f"seed must be a whole number from 0 to {2**32 - 1}, not {seed!r}")
+    return int(seed)
+
+
+def _checked_device(name: str) -> torch.device:
+    try:
+        device = torch.device(name)
+    except RuntimeError:
+        device = torch.device("meta")
+    if device.type not in ("cpu", "cuda"):
+        raise ValueError(f"device must be cpu, cuda or cuda:N, not {name!r}")
+    if device.type == "cuda" and (device.index or 0) >= torch.cuda.device_count():
+        raise ValueError(f"device {name!r} is not available: PyTorch sees {torch.cuda.device_count()} GPUs")
+    return device

@@ -1,0 +1,202 @@
+"""An explanation holds the very weights that made a node's score."""
+
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, field
+from typing import Any
+
+import numpy as np
+import torch
+
+from owleye.analysis import Analysis, Pass
+from owleye.explain.reasons import Reason, Reasons
+from owleye.graph import UNLABELLED
+from owleye.model.dictionary import CHANNELS
+
+RESEMBLANCES = 5
+CHUNK = 256
+LABELS = {1: "anomalous", 0: "normal", UNLABELLED: "unlabelled"}
+
+
+@dataclass(frozen=True, eq=False)
+class AttentionMap:
+    """Attention over one dictionary. It adds `similarity * attention @ values` to a reconstruction."""
+
+    channel: str  # "attributes", "structure" or "cases"
+    role: str  # "normal", "anomalous" or "cases"
+    dictionary: str
+    kind: str | None
+    similarity: float
+    attention: np.ndarray  # [patterns], summing to 1; truncated patterns have 0
+    values: np.ndarray  # [patterns, width]
+    labels: np.ndarray  # [patterns]
+    nodes: tuple[str, ...]
+
+
+@dataclass(frozen=True)
+class Resemblance:
+    dictionary: str
+    node: str  # what the pattern is called in its source
+    label: str
+    channel: str
+    weight: float  # its share in that reconstruction
+
+
+@dataclass(frozen=True, eq=False)
+class Explanation:
+    node: Any
+    score: float
+    rank: int
+    of: int
+    known: int | None  # the user's own label, which puts the score above or below all others
+    shares: dict[str, float]  # of attributes and structure in the zero-shot score; they sum to 1
+    shifts: dict[str, float]  # what each dictionary of labelled cases added to it
+    reasons: tuple[Reason, ...]  # the leading one first
+    dictionaries: dict[str, float]  # how much each counted in the reconstructions; they sum to 1
+    resembles: tuple[Resemblance, ...]
+    embeddings: dict[str, np.ndarray] = field(repr=False)
+    attention: tuple[AttentionMap, ...] = field(repr=False)
+
+    def to_dict(self) -> dict[str, Any]:
+        """All but the arrays, ready for JSON."""
+        plain = {name: value for name, value in vars(self).items() if name not in ("embeddings", "attention")}
+        node = self.node if isinstance(self.node, int | str) else str(self.node)
+        return plain | {
+            "node": node,
+            "reasons": [*map(vars, self.reasons)],
+            "resembles": [*map(vars, self.resembles)],
+        }
+
+    def __str__(self) -> str:
+        return "\n".join(self.lines())
+
+    def lines(self) -> list[str]:
+        lines = [f"Node {self.node}: rank {self.rank:,} of {self.of:,}, score {self.score:.3g}"]
+        if self.known is not None:
+            lines.append(f"  You labelled it {LABELS[self.known]}, which sets its score.")
+        lines.append(
+            "  From: " + ", ".join(f"{channel} {share:.0%}" for channel, share in self.shares.items())
+        )
+        lines += [f"  Moved {shift:+.2f} by the cases in {name}" for name, shift in self.shifts.items()]
+        lines.append(
+            "  Reasons:"
+            if 4 * self.rank <= self.of + 3
+            else "  It is not among the suspicious. Its least usual side:"
+        )
+        lines += [f"    {reason.weight:4.0%}  {reason.kind}: {reason.text}" for reason in self.reasons]
+        counted = (f"{name} {weight:.0%}" for name, weight in self.dictionaries.items() if weight >= 0.005)
+        lines += ["  Dictionaries: " + ", ".join(counted), "  Resembles:"]
+        lines += [
+            f"    {it.weight:4.0%}  {it.node} ({it.label}; {it.dictionary}; {it.channel})"
+            for it in self.resembles
+        ]
+        return lines
+
+
+@torch.no_grad()
+def explain(analysis: Analysis, nodes: Sequence[int] | np.ndarray) -> list[Explanation]:
+    """Explain the nodes at these indices."""
+    reasons, nodes = Reasons(analysis.graph, analysis.profiles), np.asarray(nodes, int)
+    chunks = (nodes[start : start + CHUNK] for start in range(0, len(nodes), CHUNK))
+    return [explanation for chunk in chunks for explanation in _explain(analysis, chunk, reasons)]
+
+
+def _explain(analysis: Analysis, nodes: np.ndarray, reasons: Reasons) -> Iterator[Explanation]:
+    found = analysis.run(nodes)
+    ids = (nodes if analysis.graph.ids is None else analysis.graph.ids[nodes]).tolist()
+    for at, (node, maps) in enumerate(zip(nodes, _maps(analysis, found), strict=True)):
+        shares = dict(zip(CHANNELS, found.shares[at].tolist(), strict=True))
+        case_names = [each.dictionary for each in maps if each.role == "cases"]
+        counted: dict[str, float] = defaultdict(float)
+        for each in maps:
+            if each.role != "cases":
+                counted[each.dictionary] += shares[each.channel] * each.similarity
+        total = sum(counted.values()) or 1.0
+        yield Explanation(
+            node=ids[at],
+            score=float(analysis.scores[node]),
+            rank=int(analysis.ranks[node]),
+            of=len(analysis.scores),
+            known=None if analysis.known[node] == UNLABELLED else int(analysis.known[node]),
+            shares=shares,
+            shifts={name: float(shift[at]) for name, shift in zip(case_names, found.shifts, strict=True)},
+            reasons=reasons.of(int(node), _kind_weights(maps, shares)),
+            dictionaries={
+                name: counted[name] / total for name in sorted(counted, key=lambda name: -counted[name])
+            },
+            resembles=_resemblances(
+                maps, shares, dict(zip(CHANNELS, found.evidence[at].tolist(), strict=True))
+            ),
+            embeddings={
+                lookup.shelf.channel: lookup.embedding[at].cpu().numpy()
+                for lookup in found.lookups
+                if lookup.shelf.role != "cases"
+            },
+            attention=tuple(maps),
+        )
+
+
+def _maps(analysis: Analysis, found: Pass) -> list[list[AttentionMap]]:
+    maps: list[list[AttentionMap]] = [[] for _ in found.scores]
+    for lookup in found.lookups:
+        shelf = lookup.shelf
+        groups = zip(
+            shelf.dictionaries,
+            shelf.patterns,
+            lookup.similarity.T.tolist(),
+            lookup.attention(analysis.network.config).cpu().split(shelf.sizes, dim=1),
+            shelf.values.cpu().split(shelf.sizes),
+            strict=True,
+        )
+        for at, places, similarities, weights, values in groups:
+            source = analysis.dictionaries[at]
+            which = shelf.channel, shelf.role, source.name, source.kind
+            patterns = (
+                values.numpy(),
+                source.labels[places].numpy(),
+                tuple(source.nodes[i] for i in places.tolist()),
+            )
+            for own, similarity, attention in zip(maps, similarities, weights.numpy(), strict=True):
+                own.append(AttentionMap(*which, similarity, attention, *patterns))
+    return maps
+
+
+def _kind_weights(maps: list[AttentionMap], shares: dict[str, float]) -> dict[str, float]:
+    """Each channel's share, divided among the kinds by the node's similarity to their dictionaries."""
+    weights: dict[str, float] = defaultdict(float)
+    for channel, share in shares.items():
+        named = [
+            (each.kind, each.similarity + 1e-12) for each in maps if each.channel == channel and each.kind
+        ]
+        for kind, similarity in named:
+            weights[kind] += share * similarity / sum(value for _, value in named)
+    return weights
+
+
+def _resemblances(
+    maps: list[AttentionMap], shares: dict[str, float], evidence: dict[str, float]
+) -> tuple[Resemblance, ...]:
+    """The heaviest labelled cases, then the heaviest patterns of the best-fitting reconstruction."""
+    channel = max(shares, key=lambda name: shares[name])
+    contrasted = any(each.role == "anomalous" for each in maps)
+    role = "anomalous" if contrasted and evidence[channel] > 0 else "normal"
+    cases = _heaviest([each for each in maps if each.role == "cases"], labelled=True)[:2]
+    others = _heaviest(
+        [each for each in maps if (each.channel, each.role) == (channel, role)], labelled=False
+    )
+    return (*cases, *others)[:RESEMBLANCES]
+
+
+def _heaviest(maps: list[AttentionMap], labelled: bool) -> list[Resemblance]:
+    total = sum(each.similarity for each in maps) or 1.0
+    found = []
+    for each in maps:
+        weights = each.attention * each.similarity / total * ((each.labels != UNLABELLED) | (not labelled))
+        found += [
+            Resemblance(
+                each.dictionary, each.nodes[at], LABELS[each.labels[at]], each.channel, float(weights[at])
+            )
+            for at in np.argsort(-weights, kind="stable")[:RESEMBLANCES]
+            if weights[at] > 1e-4
+        ]
+    return sorted(found, key=lambda match: -match.weight)
