@@ -1,0 +1,3 @@
+from owleye.cli import main
+
+main()

@@ -1,0 +1,62 @@
+"""The commands that make graph files."""
+
+from pathlib import Path
+from typing import Annotated
+
+from typer import Argument, Option
+
+from owleye.atomic import check_output
+from owleye.cli.options import GraphPath, Reading, Running, describe, grouped
+from owleye.cli.scoring import print_top
+from owleye.cli.terminal import say
+
+
+@grouped
+def demo(
+    running: Running,
+    folder: Annotated[Path, Option("--output", "-o", help="The folder to write to.")] = Path("owleye-demo"),
+) -> None:
+    """Generate a graph with planted anomalies, score it and write a report."""
+    from owleye import io
+    from owleye.evaluation import measure
+    from owleye.report import write_report
+    from owleye.synthetic.shop import shop
+
+    detector = running.load(None)
+    folder.mkdir(parents=True, exist_ok=True)
+    io.write_graph(shop(detector.seed).graph, folder / "shop.bin")
+    graph = io.read_graph(folder / "shop.bin")
+    describe(graph)
+    analysis = detector.analyse(graph)
+    io.write_scores(graph, analysis.scores, analysis.ranks, analysis.flags(), folder / "scores.csv")
+    write_report(analysis, folder / "report.html")
+    print_top(analysis, 10)
+    assert graph.labels is not None
+    found = measure(graph.labels, analysis.scores)
+    print(f"\n{graph.labels.sum()} anomalies were planted: AUROC {found.auroc:.1%}, AUPRC {found.auprc:.1%}")
+    say(f"Wrote shop.bin, scores.csv and report.html to {folder}")
+
+
+@grouped
+def convert(path: GraphPath, output: Annotated[Path, Argument(metavar="OUT")], reading: Reading) -> None:
+    """Write any readable graph as a DGL binary."""
+    check_output(output, [path, reading.nodes])
+    from owleye.io import write_graph
+
+    graph = reading.read(path)
+    write_graph(graph, output)
+    describe(graph)
+    say(f"Wrote {output}")
+
+
+def fetch(
+    names: Annotated[list[str], Argument(metavar="NAME...", help="For example cora, amazon or weibo.")],
+    folder: Annotated[
+        Path | None, Option("--output", "-o", help="The folder to keep it in. Default: the cache.")
+    ] = None,
+) -> None:
+    """Download public benchmark graphs, verify them and print their paths."""
+    from owleye.io import fetch as public
+
+    for name in names:
+        print(public.fetch(name, folder))

@@ -1,0 +1,125 @@
+"""The commands that make and edit models."""
+
+import json
+from dataclasses import replace
+from pathlib import Path
+from typing import Annotated
+
+import typer
+from typer import Argument, Option
+
+from owleye.atomic import check_output
+from owleye.cli.options import AsJson, GraphPath, GraphPaths, ModelPath, Reading, Running, describe, grouped
+from owleye.cli.terminal import print_table, say
+
+patterns = typer.Typer(
+    help="Add, list or remove a model's dictionaries.", no_args_is_help=True, rich_markup_mode=None
+)
+EditedPath = Annotated[
+    Path | None, Option("--output", "-o", help="Where to save. Default: --model, in place.")
+]
+
+
+@grouped
+def train(
+    paths: GraphPaths,
+    output: Annotated[Path, Option("--output", "-o", help="The model file to write.")],
+    reading: Reading,
+    running: Running,
+    preset: Annotated[str | None, Option(help="default or paper.")] = None,
+    start: Annotated[str | None, Option("--from", help="Fine-tune this model file, or `shipped`.")] = None,
+    unlabelled: Annotated[
+        list[Path] | None, Option(help="A graph to use without its labels. May be repeated.")
+    ] = None,
+    width: Annotated[int | None, Option(help="Of the encoders.")] = None,
+    count: Annotated[int | None, Option("--patterns", help="Patterns in a dictionary.")] = None,
+    steps: Annotated[int | None, Option(help="Training steps.")] = None,
+    planted_graphs: Annotated[
+        int | None, Option(help="Graphs to plant anomalies in (default preset).")
+    ] = None,
+) -> None:
+    """Train a model, or fine-tune one."""
+    check_output(output, [*paths, *(unlabelled or []), reading.nodes, start])
+    from owleye import OwlEye
+
+    if start is None:
+        settings = {"width": width, "patterns": count, "steps": steps, "planted_graphs": planted_graphs}
+        detector = OwlEye(
+            preset or "default",
+            seed=running.seed or 0,
+            device=running.device,
+            backend=running.backend,
+            **settings,
+        )
+    else:
+        detector = running.load(None if start == "shipped" else Path(start))
+        if preset not in (None, detector.config.preset) or (width, count, planted_graphs) != (
+            None,
+            None,
+            None,
+        ):
+            raise ValueError(
+                f"{start}: fine-tuning keeps a model's preset and sizes; only --steps can be set"
+            )
+    graphs = [reading.read(path) for path in paths]
+    graphs += [replace(reading.read(path), labels=None) for path in unlabelled or []]
+    (detector.fit(graphs) if start is None else detector.finetune(graphs, steps)).save(output)
+    for graph in graphs:
+        describe(graph)
+    say(f"Wrote {output}")
+
+
+@patterns.command()
+@grouped
+def add(
+    path: GraphPath,
+    reading: Reading,
+    running: Running,
+    model: ModelPath = None,
+    output: EditedPath = None,
+    name: Annotated[str | None, Option(help="Of the new dictionary. Default: the graph's.")] = None,
+) -> None:
+    """Add a graph's patterns, with its labels if it has any."""
+    destination = _destination(model, output, [path, reading.nodes])
+    detector, graph = running.load(model), reading.read(path)
+    detector.add_patterns(graph, name).save(destination)
+    describe(graph)
+    added = detector.dictionaries[-1]
+    say(
+        f"Wrote {destination}, with {len(added):,} patterns ({added.anomalous:,} anomalous) as {added.name!r}"
+    )
+
+
+@patterns.command("list")
+def list_(model: ModelPath = None, as_json: AsJson = False) -> None:
+    """List the dictionaries."""
+    header = ["name", "patterns", "anomalous", "used on"]
+    rows = [
+        (each.name, len(each), each.anomalous, "graphs like it" if each.cases else "every graph")
+        for each in Running().load(model).dictionaries
+    ]
+    if as_json:
+        print(json.dumps([dict(zip(header, row, strict=True)) for row in rows], indent=2))
+    else:
+        print_table(header, rows, "lrrl")
+
+
+@patterns.command()
+def remove(
+    name: Annotated[str, Argument(help="A dictionary's name.")],
+    model: ModelPath = None,
+    output: EditedPath = None,
+) -> None:
+    """Remove a dictionary."""
+    destination = _destination(model, output, [])
+    Running().load(model).remove_patterns(name).save(destination)
+    say(f"Wrote {destination}")
+
+
+def _destination(model: Path | None, output: Path | None, inputs: list[Path | None]) -> Path:
+    if output:
+        check_output(output, [*inputs, model])
+        return output
+    if model is None:
+        raise ValueError("the shipped model is never changed: name a new model file with -o")
+    return model

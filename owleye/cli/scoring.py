@@ -1,0 +1,153 @@
+"""The commands that score a graph."""
+
+import json
+import os
+import sys
+from dataclasses import asdict
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
+
+from typer import Argument, Option
+
+from owleye.atomic import check_output
+from owleye.cli.options import (
+    AsJson,
+    GraphPath,
+    GraphPaths,
+    KnownPath,
+    ModelPath,
+    Reading,
+    Running,
+    describe,
+    grouped,
+)
+from owleye.cli.terminal import inert, print_table, say
+
+if TYPE_CHECKING:
+    from owleye.analysis import Analysis
+
+METRICS = {"auroc": "AUROC", "auprc": "AUPRC", "recall_at_k": "recall@k"}
+
+
+@grouped
+def score(
+    path: GraphPath,
+    reading: Reading,
+    running: Running,
+    output: Annotated[
+        Path | None, Option("--output", "-o", help="Write every score: .csv, .tsv or .parquet.")
+    ] = None,
+    model: ModelPath = None,
+    known: KnownPath = None,
+    report: Annotated[Path | None, Option(help="Write a self-contained HTML report.")] = None,
+    contamination: Annotated[float, Option(help="The share of nodes to flag.")] = 0.05,
+    top: Annotated[int, Option(min=1, help="How many nodes a terminal shows.")] = 20,
+) -> None:
+    """Rank the nodes of a graph, most suspicious first."""
+    for destination in filter(None, (output, report)):
+        check_output(destination, [path, reading.nodes, model, known])
+    if output and report and os.path.realpath(output) == os.path.realpath(report):
+        raise ValueError(f"{report}: is named for both the scores and the report")
+    from owleye import io, ranking
+
+    ranking.flagged_count(1, contamination)
+    detector, graph = running.load(model), reading.read(path)
+    analysis = detector.analyse(graph, io.read_known(known, graph) if known else None)
+    if report:
+        from owleye.report import write_report
+
+        write_report(analysis, report, contamination=contamination)
+    guarded = 0
+    if output or not sys.stdout.isatty():
+        flags = analysis.flags(contamination)
+        guarded = io.write_scores(graph, analysis.scores, analysis.ranks, flags, output or sys.stdout)
+        sys.stdout.flush()
+    describe(graph)
+    if sys.stdout.isatty():
+        print_top(analysis, top)
+    if guarded:
+        say(f"{guarded:,} node ids got a leading apostrophe, or a spreadsheet would run them as formulas")
+    for destination in filter(None, (output, report)):
+        say(f"Wrote {destination}")
+
+
+def print_top(analysis: "Analysis", count: int) -> None:
+    from owleye.explain import explain
+
+    rows = [
+        (it.rank, it.node, f"{it.score:.2f}", it.reasons[0].kind)
+        for it in explain(analysis, analysis.top(count))
+    ]
+    print_table(["rank", "node", "score", "leading reason"], rows, "rlrl")
+
+
+@grouped
+def explain(
+    path: GraphPath,
+    names: Annotated[
+        list[str], Argument(metavar="NODE...", help="Node ids, or indices if the graph has none.")
+    ],
+    reading: Reading,
+    running: Running,
+    model: ModelPath = None,
+    known: KnownPath = None,
+    as_json: AsJson = False,
+) -> None:
+    """Say why some nodes scored as they did."""
+    from owleye import io
+
+    detector, graph = running.load(model), reading.read(path)
+    nodes = [name if at >= 0 else io.unguard(name) for name, at in zip(names, graph.find(names), strict=True)]
+    explanations = detector.explain(graph, nodes, io.read_known(known, graph) if known else None)
+    if as_json:
+        print(json.dumps([each.to_dict() for each in explanations], indent=2))
+    else:
+        print("\n\n".join("\n".join(map(inert, each.lines())) for each in explanations))
+
+
+@grouped
+def evaluate(
+    paths: GraphPaths,
+    reading: Reading,
+    running: Running,
+    model: ModelPath = None,
+    shots: Annotated[
+        int, Option(help="Labels to give the model, half of each class; left out of the metrics.")
+    ] = 0,
+    trials: Annotated[int, Option(min=1, help="Repeats, with successive seeds.")] = 1,
+    as_json: AsJson = False,
+) -> None:
+    """Measure AUROC, AUPRC and recall@k on labelled graphs."""
+    import numpy as np
+
+    from owleye import evaluation
+    from owleye.progress import track
+
+    detector, names, results = running.load(model), [], []
+    seeds = range(detector.seed, detector.seed + trials)
+    for path in track(paths, "Graphs"):
+        graph = reading.read(path)
+        names.append(graph.name)
+        runs = [evaluation.evaluate(detector, graph, shots=shots, seed=seed) for seed in seeds]
+        results.append([list(asdict(run).values()) for run in runs])
+    table = np.array(results)  # [graphs, trials, metrics]
+    summaries = [
+        dict(zip(METRICS, runs.mean(axis=0), strict=True))
+        | {f"{name}_std": spread for name, spread in zip(METRICS, runs.std(axis=0), strict=True)}
+        for runs in (*table, table.mean(axis=0))
+    ]
+    if as_json:
+        graphs = [{"graph": name} | summary for name, summary in zip(names, summaries, strict=False)]
+        print(
+            json.dumps({"shots": shots, "trials": trials, "graphs": graphs, "mean": summaries[-1]}, indent=2)
+        )
+        return
+    rows = [
+        [name]
+        + [
+            f"{100 * it[key]:.1f}" + (f" +- {100 * it[f'{key}_std']:.1f}" if trials > 1 else "")
+            for key in METRICS
+        ]
+        for name, it in zip([*names, "mean"], summaries, strict=True)
+    ]
+    print_table(["graph", *METRICS.values()], rows if len(names) > 1 else rows[:1], "lrrr")
