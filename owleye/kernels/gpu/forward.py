@@ -78,7 +78,7 @@ def attention_kernel(
             tl.debug_barrier()
 
             # Select, a few whole rows at a time.
-            for row in steps(0, tl.minimum(left, ROWS).to(tl.int32), SPAN_ROWS):
+            for row in steps(0, tl.minimum(left, ROWS).to(tl.int32), SPAN_ROWS, disable_licm=True):
                 low = load_entries(floors + entry + row, left - row, SPAN_ROWS)
                 if cut > 0:
                     high = load_entries(peaks + entry + row, left - row, SPAN_ROWS)

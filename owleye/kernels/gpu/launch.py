@@ -11,10 +11,9 @@ from triton import cdiv
 
 from .backward import key_gradient_kernel, query_gradient_kernel
 from .forward import attention_kernel, summary_kernel
-from .tiles import NARROW, Tiling, choose_span
+from .tiles import NARROW, SPANS, Tiling, choose_span
 
 SCRATCH_LOGITS = 1 << 26  # 256 MB; very large dictionaries get fewer programs instead of more memory
-HELD_LOGITS = 32  # in each thread's registers during the selection
 
 
 @dataclass(frozen=True)
@@ -70,7 +69,7 @@ class Launcher:
             temperature=temperature,
             sharpness=1 / temperature,
             SPAN=span,
-            SPAN_ROWS=min(self.tiling.rows, HELD_LOGITS * 32 * self.tiling.warps // span),
+            SPAN_ROWS=SPANS[span] * 32 * self.tiling.warps // span,
         )
         return out, softmax
 

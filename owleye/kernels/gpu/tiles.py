@@ -33,7 +33,8 @@ NARROW = (
 )
 WIDE = Tiling(rows=64, keys=128, depth=16, step=16, columns=128, warps=8, stages=3)
 
-SPANS = (128, 256, 2048)  # logits of a row that the selection holds in registers
+# How many logits of a row the selection holds in registers, and how many logits each thread then holds.
+SPANS = {128: 16, 256: 16, 2048: 32}
 
 
 def choose_tiling(width: int) -> Tiling:
@@ -41,7 +42,7 @@ def choose_tiling(width: int) -> Tiling:
 
 
 def choose_span(size: int) -> int:
-    return next((span for span in SPANS if size <= span), SPANS[-1])
+    return next((span for span in SPANS if size <= span), max(SPANS))
 
 
 if INTERPRETED:
