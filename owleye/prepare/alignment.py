@@ -90,10 +90,18 @@ def reference_norm(graphs: Sequence[Projected], aggregate: str, seed: int) -> fl
     graphs = [graph for graph in graphs if graph.norm > 0]
     if not graphs:
         return 1.0
-    pairs = (graph.rows[rng.integers(len(graph.rows), size=(2, SAMPLED_PAIRS))] for graph in graphs)
-    normalised = np.array([np.linalg.norm(one - other, axis=1).mean() for one, other in pairs])
+    normalised = np.array([_mean_distance(graph.rows, rng) for graph in graphs])
     middle = np.median if aggregate == "median" else np.mean
     return float(middle(normalised * [graph.norm for graph in graphs]) / middle(normalised))
+
+
+def _mean_distance(rows: np.ndarray, rng: np.random.Generator) -> float:
+    """Eq. 2: over all pairs where they are fewer than a sample."""
+    if len(rows) ** 2 <= SAMPLED_PAIRS:
+        one, other = rows[:, None], rows[None]
+    else:
+        one, other = rows[rng.integers(len(rows), size=(2, SAMPLED_PAIRS))]
+    return np.linalg.norm(one - other, axis=-1).mean()
 
 
 def align(projected: Projected, reference: float, config: Config) -> np.ndarray:
