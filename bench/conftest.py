@@ -13,7 +13,7 @@ def hardware():
         return f"{torch.cuda.get_device_name()}, torch {torch.__version__}, Triton {triton.__version__}"
     from owleye.kernels.cpu import INSTRUCTION_SETS
 
-    return f"CPU, {INSTRUCTION_SETS[0]}, {torch.get_num_threads()} threads, torch {torch.__version__}"
+    return f"CPU, {INSTRUCTION_SETS[0]}, threads: {torch.get_num_threads()}, torch {torch.__version__}"
 
 
 @pytest.hookimpl(optionalhook=True)
