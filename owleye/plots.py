@@ -208,7 +208,7 @@ def _draw_pairs(
     return drawn
 
 
-def _listed(graphs: Iterable[Any]) -> list[Graph]:
+def _listed(graphs: Graph | Iterable[Any]) -> list[Graph]:
     listed = [graphs] if isinstance(graphs, Graph) else [as_graph(graph) for graph in graphs]
     if not listed:
         raise ValueError("there are no graphs to plot")

@@ -82,11 +82,11 @@ def similarity_shares(similarity: dict[str, dict[str, float]]) -> dict[str, dict
 def similarity_table(similarity: dict[str, dict[str, float]]) -> SimilarityTable:
     shares = similarity_shares(similarity)
     names = list(dict.fromkeys(name for shelf in shares.values() for name in shelf))
-    names.sort(key=lambda name: -max(shelf.get(name, 0) for shelf in shares.values()))
-    groups = [(name, [name]) for name in names]
+    rest: list[str] = []
     if len(names) > MOST_DICTIONARIES:
-        rest = names[MOST_DICTIONARIES - 1 :]
-        groups[MOST_DICTIONARIES - 1 :] = [(f"{len(rest):,} others", rest)]
+        names.sort(key=lambda name: -max(shelf.get(name, 0) for shelf in shares.values()))
+        names, rest = names[: MOST_DICTIONARIES - 1], names[MOST_DICTIONARIES - 1 :]
+    groups = [(name, [name]) for name in names] + [(f"{len(rest):,} others", rest)] * bool(rest)
     rows = [(title, [_total(shelf, members) for shelf in shares.values()]) for title, members in groups]
     return SimilarityTable(list(shares), rows)
 

@@ -43,9 +43,9 @@ def details(analysis: Analysis, nodes: np.ndarray, threshold: float) -> list[dic
 
 
 def _explained(explanation: Explanation) -> dict[str, Any]:
-    attention = []
-    for title, strips in attention_strips(explanation).items():
-        most = max(strip.cells.max() for strip in strips) or 1.0
+    attention, shelves = [], attention_strips(explanation)
+    most = max(strip.cells.max() for strips in shelves.values() for strip in strips) or 1.0
+    for title, strips in shelves.items():
         rows = [
             {
                 "name": shown(strip.name),
