@@ -13,7 +13,7 @@ from owleye import patterns, ranking
 from owleye.graph import UNLABELLED, Graph
 from owleye.model import cases
 from owleye.model.contrast import ContrastNetwork
-from owleye.model.dictionary import KNOWN, OWN, Dictionary
+from owleye.model.dictionary import CHANNELS, KNOWN, OWN, Dictionary
 from owleye.model.lookup import Lookup
 from owleye.model.state import Model
 from owleye.prepare.ordering import scramble
@@ -47,6 +47,10 @@ class Analysis:
         own = patterns.normal_patterns(model, OWN, graph, self.table, self.known, backend)
         self.dictionaries: list[Dictionary] = [*model.dictionaries, own]
         self._shelves = self.network.shelve(self.dictionaries)
+        self.discounts = torch.zeros(len(CHANNELS), device=self.network.device)
+        if isinstance(self.network, ContrastNetwork):
+            _, evidence, _, _ = self._zero_shot(self.table.rows(self.table.sample).to(self.network.device))
+            self.discounts = self.network.discounts(evidence, graph)
         self._cases: list[cases.Cases] = []
         self._use_stored_cases()
         if isinstance(self.network, ContrastNetwork) and (self.known != UNLABELLED).any():
@@ -95,7 +99,7 @@ class Analysis:
     def _zero_shot(self, rows: torch.Tensor) -> tuple[list[Lookup], torch.Tensor, torch.Tensor, torch.Tensor]:
         lookups = self.network.look_up(rows, self._shelves, self._backend)
         evidence = self.network.weigh(lookups, self._backend)
-        return lookups, evidence, *self.network.combine(evidence)
+        return lookups, evidence, *self.network.combine(evidence - self.discounts)
 
     def _use_stored_cases(self) -> None:
         matches = {
@@ -142,8 +146,11 @@ class Analysis:
             chunk = distinct[start : start + size]
             scores[chunk] = self.run(chunk).scores.cpu().numpy()
         scores = scores[nodes][twin]
-        # What the user knows is not in doubt.
-        scores[self.known == 1], scores[self.known == 0] = scores.max() + 1, scores.min() - 1
+        # What the user knows is not in doubt. Known nodes keep their order among themselves.
+        anomalous, normal = self.known == 1, self.known == 0
+        highest, lowest = scores.max(), scores.min()
+        scores[anomalous] += highest + 1 - scores[anomalous].min(initial=highest)
+        scores[normal] += lowest - 1 - scores[normal].max(initial=lowest)
         return scores
 
     def _row_hashes(self) -> np.ndarray:

@@ -67,8 +67,8 @@ PRESETS = {
     "default": Config(
         preset="default",
         width=128,
-        patterns=128,
-        temperature=1.0,
+        patterns=64,
+        temperature=4.0,
         steps=3000,
         learning_rate=3e-3,
         planted_graphs=300,

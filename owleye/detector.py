@@ -71,21 +71,21 @@ class OwlEye:
         return detector
 
     def save(self, path: str | os.PathLike[str]) -> None:
-        storage.write_model(replace(self._fitted, seed=self.seed), path)
+        storage.write_model(replace(self.model, seed=self.seed), path)
 
     @property
     def dictionaries(self) -> tuple[Dictionary, ...]:
-        return self._fitted.dictionaries
+        return self.model.dictionaries
 
     @property
     def losses(self) -> tuple[float, ...]:
         """The loss at each step of the last training run."""
-        return self._fitted.losses
+        return self.model.losses
 
     def analyse(self, graph: Any, known: Known = None, *, seed: int | None = None) -> Analysis:
         """Score a graph, and keep what ranks, flags, explanations and reports need."""
         seed = self.seed if seed is None else _checked_seed(seed)
-        return Analysis(self._fitted, as_graph(graph), {} if known is None else known, seed, self.backend)
+        return Analysis(self.model, as_graph(graph), {} if known is None else known, seed, self.backend)
 
     def decision_function(self, graph: Any, known: Known = None, *, seed: int | None = None) -> np.ndarray:
         """One score a node, in node order; higher is stranger. `known` maps nodes to 1 (anomalous) or 0."""
@@ -111,12 +111,12 @@ class OwlEye:
         """Train further on `graphs`, and add their patterns."""
         if steps is not None:
             configure(self.config.preset, steps=steps)
-        start = replace(self._fitted, network=copy.deepcopy(self._fitted.network))
+        start = replace(self.model, network=copy.deepcopy(self.model.network))
         return self._train(start, graphs, steps, finetuning=True)
 
     def add_patterns(self, graph: Any, name: str | None = None) -> "OwlEye":
         """Add a dictionary of this graph's patterns, with its labels if it has any. No weight changes."""
-        model, graph = self._fitted, as_graph(graph)
+        model, graph = self.model, as_graph(graph)
         taken = [dictionary.name for dictionary in model.dictionaries]
         if name is None:
             name = _unused(graph.name, taken)
@@ -130,7 +130,7 @@ class OwlEye:
         return self
 
     def remove_patterns(self, name: str) -> "OwlEye":
-        model = self._fitted
+        model = self.model
         others = tuple(dictionary for dictionary in model.dictionaries if dictionary.name != name)
         if len(others) == len(model.dictionaries):
             names = ", ".join(repr(dictionary.name) for dictionary in others) or "none"
@@ -144,7 +144,8 @@ class OwlEye:
         return f"OwlEye({self.config.preset!r}, {state})"
 
     @property
-    def _fitted(self) -> Model:
+    def model(self) -> Model:
+        """The trained network and its dictionaries."""
         if self._model is None:
             raise ValueError(
                 "this detector is not trained: call fit(), or use OwlEye.load() for the shipped model"

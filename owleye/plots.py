@@ -176,7 +176,7 @@ def pair_distances(
 
 def _stages(graphs: list[Graph], detector: OwlEye | None, seed: int) -> list[list[np.ndarray]]:
     """Each graph's features after the projection alone (Eq. 1), then after the normalisation too."""
-    network = None if detector is None else detector._fitted.network
+    network = None if detector is None else detector.model.network
     if network is not None and not isinstance(network, ResidualNetwork):
         raise ValueError("only the paper preset aligns features; give such a detector, or none")
     config = PRESETS["paper"] if network is None else network.config

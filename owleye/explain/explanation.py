@@ -11,7 +11,7 @@ import torch
 from owleye.analysis import Analysis, Pass
 from owleye.explain.reasons import Reason, Reasons
 from owleye.graph import UNLABELLED
-from owleye.model.dictionary import CHANNELS
+from owleye.model.dictionary import CHANNELS, KNOWN, OWN
 
 RESEMBLANCES = 5
 CHUNK = 256
@@ -50,6 +50,7 @@ class Explanation:
     of: int
     known: int | None  # the user's own label, which puts the score above or below all others
     shares: dict[str, float]  # of attributes and structure in the zero-shot score; they sum to 1
+    discounts: dict[str, float]  # taken off each channel's evidence, for every node of this graph
     shifts: dict[str, float]  # what each dictionary of labelled cases added to it
     reasons: tuple[Reason, ...]  # the leading one first
     dictionaries: dict[str, float]  # how much each counted in the reconstructions; they sum to 1
@@ -106,6 +107,7 @@ def _explain(analysis: Analysis, nodes: np.ndarray, reasons: Reasons) -> Iterato
     ids = (nodes if analysis.graph.ids is None else analysis.graph.ids[nodes]).tolist()
     for at, (node, maps) in enumerate(zip(nodes, _maps(analysis, found), strict=True)):
         shares = dict(zip(CHANNELS, found.shares[at].tolist(), strict=True))
+        evidence = dict(zip(CHANNELS, found.evidence[at].tolist(), strict=True))
         case_names = [each.dictionary for each in maps if each.role == "cases"]
         counted: dict[str, float] = defaultdict(float)
         for each in maps:
@@ -119,14 +121,13 @@ def _explain(analysis: Analysis, nodes: np.ndarray, reasons: Reasons) -> Iterato
             of=len(analysis.scores),
             known=None if analysis.known[node] == UNLABELLED else int(analysis.known[node]),
             shares=shares,
+            discounts=dict(zip(CHANNELS, analysis.discounts.tolist(), strict=True)),
             shifts={name: float(shift[at]) for name, shift in zip(case_names, found.shifts, strict=True)},
             reasons=reasons.of(int(node), _kind_weights(maps, shares)),
             dictionaries={
                 name: counted[name] / total for name in sorted(counted, key=lambda name: -counted[name])
             },
-            resembles=_resemblances(
-                maps, shares, dict(zip(CHANNELS, found.evidence[at].tolist(), strict=True))
-            ),
+            resembles=_resemblances(maps, shares, evidence, str(ids[at])),
             embeddings={
                 lookup.shelf.channel: lookup.embedding[at].cpu().numpy()
                 for lookup in found.lookups
@@ -174,17 +175,21 @@ def _kind_weights(maps: list[AttentionMap], shares: dict[str, float]) -> dict[st
 
 
 def _resemblances(
-    maps: list[AttentionMap], shares: dict[str, float], evidence: dict[str, float]
+    maps: list[AttentionMap], shares: dict[str, float], evidence: dict[str, float], node: str
 ) -> tuple[Resemblance, ...]:
     """The heaviest labelled cases, then the heaviest patterns of the best-fitting reconstruction."""
     channel = max(shares, key=lambda name: shares[name])
     contrasted = any(each.role == "anomalous" for each in maps)
     role = "anomalous" if contrasted and evidence[channel] > 0 else "normal"
-    cases = _heaviest([each for each in maps if each.role == "cases"], labelled=True)[:2]
+    cases = _heaviest([each for each in maps if each.role == "cases"], labelled=True)
     others = _heaviest(
         [each for each in maps if (each.channel, each.role) == (channel, role)], labelled=False
     )
-    return (*cases, *others)[:RESEMBLANCES]
+    itself = {(OWN, node), (KNOWN, node)}
+    cases, others = (
+        [it for it in found if (it.dictionary, it.node) not in itself] for found in (cases, others)
+    )
+    return (*cases[:2], *others)[:RESEMBLANCES]
 
 
 def _heaviest(maps: list[AttentionMap], labelled: bool) -> list[Resemblance]:

@@ -10,9 +10,10 @@ from owleye.kinds import DENSE_GROUP, RING, STRAY_EDGES, UNLIKE_NEIGHBOURS, UNUS
 from owleye.prepare.profile import STATISTICS, Z_SCORE, Profiles
 
 LEAST_WEIGHT = 0.1  # of any reason after the first
+LEAST_SIGN = 0.3  # and the mean z-score that its statistics need, for there to be something to say
 NAMED_COLUMNS = 3
 COMPARED_NEIGHBOURS = 256
-# For a model whose dictionaries name no kinds: the statistics that speak for each, and in which direction.
+# The statistics that speak for each kind, and in which direction.
 SIGNS = {
     UNUSUAL_VALUES: {"mean_size": 1, "size_isolation": 1, "row_length": 1},
     UNLIKE_NEIGHBOURS: {"far_cosine": -1, "affinity": -1, "far_gap": 1},
@@ -45,12 +46,13 @@ class Reasons:
         if linked and featured:
             tellers[UNLIKE_NEIGHBOURS] = self._unlike_neighbours
         if not tellers:
-            return (Reason(STRAY_EDGES, "it has no edges and no features", 1.0),)
+            return (Reason("isolated", "it has no edges and no features", 1.0),)
         if not weights:
             signs = {kind: np.exp(3 * self._sign(node, kind)) for kind in tellers}
             weights = {kind: float(sign / sum(signs.values())) for kind, sign in signs.items()}
         first, *others = sorted(tellers, key=lambda kind: -weights.get(kind, 0))
-        kinds = [first, *(kind for kind in others if weights.get(kind, 0) >= LEAST_WEIGHT)]
+        strong = (kind for kind in others if weights.get(kind, 0) >= LEAST_WEIGHT)
+        kinds = [first, *(kind for kind in strong if self._sign(node, kind) > LEAST_SIGN)]
         return tuple(Reason(kind, tellers[kind](node), weights.get(kind, 0)) for kind in kinds)
 
     def _sign(self, node: int, kind: str) -> float:
@@ -84,7 +86,7 @@ class Reasons:
 
     def _ring(self, node: int) -> str:
         own, usual = self._counts("neighbour_degree", node)
-        text = f"its neighbours have about {_plural(own, 'edge')} each (usually {usual:,})"
+        text = f"its typical neighbour has {_plural(own, 'edge')} (usually {usual:,})"
         return self._and_similarity(f"{text}, and it has {self._edges(node)}", node)
 
     def _stray_edges(self, node: int) -> str:
@@ -97,7 +99,7 @@ class Reasons:
 
     def _similarity(self, node: int) -> str:
         own, usual = self._profiles.statistic("affinity", node)
-        return f"its features' similarity to its neighbours' is {own:.2f} (usually {usual:.2f})"
+        return f"its features match its neighbours' at {own:.2f} out of 1 (usually {usual:.2f})"
 
     def _unlike_neighbours(self, node: int) -> str:
         columns, own, sample = self._row(node)

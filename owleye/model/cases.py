@@ -23,8 +23,9 @@ RIDGE = 10.0
 BACKGROUND_WEIGHT = 10.0  # of all the unlabelled patterns together, in labelled cases
 NEWTON_STEPS = 15
 BANDWIDTH = 0.6  # of the attention, in standard deviations of the cases' values
+GAIN = 2.0  # averaging over patterns shrinks their values; this restores them
 DETAILS = 15  # traits that attention compares beside the value, so that a node finds the cases like it
-DETAIL_WEIGHT = 0.3
+DETAIL_WEIGHT = 0.5
 # How far two graphs' mean statistics may lie apart before cases stop carrying over.
 REACH, REACH_WITH_SAME_COLUMNS = 0.12, 0.45
 SAME_DISTRIBUTION = 0.3
@@ -126,7 +127,9 @@ class Cases:
         along = direction / (BANDWIDTH * shifts.square().mean().sqrt().clamp(min=1e-6))
         projection = torch.cat([along[:, None], details], dim=1) * (temperature / 2) ** 0.5
         keys = by_distance(traits @ projection)
-        shelf = Shelf("cases", "cases", keys, shifts[:, None], (place,), (torch.arange(len(keys)),))
+        if ordinary.all():  # being unlike the cleared nodes is no evidence against a node
+            shifts = shifts.clamp(max=0)
+        shelf = Shelf("cases", "cases", keys, GAIN * shifts[:, None], (place,), (torch.arange(len(keys)),))
         return cls(shelf, centre, projection, weight, values)
 
     def look_up(self, traits: torch.Tensor) -> Lookup:

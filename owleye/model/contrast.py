@@ -15,6 +15,9 @@ from owleye.model.network import Network, linear
 from owleye.prepare.profile import ATTRIBUTE_STATISTICS, GRAPH_MEAN, STATISTICS, VIEWS, Profiles, profile
 
 EMBEDDING = 16
+USUAL_DECILE = (-0.3, -2.5)  # in most planted graphs, nine tenths of each channel's evidence lie under this
+MOST_DISCOUNT = 2.5
+SILENCED = 40.0  # the discount of a channel that has nothing to look at
 # Graph-wide means that tell the encoders what kind of graph they are in. The other means are left out:
 # real features differ too much from generated ones for those to carry over.
 CONTEXT = (
@@ -50,6 +53,14 @@ class ContrastNetwork(Network):
 
     def check(self, dictionaries: Sequence[Dictionary]) -> None:
         self.shelve(dictionaries)
+
+    def discounts(self, evidence: torch.Tensor, graph: Graph) -> torch.Tensor:
+        """What to take off each channel's evidence, given that of a sample of the graph's nodes.
+
+        What a tenth of a graph does is one of its habits, and counts for less.
+        """
+        habit = (evidence.quantile(0.9, dim=0) - evidence.new_tensor(USUAL_DECILE)).clamp(0, MOST_DISCOUNT)
+        return habit + SILENCED * evidence.new_tensor([not graph.features.shape[1], not graph.num_edges])
 
     def memory_needed(self, graph: Graph) -> float:
         nodes, width = graph.features.shape

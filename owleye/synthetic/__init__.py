@@ -20,7 +20,8 @@ from owleye.synthetic.layouts import LAYOUTS, Population
 
 __all__ = ["FAMILIES", "FEATURES", "LAYOUTS", "Planted", "background", "generate", "plant"]
 
-GROUP_SIZES = (8, 22)
+GROUP_SIZES = (6, 22)
+LARGE_GROUPS = 0.06  # the share that is several times that size
 
 
 @dataclass(frozen=True, eq=False)
@@ -76,7 +77,7 @@ def plant(
     for name in cycle(families):
         if not len(waiting):
             break
-        size = rng.integers(*GROUP_SIZES)
+        size = rng.integers(*GROUP_SIZES) * (rng.integers(2, 6) if rng.random() < LARGE_GROUPS else 1)
         group, waiting = np.split(waiting, [size if len(waiting) - size >= GROUP_SIZES[0] else len(waiting)])
         FAMILIES[name].plant(canvas, group)
         planted[group] = name

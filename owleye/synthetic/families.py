@@ -15,10 +15,11 @@ def clique(canvas: Canvas, nodes: np.ndarray) -> None:
 
 
 def ring(canvas: Canvas, nodes: np.ndarray) -> None:
-    """Strangers link to each other sparsely, and to few others."""
+    """Strangers link to each other, in one ring or in a few small ones, and to few others."""
     canvas.cut(nodes, min(1.0, canvas.rng.uniform(0.7, 1.2)))
-    canvas.link(nodes, np.roll(nodes, 1))
-    canvas.link_together(nodes, canvas.rng.uniform(0.1, 0.7))
+    for members in np.array_split(nodes, canvas.rng.integers(1, len(nodes) // 4 + 2)):
+        canvas.link(members, np.roll(members, 1))
+        canvas.link_together(members, min(1.0, canvas.rng.uniform(0.1, 0.5) + 3 / len(members)))
 
 
 def lockstep(canvas: Canvas, nodes: np.ndarray) -> None:
@@ -42,7 +43,8 @@ def rewired(canvas: Canvas, nodes: np.ndarray) -> None:
 
 def spammer(canvas: Canvas, nodes: np.ndarray) -> None:
     """A node gains many edges to strangers."""
-    count = (canvas.degree.mean() + 3) * canvas.rng.uniform(1.5, 6, len(nodes))
+    count = (canvas.degree.mean() + 3) * (1.5 + 2 * canvas.rng.pareto(1.0, len(nodes)))
+    count = np.minimum(count, min(canvas.graph.num_nodes / 2, 2000))
     sources = np.repeat(nodes, count.astype(int))
     canvas.link(sources, canvas.anyone(len(sources)))
 
@@ -65,6 +67,22 @@ def impostor(canvas: Canvas, nodes: np.ndarray) -> None:
 def outlier(canvas: Canvas, nodes: np.ndarray) -> None:
     """Each node has far-out values in a few columns of its own."""
     canvas.set_rows(nodes, np.vstack([_pushed(canvas, row[None]) for row in canvas.rows(nodes)]))
+
+
+def glaring(canvas: Canvas, nodes: np.ndarray) -> None:
+    """Values that no ordinary node comes near: huge in a column or two, or well out in many."""
+    rng, sample, rows = canvas.rng, canvas.sample, canvas.rows(nodes)
+    spread = sample.std(axis=0)
+    varied = np.flatnonzero(spread > 0) if spread.any() else np.arange(len(spread))
+    for row in rows:
+        if rng.random() < 0.5:
+            columns = rng.choice(varied, rng.integers(1, 4))
+            row[columns] += (np.ptp(sample[:, columns], axis=0) + 1e-6) * 10 ** rng.uniform(0.5, 3.5)
+        else:
+            columns = rng.permutation(varied)[: max(int(min(len(varied), 128) * rng.uniform(0.3, 1.3)), 1)]
+            signs = np.where(rng.random(len(columns)) < rng.choice([0.5, 1]), 1, -1)
+            row[columns] += spread[columns] * signs * rng.uniform(4, 12)
+    canvas.set_rows(nodes, rows)
 
 
 def shifted(canvas: Canvas, nodes: np.ndarray) -> None:
@@ -146,7 +164,7 @@ FAMILIES = {
         (RING, (ring,)),
         (STRAY_EDGES, (rewired, spammer)),
         (UNLIKE_NEIGHBOURS, (swapped, impostor)),
-        (UNUSUAL_VALUES, (outlier, shifted, inflated, throwaway, gang, scrambled)),
+        (UNUSUAL_VALUES, (outlier, glaring, shifted, inflated, throwaway, gang, scrambled)),
     )
     for plant in plants
 }

@@ -13,7 +13,7 @@ Features: TypeAlias = np.ndarray | sp.csr_matrix
 
 def table(people: Population, width: int | None, rng: np.random.Generator) -> Features:
     """Correlated columns of the kinds that an export holds: amounts, counts, rates, grades and flags."""
-    width = width or int(np.exp(rng.uniform(np.log(6), np.log(64))))
+    width = width or int(np.exp(rng.uniform(np.log(3), np.log(80))))
     factors = _factors(people, int(rng.integers(2, 9)), rng)
     # Real tables have innocent heavy users, who are far out in many columns at once.
     busy = np.log(people.activity) * rng.random() + rng.exponential(size=len(factors))
@@ -46,11 +46,11 @@ def table(people: Population, width: int | None, rng: np.random.Generator) -> Fe
 
 def vectors(people: Population, width: int | None, rng: np.random.Generator) -> Features:
     """Dense vectors of low rank plus noise, like text embeddings."""
-    width = width or int(rng.integers(24, 128))
+    width = width or int(np.exp(rng.uniform(np.log(4), np.log(160))))
     factors = _factors(people, int(rng.integers(4, 24)), rng)
     out = factors @ rng.normal(size=(factors.shape[1], width)).astype(np.float32)
-    out += rng.standard_normal(out.shape, np.float32) * out.std() * rng.uniform(0.1, 1.2)
-    return out * rng.lognormal(0, rng.uniform(0, 0.3), (len(out), 1)).astype(np.float32)
+    out += rng.standard_normal(out.shape, np.float32) * out.std() * np.exp(rng.uniform(-2, 1.5))
+    return out * rng.lognormal(0, max(rng.uniform(-0.2, 0.3), 0), (len(out), 1)).astype(np.float32)
 
 
 def words(people: Population, width: int | None, rng: np.random.Generator) -> Features:

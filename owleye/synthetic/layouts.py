@@ -18,12 +18,12 @@ class Population:
     def draw(cls, nodes: int, rng: np.random.Generator) -> "Population":
         count = int(np.clip(np.exp(rng.uniform(1, 4)), 1, max(nodes // 40, 1)))
         community = np.sort(rng.choice(count, nodes, p=rng.dirichlet(np.full(count, 3.0))))
-        if rng.random() < 0.5:
+        if rng.random() < 0.4:
             activity = 1 + rng.pareto(rng.uniform(1.3, 3), nodes)
         else:
-            activity = rng.lognormal(0, rng.uniform(0.4, 1.3), nodes)
+            activity = rng.lognormal(0, max(rng.uniform(-0.3, 1.3), 0), nodes)
         activity = np.minimum(activity, np.median(activity) * nodes / 20 + 1)
-        return cls(community, activity / activity.mean(), rng.beta(1.3, 2.5))
+        return cls(community, activity / activity.mean(), 1.0 if rng.random() < 0.15 else rng.beta(1.3, 2.5))
 
     def anyone(self, count: int, rng: np.random.Generator) -> np.ndarray:
         return np.repeat(

@@ -15,16 +15,16 @@ MOST_ENTRIES = 500_000  # of the feature matrix: it bounds the time that one gra
 
 
 def planted_graph(real: Sequence[Graph], rng: np.random.Generator) -> synthetic.Planted:
-    """A few families planted in a piece of a real graph or, half of the time, in a generated one."""
+    """A few families planted in a piece of a real graph or, more often, in a generated one."""
     nodes = int(np.exp(rng.uniform(*np.log(NODES))))
     seed = int(rng.integers(2**31))
-    if real and rng.random() < 0.5:
+    if real and rng.random() < 0.45:
         graph = _piece(real[int(rng.integers(len(real)))], nodes, rng)
     else:
         graph = synthetic.background(
             nodes,
-            layout=rng.choice(list(synthetic.LAYOUTS), p=[0.2, 0.3, 0.35, 0.15]),
-            features=rng.choice(list(synthetic.FEATURES), p=[0.45, 0.15, 0.4]),
+            layout=rng.choice(list(synthetic.LAYOUTS), p=[0.3, 0.25, 0.32, 0.13]),
+            features=rng.choice(list(synthetic.FEATURES), p=[0.4, 0.25, 0.35]),
             degree=np.exp(rng.uniform(np.log(3), np.log(100))),
             seed=seed,
         )
@@ -34,11 +34,11 @@ def planted_graph(real: Sequence[Graph], rng: np.random.Generator) -> synthetic.
         names = [name for name, family in synthetic.FAMILIES.items() if not family.needs_features]
     elif lacks == "edges" or not graph.num_edges:
         graph = Graph.from_adjacency(sp.csr_matrix((graph.num_nodes,) * 2), graph.features, name=graph.name)
-        names = ["swapped", "outlier", "shifted", "inflated", "scrambled"]
+        names = ["swapped", "outlier", "glaring", "shifted", "inflated", "scrambled"]
     else:
         names = list(synthetic.FAMILIES)
     families = rng.permutation(names)[: rng.integers(1, 5)].tolist()
-    return synthetic.plant(graph, families, rate=rng.uniform(0.02, 0.07), seed=seed)
+    return synthetic.plant(graph, families, rate=0.003 + 0.07 * rng.beta(1.3, 1.3), seed=seed)
 
 
 def _piece(graph: Graph, nodes: int, rng: np.random.Generator) -> Graph:

@@ -11,12 +11,11 @@ import torch
 from torch.nn.functional import pad
 
 from owleye.graph import Graph
-from owleye.kinds import UNUSUAL_VALUES
 from owleye.model.contrast import ContrastNetwork
 from owleye.model.dictionary import CHANNELS, Dictionary
 from owleye.prepare.profile import GRAPH_MEAN, STATISTICS, VIEWS
 from owleye.progress import track
-from owleye.training.pools import FAR_OUT, NORMAL, Pool, labelled_pool, planted_pools
+from owleye.training.pools import FAR_OUT, MILD, NORMAL, Pool, labelled_pool, planted_pools
 from owleye.training.run import Run, Trained
 
 # Nodes scored in a step.
@@ -24,7 +23,7 @@ NORMAL_NODES, PLANTED_NODES, FAR_OUT_NODES = 256, 44, 32
 LABELLED_NODES = 4  # anomalies of the labelled graphs, and four times as many normal nodes
 FINETUNING_NODES = 32
 FINETUNING_GRAPHS = 60  # planted graphs that keep a fine-tuned model from forgetting
-INNOCENT = 0.4  # the chance that a node with planted far-out values counts as normal, as many real ones are
+INNOCENT = 0.4  # the chance that a node with mildly far-out values counts as normal, as many real ones are
 DROPOUT = 0.1  # of whole statistics
 WEIGHT_DECAY = 0.05
 SETTLING = 0.1  # the last share of the steps uses the dictionaries that the model will keep
@@ -150,7 +149,7 @@ def _loss(
 
 def _targets(nodes: Dictionary, rng: np.random.Generator) -> torch.Tensor:
     anomalous = nodes.channels.long() if nodes.kind and nodes.channels is not None else torch.tensor(EITHER)
-    doubt = INNOCENT if nodes.kind == UNUSUAL_VALUES and nodes.name != FAR_OUT else 0
+    doubt = INNOCENT if nodes.name == MILD else 0
     return torch.where(
         (nodes.labels == 1) & torch.from_numpy(rng.random(len(nodes)) >= doubt), anomalous, NONE
     )

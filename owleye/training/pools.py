@@ -18,6 +18,10 @@ from owleye.training.curriculum import planted_graph
 
 NORMAL = "planted: normal"
 FAR_OUT = "natural extremes"
+GLARING = "planted: glaring values"
+MILD = f"planted: {UNUSUAL_VALUES}"
+KIND_OF = {NORMAL: None, FAR_OUT: UNUSUAL_VALUES, GLARING: UNUSUAL_VALUES}
+KIND_OF |= {f"planted: {kind}": kind for kind in CHANNEL_OF}
 # Rows kept of each planted graph, and of each class of a labelled one.
 PLANTED_ANOMALIES, PLANTED_NORMAL, LABELLED = 80, 240, 20_000
 FAR_OUT_OF_WORDS, FAR_OUT_OF_TABLE = 10, 55  # a long document says less than a row of extreme measurements
@@ -61,14 +65,13 @@ def planted_pools(real: Sequence[Graph], count: int, seed: int) -> list[Pool]:
         table = profile(planted.graph, seed)
         for pool, family, nodes in _picks(planted, table, rng):
             rows[pool].append(table.rows(nodes).half())
-            names[pool] += [f"{family} in {planted.graph.name}"] * len(nodes)
+            names[pool] += [f"{family.replace('_', ' ')} in {planted.graph.name}"] * len(nodes)
     pools = []
     for name in sorted(rows):
-        stacked, kind = torch.cat(rows.pop(name)), {NORMAL: None, FAR_OUT: UNUSUAL_VALUES}.get(name, name)
+        stacked, kind = torch.cat(rows.pop(name)), KIND_OF[name]
         labels = torch.full((len(stacked),), kind is not None, dtype=torch.int8)
         channels = None if kind is None else torch.full_like(labels, CHANNEL_OF[kind])
-        title = f"planted: {name}" if name in CHANNEL_OF else name
-        pools.append(Pool(Dictionary(title, stacked, labels, tuple(names[name]), channels, kind)))
+        pools.append(Pool(Dictionary(name, stacked, labels, tuple(names[name]), channels, kind)))
     return pools
 
 
@@ -86,12 +89,16 @@ def labelled_pool(name: str, graph: Graph, labels: np.ndarray, seed: int) -> Poo
     )
 
 
+def _pool_of(family: str) -> str:
+    return GLARING if family == "glaring" else f"planted: {FAMILIES[family].kind}"
+
+
 def _picks(planted: Planted, table: Profiles, rng: np.random.Generator) -> list[tuple[str, str, np.ndarray]]:
     """`pool, family, nodes` for the rows to keep of one graph."""
     normal = np.flatnonzero(planted.families == "")
     anomalies = rng.choice(np.flatnonzero(planted.families != ""), PLANTED_ANOMALIES)
     families = planted.families[anomalies]
-    picks = [(FAMILIES[family].kind, family, anomalies[families == family]) for family in np.unique(families)]
+    picks = [(_pool_of(family), family, anomalies[families == family]) for family in np.unique(families)]
     picks.append((NORMAL, "node", rng.choice(normal, PLANTED_NORMAL)))
     ranks = table.rows(normal).unflatten(1, (VIEWS, -1))[:, RANK].numpy()
     high, low = (
