@@ -1,0 +1,145 @@
+import csv
+import io
+import json
+import signal
+import subprocess
+import sys
+from dataclasses import replace
+from pathlib import Path
+
+import numpy as np
+import pytest
+import torch
+from sklearn.metrics import roc_auc_score
+
+from owleye import OwlEye, cli, write_graph
+from owleye._dgl import dgl
+
+
+@pytest.fixture
+def run(monkeypatch, capsys, tmp_path, planted):
+    """Run a command in a folder that holds `g.bin`; return its status, stdout and stderr."""
+    monkeypatch.chdir(tmp_path)
+    monkeypatch.setattr(signal, "signal", lambda *_: None)
+    write_graph(planted.graph, "g.bin")
+
+    def call(line):
+        monkeypatch.setattr(sys, "argv", ["owleye", *line.split()])
+        with pytest.raises(SystemExit) as stop:
+            cli.main()
+        return stop.value.code, *capsys.readouterr()
+
+    return call
+
+
+def rows(text):
+    return list(csv.DictReader(io.StringIO(text)))
+
+
+def test_a_pipe_and_a_file_get_the_librarys_scores(run, shipped, planted):
+    status, out, _ = run("score g.bin --contamination 0.1")
+    assert status == 0 and out.startswith("node,score,rank")
+    assert [row["node"] for row in rows(out)] == list(map(str, range(600)))
+    assert [float(row["score"]) for row in rows(out)] == shipped.decision_function(planted.graph).tolist()
+    assert [int(row["flagged"]) for row in rows(out)] == shipped.predict(planted.graph, 0.1).tolist()
+    assert run("score g.bin --contamination 0.1 -o s.csv")[:2] == (0, "")
+    assert Path("s.csv").read_text() == out
+
+
+def test_a_terminal_gets_the_top_nodes_without_control_codes(run, planted, monkeypatch):
+    write_graph(replace(planted.graph, ids=[f"\x1b[2J{at}" for at in range(600)]), "ids.bin")
+    monkeypatch.setattr(sys.stdout, "isatty", lambda: True)
+    lines = run("score ids.bin --top 3")[1].splitlines()
+    assert [line.split()[0] for line in lines] == ["rank", "1", "2", "3"]
+    assert "\\x1b[2J" in lines[1] and "\x1b" not in "".join(lines)
+
+
+def test_tables_known_labels_and_formula_ids(run):
+    Path("e.csv").write_text("payer,payee,amount\n=cmd(),007,5\n007,NA,7\nNA,b,900\nb,007,2\n")
+    Path("k.csv").write_text("node,label\n'=cmd(),1\n")
+    status, out, err = run("score e.csv --known k.csv")
+    assert status == 0 and "apostrophe" in err
+    assert [row["node"] for row in rows(out)] == ["'=cmd()", "007", "NA", "b"]
+    assert rows(out)[0]["rank"] == "1"
+    assert run("convert e.csv e.bin")[0] == 0
+    assert run("score e.bin --known k.csv")[1] == out
+    assert json.loads(run("explain e.bin '=cmd() 007 --json")[1])[1]["node"] == "007"
+
+
+def test_evaluate_gives_the_mean_over_trials(run, shipped, planted):
+    result = json.loads(run("evaluate g.bin --trials 2 --json")[1])
+    each = [
+        roc_auc_score(planted.graph.labels, shipped.decision_function(planted.graph, seed=seed))
+        for seed in (0, 1)
+    ]
+    assert result["graphs"][0]["auroc"] == result["mean"]["auroc"] == pytest.approx(np.mean(each))
+    assert f"{100 * each[0]:.1f}" in run("evaluate g.bin")[1]
+
+
+def test_train_finetune_and_edit_patterns(run):
+    def names(model):
+        return [entry["name"] for entry in json.loads(run(f"patterns list --model {model} --json")[1])]
+
+    assert run("train g.bin -o m --preset paper --width 4 --patterns 9 --steps 1 --seed 3")[0] == 0
+    assert (OwlEye.load("m").config.width, OwlEye.load("m").seed) == (4, 3)
+    assert run("train g.bin -o tuned --from m --steps 1")[0] == 0
+    assert names("tuned") == ["g", "g-2"]
+    assert run("patterns add g.bin --model m --name march")[0] == 0
+    assert run("patterns remove g --model m -o less")[0] == 0
+    assert (names("m"), names("less")) == (["g", "march"], ["march"])
+
+
+def test_demo_writes_a_graph_scores_and_a_report(run):
+    status, out, _ = run("demo")
+    assert status == 0 and "AUROC" in out
+    assert sorted(file.name for file in Path("owleye-demo").iterdir()) == [
+        "report.html",
+        "scores.csv",
+        "shop.bin",
+    ]
+    assert run("score owleye-demo/shop.bin")[1] == Path("owleye-demo/scores.csv").read_text()
+
+
+@pytest.mark.parametrize(
+    ("line", "cause"),
+    [
+        ("score absent.bin -o out", "absent.bin"),
+        ("score cut.bin -o out", "cut.bin"),
+        ("score nan.bin -o out", "not finite"),
+        ("score g.bin --features nope -o out", "nope"),
+        ("score g.bin --model g.bin -o out", "not an OwlEye model"),
+        ("score g.bin --known g.bin -o out", "g.bin"),
+        ("score g.bin -o g.bin", "also an input"),
+        ("score g.bin -o out --report out", "both"),
+        ("score g.bin -o nowhere/out", "does not exist"),
+        ("score g.bin -o out --contamination 2", "contamination"),
+        ("score g.bin -o out --device cuda:99", "not available"),
+        ("explain g.bin 600", "no node '600'"),
+        ("evaluate normal.bin", "0 anomalous"),
+        ("train normal.bin -o out", "one class"),
+        ("train g.bin -o out --from shipped --width 3", "only --steps"),
+        ("patterns add g.bin", "-o"),
+        ("patterns remove nope -o out", "no dictionary"),
+        ("convert g.bin g.bin", "also an input"),
+        ("fetch nope", "cora"),
+    ],
+)
+def test_bad_input_gets_one_line_and_status_2(run, planted, line, cause):
+    Path("cut.bin").write_bytes(Path("g.bin").read_bytes()[:5000])
+    write_graph(replace(planted.graph, labels=np.zeros(600)), "normal.bin")
+    broken = dgl.graph(([0], [1]))
+    broken.ndata["feat"] = torch.tensor([[1.0], [torch.nan]])
+    dgl.save_graphs("nan.bin", [broken])
+    before = {file: file.read_bytes() for file in Path().iterdir()}
+    status, out, err = run(line)
+    assert (status, out, err.count("\n")) == (2, "", 1)
+    assert cause in err
+    assert {file: file.read_bytes() for file in Path().iterdir()} == before
+
+
+def test_help_loads_no_torch():
+    done = subprocess.run(
+        [sys.executable, "-X", "importtime", "-m", "owleye", "--help"], capture_output=True, text=True
+    )
+    assert "score" in done.stdout
+    assert "typer" in done.stderr and "torch" not in done.stderr
