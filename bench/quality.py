@@ -1,0 +1,114 @@
+"""The model card's checks, beyond the accuracy that `owleye evaluate` measures.
+
+    python -m bench.quality GRAPHS [CHECK...] [--model FILE]
+
+GRAPHS has the folders train/, test/ and unlabelled/ that docs/model-card.md lists.
+"""
+
+import argparse
+import copy
+from collections import Counter
+from collections.abc import Callable
+from dataclasses import replace
+
+import numpy as np
+import scipy.sparse as sp
+from scipy.stats import spearmanr
+
+from owleye import Graph, OwlEye, read_graph, synthetic
+from owleye.evaluation import evaluate
+from owleye.explain import explain
+
+Read = Callable[[str], Graph]
+TEST = [f"test/{name}" for name in ("cora", "flickr", "blogcatalog", "facebook", "reddit", "amazon")]
+UNLABELLED = [f"unlabelled/{name}" for name in ("actor", "amazon_photo", "coauthor_cs", "squirrel", "uai")]
+SEEDS = range(5)
+
+
+def continual(detector: OwlEye, read: Read) -> None:
+    """AUPRC on half of a graph: alone, with the other half's patterns, and with an unrelated graph's."""
+    strangers = [copy.copy(detector).add_patterns(read(name)) for name in ("test/cora", "train/tolokers")]
+    for graph in read("test/amazon"), read("train/yelpchi"):
+        runs = []
+        for seed in SEEDS:
+            order = np.random.default_rng(seed).permutation(graph.num_nodes)
+            first, second = graph.subgraph(order[::2]), graph.subgraph(order[1::2])
+            models = detector, copy.copy(detector).add_patterns(first), *strangers
+            runs.append([100 * evaluate(model, second, seed=seed).auprc for model in models])
+        print(
+            graph.name,
+            "alone {:.1f}, other half {:.1f}, cora {:.1f}, tolokers {:.1f}".format(*np.mean(runs, axis=0)),
+        )
+
+
+def invariance(detector: OwlEye, read: Read) -> None:
+    """Spearman correlation after shuffling nodes, shuffling columns, and multiplying a column by 1000."""
+    rng = np.random.default_rng(0)
+    for graph in map(read, TEST):
+        scores, (count, width) = detector.decision_function(graph), graph.features.shape
+        nodes = rng.permutation(count)
+        changed = [graph.features[:, rng.permutation(width)]]
+        changed += [
+            graph.features @ sp.diags(np.where(np.arange(width) == at, 1000.0, 1))
+            for at in rng.permutation(width)[:3]
+        ]
+        columns, *units = (
+            spearmanr(scores, detector.decision_function(replace(graph, features=each)))[0]
+            for each in changed
+        )
+        shuffled = spearmanr(scores[nodes], detector.decision_function(graph.subgraph(nodes)))[0]
+        print(f"{graph.name}: nodes {shuffled:.4f}, columns {columns:.4f}, units {min(units):.4f}")
+
+
+def injected(detector: OwlEye, read: Read) -> None:
+    """AUROC / AUPRC on new cliques and swapped features in the unlabelled graphs."""
+    for graph in map(read, UNLABELLED):
+        found = evaluate(detector, synthetic.plant(graph, ["clique", "swapped"], rate=0.05, seed=1).graph)
+        print(f"{graph.name}: {100 * found.auroc:.1f} / {100 * found.auprc:.1f}")
+
+
+def reasons(detector: OwlEye, read: Read) -> None:
+    """How often the leading reason names the planted kind: of all planted nodes, and of the flagged ones."""
+    graphs = [
+        synthetic.background(3000, layout=layout, features=features, seed=seed)
+        for seed, (layout, features) in enumerate(
+            (a, b) for a in synthetic.LAYOUTS for b in synthetic.FEATURES
+        )
+    ]
+    counts: Counter[tuple[str, bool, bool]] = Counter()
+    for seed, graph in enumerate([*graphs, *map(read, UNLABELLED)]):
+        families = np.random.default_rng(seed).permutation(list(synthetic.FAMILIES)).tolist()
+        planted = synthetic.plant(graph, families, rate=0.05, seed=seed)
+        analysis, nodes = detector.analyse(planted.graph), np.flatnonzero(planted.graph.labels)
+        for family, flagged, why in zip(
+            planted.families[nodes], analysis.flags()[nodes], explain(analysis, nodes), strict=True
+        ):
+            for name in family, "all":
+                counts[name, bool(flagged), why.reasons[0].kind == synthetic.FAMILIES[family].kind] += 1
+    for name in *synthetic.FAMILIES, "all":
+        (_, missed_right), (_, right) = table = np.array(
+            [[counts[name, a, b] for b in (False, True)] for a in (False, True)]
+        )
+        print(
+            f"{name}: {(missed_right + right) / table.sum():.1%} of {table.sum()} planted, {right / max(table[1].sum(), 1):.1%} of {table[1].sum()} flagged"
+        )
+
+
+CHECKS = {check.__name__: check for check in (continual, invariance, injected, reasons)}
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
+    parser.add_argument("graphs")
+    parser.add_argument("checks", nargs="*", metavar="CHECK", help=f"{', '.join(CHECKS)}; default: all")
+    parser.add_argument("--model")
+    given = parser.parse_args()
+    if unknown := set(given.checks) - set(CHECKS):
+        parser.error(f"no such check: {', '.join(unknown)}")
+    for name in given.checks or CHECKS:
+        print(f"\n{CHECKS[name].__doc__}")
+        CHECKS[name](OwlEye.load(given.model), lambda graph: read_graph(f"{given.graphs}/{graph}.mat"))
+
+
+if __name__ == "__main__":
+    main()
