@@ -32,10 +32,8 @@ class Shape:
         return [self.patterns] * self.dictionaries
 
 
-# What the shipped model runs. Its rows span 5 to 30 temperatures, a standard deviation of 1 to 5.
-SHIPPED = Shape(
-    "shipped", 16384, 16384, 8, 128, 17, 16, temperature=1.0, spreads=(1, 5), training_queries=256
-)
+# One of the four lookups that the shipped model makes for a chunk of nodes.
+SHIPPED = Shape("shipped", 8192, 8192, 5, 64, 17, 16, temperature=4.0, spreads=(1, 5), training_queries=352)
 
 SHAPES = (
     Shape("200x64", 16384, 262144, 5, 200, 64, 64),

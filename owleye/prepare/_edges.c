@@ -5,6 +5,14 @@
 #include <stdlib.h>
 
 #define CHANNELS 4
+#define MOST_LISTED 24 /* the longest list that count_walks is given */
+
+/* Both loops jump to the list of each entry in turn, and would otherwise wait on memory each time. */
+static inline void fetch_ahead(const int32_t *starts, const int32_t *lists, int64_t entry, int64_t entries) {
+    if (entry + 16 >= entries) return;
+    __builtin_prefetch(starts + lists[entry + 16]);
+    __builtin_prefetch(lists + starts[lists[entry + 8]]);
+}
 
 /* For every triangle, add to each edge the product of the other two edges' weights. Edges point from
  * the earlier node to the later one, so a triangle is met once, from its first node. */
@@ -13,6 +21,7 @@ static void add_support(int64_t nodes, const int32_t *starts, const int32_t *lat
     for (int64_t u = 0; u < nodes; u++) {
         for (int64_t uv = starts[u]; uv < starts[u + 1]; uv++) edge_to[later[uv]] = (int32_t)uv + 1;
         for (int64_t uv = starts[u]; uv < starts[u + 1]; uv++) {
+            fetch_ahead(starts, later, uv, starts[nodes]);
             int32_t v = later[uv];
             for (int64_t vw = starts[v]; vw < starts[v + 1]; vw++) {
                 int64_t uw = (int64_t)edge_to[later[vw]] - 1;
@@ -32,17 +41,21 @@ static void add_support(int64_t nodes, const int32_t *starts, const int32_t *lat
 static void count_walks(int64_t nodes, const int32_t *starts, const int32_t *next, float *restrict out,
                         uint8_t *restrict arrivals) {
     for (int64_t u = 0; u < nodes; u++) {
+        int32_t ends[MOST_LISTED * MOST_LISTED];
         int64_t walks = 0, squares = 0, most = 0;
-        for (int64_t uv = starts[u]; uv < starts[u + 1]; uv++)
+        for (int64_t uv = starts[u]; uv < starts[u + 1]; uv++) {
+            fetch_ahead(starts, next, uv, starts[nodes]);
             for (int64_t vw = starts[next[uv]]; vw < starts[next[uv] + 1]; vw++) {
-                if (next[vw] == u) continue;
-                int64_t before = arrivals[next[vw]]++;
-                walks++;
-                squares += before;
-                if (before >= most) most = before + 1;
+                ends[walks] = next[vw];
+                walks += next[vw] != u;
             }
-        for (int64_t uv = starts[u]; uv < starts[u + 1]; uv++)
-            for (int64_t vw = starts[next[uv]]; vw < starts[next[uv] + 1]; vw++) arrivals[next[vw]] = 0;
+        }
+        for (int64_t walk = 0; walk < walks; walk++) {
+            int64_t before = arrivals[ends[walk]]++;
+            squares += before;
+            most = before >= most ? before + 1 : most;
+        }
+        for (int64_t walk = 0; walk < walks; walk++) arrivals[ends[walk]] = 0;
         out[3 * u] = (float)walks;
         out[3 * u + 1] = (float)squares;
         out[3 * u + 2] = (float)most;
@@ -79,4 +92,9 @@ static PyMethodDef methods[] = {
 
 static struct PyModuleDef module = {PyModuleDef_HEAD_INIT, "_edges", NULL, 0, methods};
 
-PyMODINIT_FUNC PyInit__edges(void) { return PyModule_Create(&module); }
+PyMODINIT_FUNC PyInit__edges(void) {
+    PyObject *created = PyModule_Create(&module);
+    if (created && (PyModule_AddIntMacro(created, CHANNELS) || PyModule_AddIntMacro(created, MOST_LISTED)))
+        Py_CLEAR(created);
+    return created;
+}

@@ -5,10 +5,12 @@ stay sparse, and words, counts and measurements all take the same path.
 """
 
 from collections.abc import Iterator
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 
 import numpy as np
 import scipy.sparse as sp
+import torch
 
 BLOCK_ENTRIES = 1 << 20
 
@@ -26,9 +28,14 @@ def free_of_units(features: np.ndarray | sp.csr_matrix) -> Columns:
     if not width:
         empty = sp.csc_matrix((nodes, 0), dtype=np.float32)
         return Columns(empty, empty)
-    counts, rows, surprise, size = (
-        np.concatenate(parts) for parts in zip(*map(_measure, _centred_blocks(features)), strict=True)
-    )
+    if sp.issparse(features):
+        features = sp.csc_matrix(features)
+        starts = features.indptr
+    else:
+        starts = np.arange(width + 1) * nodes
+    with ThreadPoolExecutor(torch.get_num_threads()) as threads:
+        blocks = threads.map(lambda columns: _measure(_centred(features[:, columns])), column_blocks(starts))
+        counts, rows, surprise, size = map(np.concatenate, zip(*blocks, strict=True))
     first = sp.csc_matrix((surprise, rows, np.r_[0, np.cumsum(counts)]), shape=features.shape)
     return Columns(first, sp.csc_matrix((size, first.indices, first.indptr), shape=features.shape))
 
@@ -40,24 +47,17 @@ def column_blocks(starts: np.ndarray) -> Iterator[slice]:
     return map(slice, cuts[:-1], cuts[1:])
 
 
-def _centred_blocks(features: np.ndarray | sp.csr_matrix) -> Iterator[sp.csc_matrix]:
-    nodes, width = features.shape
-    if sp.issparse(features):
-        features = sp.csc_matrix(features)
-        starts = features.indptr
-    else:
-        starts = np.arange(width + 1) * nodes
-    for columns in column_blocks(starts):
-        block = sp.csc_matrix(features[:, columns], dtype=np.float64)
-        full = np.flatnonzero(2 * np.diff(block.indptr) > nodes)
-        if len(full):
-            medians = np.quantile(block[:, full].toarray(), 0.5, axis=0, method="lower")
-            counts = np.zeros(block.shape[1] + 1, np.int64)
-            counts[full + 1] = nodes
-            rows = np.tile(np.arange(nodes, dtype=np.int32), len(full))
-            block = block - sp.csc_matrix((np.repeat(medians, nodes), rows, counts.cumsum()), block.shape)
-        block.eliminate_zeros()
-        yield block
+def _centred(columns: np.ndarray | sp.csc_matrix) -> sp.csc_matrix:
+    nodes, block = columns.shape[0], sp.csc_matrix(columns, dtype=np.float64)
+    full = np.flatnonzero(2 * np.diff(block.indptr) > nodes)
+    if len(full):
+        medians = np.quantile(block[:, full].toarray(), 0.5, axis=0, method="lower")
+        counts = np.zeros(block.shape[1] + 1, np.int64)
+        counts[full + 1] = nodes
+        rows = np.tile(np.arange(nodes, dtype=np.int32), len(full))
+        block = block - sp.csc_matrix((np.repeat(medians, nodes), rows, counts.cumsum()), block.shape)
+    block.eliminate_zeros()
+    return block
 
 
 def _measure(block: sp.csc_matrix) -> tuple[np.ndarray, ...]:

@@ -13,8 +13,8 @@ from owleye.prepare import _edges
 from owleye.prepare.messages import Adjacency
 
 MOST_LATER_NEIGHBOURS = 128  # triangle work is at most this many steps an edge
-MOST_WALKED_NEIGHBOURS = 24  # square work is at most this squared a node; the counters are bytes
-CHANNELS = 4  # weightings counted in one pass; the same number as in _edges.c
+MOST_WALKED_NEIGHBOURS = _edges.MOST_LISTED  # square work is at most this squared a node
+CHANNELS = _edges.CHANNELS  # weightings counted in one pass
 
 
 class Edges:
