@@ -6,7 +6,7 @@ from typing import Annotated
 from typer import Argument, Option
 
 from owleye.atomic import check_output
-from owleye.cli.options import GraphPath, Reading, Running, describe, grouped
+from owleye.cli.options import GraphPath, Reading, Running, grouped, summary
 from owleye.cli.scoring import print_top
 from owleye.cli.terminal import say
 
@@ -26,7 +26,7 @@ def demo(
     folder.mkdir(parents=True, exist_ok=True)
     io.write_graph(shop(detector.seed).graph, folder / "shop.bin")
     graph = io.read_graph(folder / "shop.bin")
-    describe(graph)
+    say(*summary(graph))
     analysis = detector.analyse(graph)
     io.write_scores(graph, analysis.scores, analysis.ranks, analysis.flags(), folder / "scores.csv")
     write_report(analysis, folder / "report.html")
@@ -45,7 +45,7 @@ def convert(path: GraphPath, output: Annotated[Path, Argument(metavar="OUT")], r
 
     graph = reading.read(path)
     write_graph(graph, output)
-    describe(graph)
+    say(*summary(graph))
     say(f"Wrote {output}")
 
 

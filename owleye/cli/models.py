@@ -9,7 +9,7 @@ import typer
 from typer import Argument, Option
 
 from owleye.atomic import check_output
-from owleye.cli.options import AsJson, GraphPath, GraphPaths, ModelPath, Reading, Running, describe, grouped
+from owleye.cli.options import AsJson, GraphPath, GraphPaths, ModelPath, Reading, Running, grouped, summary
 from owleye.cli.terminal import print_table, say
 
 patterns = typer.Typer(
@@ -65,7 +65,7 @@ def train(
     graphs += [replace(reading.read(path), labels=None) for path in unlabelled or []]
     (detector.fit(graphs) if start is None else detector.finetune(graphs, steps)).save(output)
     for graph in graphs:
-        describe(graph)
+        say(*summary(graph))
     say(f"Wrote {output}")
 
 
@@ -83,7 +83,7 @@ def add(
     destination = _destination(model, output, [path, reading.nodes])
     detector, graph = running.load(model), reading.read(path)
     detector.add_patterns(graph, name).save(destination)
-    describe(graph)
+    say(*summary(graph))
     added = detector.dictionaries[-1]
     say(
         f"Wrote {destination}, with {len(added):,} patterns ({added.anomalous:,} anomalous) as {added.name!r}"

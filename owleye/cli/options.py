@@ -9,8 +9,6 @@ from typing import TYPE_CHECKING, Annotated, Any
 
 from typer import Argument, Option
 
-from owleye.cli.terminal import say
-
 if TYPE_CHECKING:
     from owleye import Graph, OwlEye
 
@@ -39,16 +37,17 @@ class Reading:
 
     def read(self, path: Path) -> "Graph":
         from owleye.io import read_graph
+        from owleye.progress import working
 
-        return read_graph(path, **vars(self))
+        with working("Reading the graph"):
+            return read_graph(path, **vars(self))
 
 
-def describe(graph: "Graph") -> None:
-    """Say what was read, and how. Commands do so once their input has passed its checks."""
+def summary(graph: "Graph") -> list[str]:
+    """What was read, and how. Commands say it last, so that an error is the only line."""
     width = graph.features.shape[1]
-    say(f"{graph.name}: {graph.num_nodes:,} nodes, {graph.num_edges:,} edges, {width:,} features")
-    for note in graph.notes:
-        say(f"  {note}")
+    sizes = f"{graph.name}: {graph.num_nodes:,} nodes, {graph.num_edges:,} edges, {width:,} features"
+    return [sizes, *(f"  {note}" for note in graph.notes)]
 
 
 @dataclass(frozen=True)

@@ -18,8 +18,8 @@ from owleye.cli.options import (
     ModelPath,
     Reading,
     Running,
-    describe,
     grouped,
+    summary,
 )
 from owleye.cli.terminal import inert, print_table, say
 
@@ -62,7 +62,7 @@ def score(
         flags = analysis.flags(contamination)
         guarded = io.write_scores(graph, analysis.scores, analysis.ranks, flags, output or sys.stdout)
         sys.stdout.flush()
-    describe(graph)
+    say(*summary(graph))
     if sys.stdout.isatty():
         print_top(analysis, top)
     if guarded:
@@ -99,6 +99,7 @@ def explain(
     detector, graph = running.load(model), reading.read(path)
     nodes = [name if at >= 0 else io.unguard(name) for name, at in zip(names, graph.find(names), strict=True)]
     explanations = detector.explain(graph, nodes, io.read_known(known, graph) if known else None)
+    say(*summary(graph))
     if as_json:
         print(json.dumps([each.to_dict() for each in explanations], indent=2))
     else:
@@ -123,24 +124,24 @@ def evaluate(
     from owleye import evaluation
     from owleye.progress import track
 
-    detector, names, results = running.load(model), [], []
+    detector, names, notes, results = running.load(model), [], [], []
     seeds = range(detector.seed, detector.seed + trials)
     for path in track(paths, "Graphs"):
         graph = reading.read(path)
         names.append(graph.name)
+        notes += summary(graph)
         runs = [evaluation.evaluate(detector, graph, shots=shots, seed=seed) for seed in seeds]
         results.append([list(asdict(run).values()) for run in runs])
+    say(*notes)
     table = np.array(results)  # [graphs, trials, metrics]
-    summaries = [
+    means = [
         dict(zip(METRICS, runs.mean(axis=0), strict=True))
         | {f"{name}_std": spread for name, spread in zip(METRICS, runs.std(axis=0), strict=True)}
         for runs in (*table, table.mean(axis=0))
     ]
     if as_json:
-        graphs = [{"graph": name} | summary for name, summary in zip(names, summaries, strict=False)]
-        print(
-            json.dumps({"shots": shots, "trials": trials, "graphs": graphs, "mean": summaries[-1]}, indent=2)
-        )
+        graphs = [{"graph": name} | mean for name, mean in zip(names, means, strict=False)]
+        print(json.dumps({"shots": shots, "trials": trials, "graphs": graphs, "mean": means[-1]}, indent=2))
         return
     rows = [
         [name]
@@ -148,6 +149,6 @@ def evaluate(
             f"{100 * it[key]:.1f}" + (f" +- {100 * it[f'{key}_std']:.1f}" if trials > 1 else "")
             for key in METRICS
         ]
-        for name, it in zip([*names, "mean"], summaries, strict=True)
+        for name, it in zip([*names, "mean"], means, strict=True)
     ]
     print_table(["graph", *METRICS.values()], rows if len(names) > 1 else rows[:1], "lrrr")

@@ -10,8 +10,8 @@ def inert(text: str) -> str:
     return "".join(char if char.isprintable() else repr(char)[1:-1] for char in text)
 
 
-def say(message: str) -> None:
-    print(inert(message), file=sys.stderr)
+def say(*lines: str) -> None:
+    print(*map(inert, lines), sep="\n", file=sys.stderr)
 
 
 def print_table(header: Sequence[str], rows: Iterable[Sequence[object]], align: str) -> None:

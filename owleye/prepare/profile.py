@@ -15,7 +15,7 @@ from owleye.prepare.messages import Adjacency
 from owleye.prepare.motifs import Edges
 from owleye.prepare.ordering import node_keys, renumbered
 from owleye.prepare.table import NodeTable
-from owleye.progress import track
+from owleye.progress import track, working
 
 # Stored patterns are rows in this order: changing it needs a new model format.
 ATTRIBUTE_STATISTICS = (
@@ -63,11 +63,12 @@ class Profiles(NodeTable):
 
 
 def profile(graph: Graph, seed: int) -> Profiles:
-    adjacency = Adjacency(*graph.neighbours())
-    columns = free_of_units(graph.features)
-    keys = node_keys(adjacency, columns.surprise, seed)
-    order = np.lexsort((keys, adjacency.degree))
-    adjacency = renumbered(adjacency, order)
+    with working("Measuring columns"):
+        adjacency = Adjacency(*graph.neighbours())
+        columns = free_of_units(graph.features)
+        keys = node_keys(adjacency, columns.surprise, seed)
+        order = np.lexsort((keys, adjacency.degree))
+        adjacency = renumbered(adjacency, order)
 
     def statistics() -> Statistics:
         nonlocal columns
@@ -93,7 +94,7 @@ def profile(graph: Graph, seed: int) -> Profiles:
     for name, values in track(statistics(), "Profiling nodes", total=count):
         at = STATISTICS.index(name)
         views[:AROUND, at], summaries[:, at] = _normalise(values)
-    for block in range(0, count, 16):
+    for block in track(range(0, count, 16), "Comparing neighbours"):
         ranks = views[RANK, block : block + 16].T.contiguous().float().numpy()
         views[AROUND, block : block + 16] = torch.from_numpy(adjacency.mean(ranks)).T
 

@@ -138,9 +138,9 @@ def _loss(
     named = chances.gather(1, target.clamp(min=0)[:, None])[:, 0]
     total = -torch.where(target == EITHER, chances[:, :NONE].logsumexp(dim=1), named).sum()
     for lookup in lookups:
-        if lookup.shelf.role == "anomalous":
-            groups = home.new_tensor(lookup.shelf.dictionaries)
-            kinds = torch.isin(groups, home.new_tensor(list(place.values())))
+        groups = home.new_tensor(lookup.shelf.dictionaries)
+        kinds = torch.isin(groups, home.new_tensor(list(place.values())))
+        if kinds.any():
             similarity = lookup.similarity + 1e-9
             among_kinds = similarity / (similarity * kinds).sum(dim=1, keepdim=True)
             total = total - among_kinds[home[:, None] == groups].log().sum()
