@@ -10,6 +10,7 @@ import copy
 from collections import Counter
 from collections.abc import Callable
 from dataclasses import replace
+from unittest.mock import patch
 
 import numpy as np
 import scipy.sparse as sp
@@ -18,6 +19,8 @@ from scipy.stats import spearmanr
 from owleye import Graph, OwlEye, read_graph, synthetic
 from owleye.evaluation import evaluate
 from owleye.explain import explain
+from owleye.model.contrast import ContrastNetwork
+from owleye.prepare.profile import profile
 
 Read = Callable[[str], Graph]
 TEST = [f"test/{name}" for name in ("cora", "flickr", "blogcatalog", "facebook", "reddit", "amazon")]
@@ -60,6 +63,15 @@ def invariance(detector: OwlEye, read: Read) -> None:
         print(f"{graph.name}: nodes {shuffled:.4f}, columns {columns:.4f}, units {min(units):.4f}")
 
 
+def sampling(detector: OwlEye, read: Read) -> None:
+    """Mean AUPRC on the test graphs when the hash that picks the sampled nodes is salted. Scoring uses 0."""
+    graphs, means = list(map(read, TEST)), []
+    for salt in SEEDS:
+        with patch.object(ContrastNetwork, "prepare", lambda _, graph, seed: profile(graph, seed)):
+            means.append(np.mean([100 * evaluate(detector, graph, seed=salt).auprc for graph in graphs]))
+    print(*np.round(means, 1), f"standard deviation {np.std(means):.1f}")
+
+
 def injected(detector: OwlEye, read: Read) -> None:
     """AUROC / AUPRC on new cliques and swapped features in the unlabelled graphs."""
     for graph in map(read, UNLABELLED):
@@ -94,7 +106,7 @@ def reasons(detector: OwlEye, read: Read) -> None:
         )
 
 
-CHECKS = {check.__name__: check for check in (continual, invariance, injected, reasons)}
+CHECKS = {check.__name__: check for check in (continual, invariance, sampling, injected, reasons)}
 
 
 def main() -> None:

@@ -73,7 +73,7 @@ class Analysis:
 
     @cached_property
     def profiles(self) -> Profiles:
-        return self.table if isinstance(self.table, Profiles) else profile(self.graph, self.seed)
+        return self.table if isinstance(self.table, Profiles) else profile(self.graph)
 
     def similarity(self) -> dict[str, dict[str, float]]:
         """The graph's mean similarity to each dictionary (Eq. 10), for each shelf that was looked up."""

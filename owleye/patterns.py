@@ -15,6 +15,7 @@ from owleye.model.state import Model
 from owleye.prepare.table import NodeTable
 
 SCREENED = 0.9  # the share of unlabelled nodes that the default preset trusts to be normal
+OWN_PATTERNS = 256
 MOST_CASES = {1: 1000, 0: 2000}
 BACKGROUND = 256  # unlabelled nodes kept beside a few cases
 CASES_TO_CHOOSE_COLUMNS = 50
@@ -30,20 +31,26 @@ def normal_patterns(
     model: Model, name: str, graph: Graph, table: NodeTable, labels: np.ndarray, backend: str
 ) -> Dictionary:
     """Eq. 9: the nodes labelled normal, then unlabelled ones."""
-    network, count = model.network, model.network.config.patterns
-    nodes = table.sample[labels[table.sample] == UNLABELLED]
-    if isinstance(network, ContrastNetwork):
-        # An anomaly among the normal patterns would reconstruct its own kind, and hide it.
-        nodes = table.sample[: 4 * count]
-        with torch.no_grad():
-            scores = network(
-                table.rows(nodes).to(network.device), network.shelve(model.dictionaries), backend
-            ).cpu()
-        nodes = nodes[(scores <= scores.quantile(SCREENED)).numpy() & (labels[nodes] != 1)]
+    nodes = table.sample[labels[table.sample] != 1]
+    if not len(nodes):
+        nodes = table.sample[:1]
+    elif isinstance(model.network, ContrastNetwork):
+        nodes = _ordinary(model, table, nodes, backend)
     else:
-        nodes = np.r_[table.sample[labels[table.sample] == 0], nodes]
-    nodes = nodes[:count] if len(nodes) else table.sample[:1]
+        nodes = nodes[np.argsort(labels[nodes] != 0, kind="stable")][: model.network.config.patterns]
     return Dictionary.of(name, graph, table, nodes, np.minimum(labels[nodes], 0))
+
+
+@torch.no_grad()
+def _ordinary(model: Model, table: NodeTable, nodes: np.ndarray, backend: str) -> np.ndarray:
+    """Nodes at even steps through the lower scores, which cover them better than a random draw.
+
+    An anomaly among the normal patterns would reconstruct its own kind, and hide it.
+    """
+    network = model.network
+    scores = network(table.rows(nodes).to(network.device), network.shelve(model.dictionaries), backend)
+    steps = np.linspace(0, SCREENED * (len(nodes) - 1), OWN_PATTERNS).astype(int)
+    return nodes[np.argsort(scores.cpu().numpy(), kind="stable")[np.unique(steps)]]
 
 
 def case_nodes(table: NodeTable, labels: np.ndarray, seed: int) -> np.ndarray:

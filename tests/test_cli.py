@@ -66,14 +66,15 @@ def test_tables_known_labels_and_formula_ids(run):
     assert json.loads(run("explain e.bin '=cmd() 007 --json")[1])[1]["node"] == "007"
 
 
-def test_evaluate_gives_the_mean_over_trials(run, shipped, planted):
-    result = json.loads(run("evaluate g.bin --trials 2 --json")[1])
+def test_evaluate_gives_the_mean_over_trials(run, paper_file, planted):
+    detector = OwlEye.load(paper_file)
+    result = json.loads(run(f"evaluate g.bin --model {paper_file} --trials 2 --json")[1])
     each = [
-        roc_auc_score(planted.graph.labels, shipped.decision_function(planted.graph, seed=seed))
+        roc_auc_score(planted.graph.labels, detector.decision_function(planted.graph, seed=seed))
         for seed in (0, 1)
     ]
     assert result["graphs"][0]["auroc"] == result["mean"]["auroc"] == pytest.approx(np.mean(each))
-    assert f"{100 * each[0]:.1f}" in run("evaluate g.bin")[1]
+    assert f"{100 * each[0]:.1f}" in run(f"evaluate g.bin --model {paper_file}")[1]
 
 
 def test_train_finetune_and_edit_patterns(run):

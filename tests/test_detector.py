@@ -164,3 +164,21 @@ def test_a_graph_that_cannot_fit_is_refused_with_its_size(shipped, monkeypatch):
     monkeypatch.setattr(memory, "available", lambda: 1_000_000)
     with pytest.raises(ValueError, match=r"30,000 nodes.*would need about \d+ MB"):
         shipped.decision_function(graph)
+
+
+@pytest.mark.parametrize("width", [2, 16, 100])
+@pytest.mark.parametrize("how", ["huge in one column", "well out in all"])
+def test_glaring_values_rank_first(shipped, width, how):
+    rng = np.random.default_rng(width)
+    features = rng.normal(size=(2000, width))
+    features[:5] += 7 if how == "well out in all" else 1000 * (np.arange(width) == 1)
+    ranks = shipped.analyse(Graph.from_edges(*rng.integers(2000, size=(2, 8000)), 2000, features)).ranks
+    assert ranks[:5].max() <= 10
+
+
+def test_a_hub_and_a_large_clique_stand_out_of_a_random_graph(shipped):
+    rng = np.random.default_rng(0)
+    hub = np.full(500, 60), rng.integers(2000, size=500)
+    edges = np.c_[rng.integers(2000, size=(2, 8000)), np.triu_indices(60, 1), hub]
+    flags = shipped.predict(Graph.from_edges(*edges, 2000, rng.normal(size=(2000, 8))))
+    assert flags[:61].all()

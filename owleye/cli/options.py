@@ -52,7 +52,7 @@ def summary(graph: "Graph") -> list[str]:
 
 @dataclass(frozen=True)
 class Running:
-    seed: Annotated[int | None, Option(help="Picks the sampled nodes. Default: the model's own, or 0.")] = (
+    seed: Annotated[int | None, Option(help="Seeds whatever is drawn. Default: the model's own, or 0.")] = (
         None
     )
     device: Annotated[str, Option(help="Where attention runs: cpu, cuda or cuda:N.")] = "cpu"

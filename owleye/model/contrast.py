@@ -68,7 +68,7 @@ class ContrastNetwork(Network):
         return (700 + 28 * min(width, 64)) * nodes + 110 * graph.num_edges + 32 * entries + 1500 * width
 
     def prepare(self, graph: Graph, seed: int) -> Profiles:
-        return profile(graph, seed)
+        return profile(graph)
 
     def encode(self, rows: torch.Tensor, channel: int) -> torch.Tensor:
         return self.encoders[channel](rows.index_select(1, self.inputs[channel].to(rows.device)))

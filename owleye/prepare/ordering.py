@@ -33,7 +33,7 @@ def row_hashes(matrix: sp.csc_matrix, column_salts: np.ndarray, steps: float) ->
     return hashes
 
 
-def node_keys(adjacency: Adjacency, surprise: sp.csc_matrix, seed: int) -> np.ndarray:
+def node_keys(adjacency: Adjacency, surprise: sp.csc_matrix, salt: int) -> np.ndarray:
     """A random-looking key for each node, from its features and the degrees within two hops."""
     keys = scramble(adjacency.degree)
     linked = adjacency.degree > 0
@@ -41,7 +41,7 @@ def node_keys(adjacency: Adjacency, surprise: sp.csc_matrix, seed: int) -> np.nd
         around = np.add.reduceat(keys.astype(np.uint32)[adjacency.nodes], adjacency.starts[:-1][linked])
         keys[linked] += around
         keys = scramble(keys)
-    return scramble(keys + row_hashes(surprise, np.diff(surprise.indptr), 16) + scramble(np.array([seed])))
+    return scramble(keys + row_hashes(surprise, np.diff(surprise.indptr), 16) + scramble(np.array([salt])))
 
 
 def renumbered(adjacency: Adjacency, order: np.ndarray) -> Adjacency:

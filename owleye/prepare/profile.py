@@ -62,11 +62,12 @@ class Profiles(NodeTable):
         return float(self.medians[at] + np.sinh(z_score) * self.spreads[at]), float(self.medians[at])
 
 
-def profile(graph: Graph, seed: int) -> Profiles:
+def profile(graph: Graph, salt: int = 0) -> Profiles:
+    """Samples follow a hash of the nodes' contents, so scoring needs no seed. A `salt` picks other samples."""
     with working("Measuring columns"):
         adjacency = Adjacency(*graph.neighbours())
         columns = free_of_units(graph.features)
-        keys = node_keys(adjacency, columns.surprise, seed)
+        keys = node_keys(adjacency, columns.surprise, salt)
         order = np.lexsort((keys, adjacency.degree))
         adjacency = renumbered(adjacency, order)
 
