@@ -15,7 +15,7 @@ from owleye.progress import track
 @dataclass(frozen=True)
 class Experiment:
     tables: Callable[[Setting], list[Table]]
-    seeds: int = 3
+    seeds: int = 2
 
 
 EXPERIMENTS = {
@@ -23,18 +23,18 @@ EXPERIMENTS = {
     "zero-shot": Experiment(comparisons.zero_shot, seeds=5),
     "ten-shot": Experiment(comparisons.ten_shot, seeds=5),
     "as-stored": Experiment(comparisons.as_stored, seeds=5),
-    "other-split": Experiment(comparisons.other_split),
-    "anomaly-rates": Experiment(comparisons.anomaly_rates),
-    "ablation": Experiment(variants.ablation),
+    "other-split": Experiment(comparisons.other_split, seeds=3),
+    "anomaly-rates": Experiment(comparisons.anomaly_rates, seeds=3),
+    "ablation": Experiment(variants.ablation, seeds=3),
     "continual": Experiment(variants.continual),
-    "dictionary-size": Experiment(variants.dictionary_size, seeds=2),
-    "own-patterns": Experiment(variants.own_patterns),
+    "dictionary-size": Experiment(variants.dictionary_size),
+    "own-patterns": Experiment(variants.own_patterns, seeds=3),
     "domain-shift": Experiment(variants.domain_shift),
     "similarity": Experiment(variants.similarity),
-    "projections": Experiment(variants.projections, seeds=2),
+    "projections": Experiment(variants.projections),
     "median-or-mean": Experiment(variants.median_or_mean),
-    "sensitivity": Experiment(variants.sensitivity, seeds=2),
-    "truncation": Experiment(variants.truncation, seeds=2),
+    "sensitivity": Experiment(variants.sensitivity),
+    "truncation": Experiment(variants.truncation),
     "times": Experiment(comparisons.times, seeds=5),
     "full-size": Experiment(comparisons.full_size, seeds=1),
 }

@@ -5,7 +5,7 @@ from dataclasses import replace
 
 from bench.experiments.baselines import BASELINES
 from bench.experiments.graphs import INJECTED, ORGANIC, Source
-from bench.experiments.models import Trained
+from bench.experiments.models import Emptied, Trained
 from bench.experiments.published import published
 from bench.experiments.setting import Setting, names, scored, trained_on
 from bench.experiments.tables import Row, Table
@@ -78,7 +78,12 @@ def as_stored(setting: Setting) -> list[Table]:
 
 def full_size(setting: Setting) -> list[Table]:
     model = setting.trained(width=PRESETS["paper"].width, patterns=PRESETS["paper"].patterns)
-    return _beside_owleye("Full size", model, scored(model, setting.targets()))
+    untrained, targets = replace(model, config=replace(model.config, steps=0)), setting.targets()
+    more = [
+        Row("own patterns only", scored(Emptied(model), targets)),
+        Row("own patterns only, no training", scored(Emptied(untrained), targets)),
+    ]
+    return _beside_owleye("Full size", model, scored(model, targets), more)
 
 
 def row_norms(setting: Setting) -> list[Table]:
@@ -146,14 +151,16 @@ def _beside_rivals(
     ]
 
 
-def _beside_owleye(title: str, model: Trained, trials: Mapping[str, Trial]) -> list[Table]:
+def _beside_owleye(
+    title: str, model: Trained, trials: Mapping[str, Trial], more: Sequence[Row] = ()
+) -> list[Table]:
     size = f"width {model.config.width}, {model.config.patterns} patterns"
     tables = [
         Table(
             f"{title}, {metric.upper()} (Table {number})",
             metric,
             list(trials),
-            [Row(size, trials, published(number, "OwlEye", metric))],
+            [Row(size, trials, published(number, "OwlEye", metric)), *more],
             means={"mean": list(trials)},
         )
         for metric, number in ZERO_SHOT_TABLES.items()
