@@ -101,9 +101,8 @@ def reasons(detector: OwlEye, read: Read) -> None:
         (_, missed_right), (_, right) = table = np.array(
             [[counts[name, a, b] for b in (False, True)] for a in (False, True)]
         )
-        print(
-            f"{name}: {(missed_right + right) / table.sum():.1%} of {table.sum()} planted, {right / max(table[1].sum(), 1):.1%} of {table[1].sum()} flagged"
-        )
+        of_all = f"{(missed_right + right) / table.sum():.1%} of {table.sum()} planted"
+        print(f"{name}: {of_all}, {right / max(table[1].sum(), 1):.1%} of {table[1].sum()} flagged")
 
 
 CHECKS = {check.__name__: check for check in (continual, invariance, sampling, injected, reasons)}

@@ -16,6 +16,7 @@ from owleye.model.contrast import ContrastNetwork
 from owleye.model.dictionary import CHANNELS, KNOWN, OWN, Dictionary
 from owleye.model.lookup import Lookup
 from owleye.model.state import Model
+from owleye.precision import plain_torch
 from owleye.prepare.ordering import scramble
 from owleye.prepare.profile import Profiles, profile
 from owleye.progress import track
@@ -38,7 +39,7 @@ class Pass:
 class Analysis:
     """The scores of a graph's nodes, and what made them. `OwlEye.analyse` returns one."""
 
-    @torch.no_grad()
+    @plain_torch()
     def __init__(self, model: Model, graph: Graph, known: Mapping[Any, int], seed: int, backend: str) -> None:
         self.graph, self.seed = graph, seed
         self.known = _known_labels(graph, known)  # [nodes] 1, 0 or UNLABELLED
@@ -47,7 +48,7 @@ class Analysis:
         own = patterns.normal_patterns(model, OWN, graph, self.table, self.known, backend)
         self.dictionaries: list[Dictionary] = [*model.dictionaries, own]
         self._shelves = self.network.shelve(self.dictionaries)
-        self.discounts = torch.zeros(len(CHANNELS), device=self.network.device)
+        self.discounts = torch.zeros(len(CHANNELS), dtype=torch.float32, device=self.network.device)
         if isinstance(self.network, ContrastNetwork):
             _, evidence, _, _ = self._zero_shot(self.table.rows(self.table.sample).to(self.network.device))
             self.discounts = self.network.discounts(evidence, graph)
@@ -72,6 +73,7 @@ class Analysis:
         return np.argsort(-self.scores, kind="stable")[:count]
 
     @cached_property
+    @plain_torch()
     def profiles(self) -> Profiles:
         return self.table if isinstance(self.table, Profiles) else profile(self.graph)
 
@@ -85,7 +87,7 @@ class Analysis:
             out.setdefault(title, {}).update(zip(names, lookup.similarity.mean(dim=0).tolist(), strict=True))
         return out
 
-    @torch.no_grad()
+    @plain_torch()
     def run(self, nodes: np.ndarray) -> Pass:
         rows = self.table.rows(nodes).to(self.network.device)
         lookups, evidence, scores, shares = self._zero_shot(rows)
@@ -115,6 +117,11 @@ class Analysis:
 
     def _use_known_cases(self) -> None:
         nodes = patterns.case_nodes(self.table, self.known, self.seed)
+        # Users label the top of the ranking. Its other nodes keep a few cleared ones from sinking it all.
+        others = np.setdiff1d(self.table.sample[self.known[self.table.sample] == UNLABELLED], nodes)
+        if len(others):
+            order = np.argsort(-self.run(others).scores.cpu().numpy(), kind="stable")
+            nodes = np.r_[nodes, others[order[: min(cases.TOP_ANCHORS, len(others) // 20)]]]
         places = patterns.telling_columns(self.graph, self.known, nodes)
         values, _ = cases.measure_columns(self.graph, places, self.table.sample)
         self.dictionaries.append(Dictionary.of(KNOWN, self.graph, self.table, nodes, self.known[nodes]))
@@ -175,7 +182,7 @@ def _known_labels(graph: Graph, known: Mapping[Any, int]) -> np.ndarray:
     for at, (node, label) in zip(
         graph.locate([node for node, _ in pairs]) if pairs else [], pairs, strict=True
     ):
-        if label not in (0, 1):
+        if str(label) == "<NA>" or label not in (0, 1):
             raise ValueError(
                 f"known: the label of node {node!r} must be 1 (anomalous) or 0 (normal), not {label!r}"
             )

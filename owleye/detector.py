@@ -2,7 +2,7 @@
 
 import copy
 import os
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence, ValuesView
 from dataclasses import replace
 from numbers import Integral
 from typing import Any
@@ -20,6 +20,8 @@ from owleye.kernels import BACKENDS
 from owleye.model.dictionary import KNOWN, OWN, Dictionary
 from owleye.model.state import Model, new_network
 from owleye.patterns import added_patterns, checked_table
+from owleye.precision import plain_torch
+from owleye.ranking import flagged_count
 
 Known = Mapping[Any, int] | None
 
@@ -55,6 +57,7 @@ class OwlEye:
         self._model: Model | None = None
 
     @classmethod
+    @plain_torch()
     def load(
         cls,
         path: str | os.PathLike[str] | None = None,
@@ -93,6 +96,7 @@ class OwlEye:
 
     def predict(self, graph: Any, contamination: float = 0.05, known: Known = None) -> np.ndarray:
         """1 for the `contamination` share of the nodes with the highest scores, else 0."""
+        flagged_count(1, contamination)
         return self.analyse(graph, known).flags(contamination).astype(np.int64)
 
     def explain(self, graph: Any, nodes: Iterable[Any], known: Known = None) -> list[Explanation]:
@@ -101,12 +105,14 @@ class OwlEye:
         indices = graph.locate(nodes)
         return explain(self.analyse(graph, known), indices)
 
+    @plain_torch(gradients=True)
     def fit(self, graphs: Any) -> "OwlEye":
         """Train from the start. Some graph must have labels of both classes; the others need none."""
         network = new_network(self.config)
         network.initialise(self.seed)
         return self._train(Model(network.to(self.device), (), self.seed, ()), graphs, None, finetuning=False)
 
+    @plain_torch(gradients=True)
     def finetune(self, graphs: Any, steps: int | None = None) -> "OwlEye":
         """Train further on `graphs`, and add their patterns."""
         if steps is not None:
@@ -114,6 +120,7 @@ class OwlEye:
         start = replace(self.model, network=copy.deepcopy(self.model.network))
         return self._train(start, graphs, steps, finetuning=True)
 
+    @plain_torch()
     def add_patterns(self, graph: Any, name: str | None = None) -> "OwlEye":
         """Add a dictionary of this graph's patterns, with its labels if it has any. No weight changes."""
         model, graph = self.model, as_graph(graph)
@@ -164,9 +171,9 @@ class OwlEye:
 
 
 def _listed(graphs: Any) -> list[Graph]:
-    """One graph or several. A tuple that starts with a matrix is one graph: adjacency and features."""
+    """One graph, or several, as in a DGL dataset. A tuple that starts with a matrix is one graph."""
     pair = isinstance(graphs, tuple) and len(graphs) > 0 and hasattr(graphs[0], "shape")
-    several = isinstance(graphs, list | tuple) or hasattr(graphs, "__next__")
+    several = isinstance(graphs, list | tuple | Iterator | ValuesView) or hasattr(graphs, "has_cache")
     return [as_graph(graph) for graph in graphs] if several and not pair else [as_graph(graphs)]
 
 
@@ -184,7 +191,7 @@ def _checked_seed(seed: Any) -> int:
 def _checked_device(name: str) -> torch.device:
     try:
         device = torch.device(name)
-    except RuntimeError:
+    except (RuntimeError, TypeError):
         device = torch.device("meta")
     if device.type not in ("cpu", "cuda"):
         raise ValueError(f"device must be cpu, cuda or cuda:N, not {name!r}")

@@ -1,6 +1,7 @@
 """How well scores find a graph's labelled anomalies."""
 
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 from sklearn.metrics import average_precision_score, roc_auc_score
@@ -8,6 +9,7 @@ from sklearn.metrics import average_precision_score, roc_auc_score
 from owleye import ranking
 from owleye.detector import OwlEye
 from owleye.graph import UNLABELLED, Graph
+from owleye.io import as_graph
 
 
 @dataclass(frozen=True)
@@ -30,7 +32,7 @@ def measure(labels: np.ndarray, scores: np.ndarray) -> Metrics:
 
 def draw_shots(graph: Graph, shots: int, seed: int) -> np.ndarray:
     """The indices of `shots` labelled nodes, half of each class. Some of each must remain to be measured."""
-    if shots < 0 or shots % 2:
+    if not isinstance(shots, int | np.integer) or shots < 0 or shots % 2:
         raise ValueError(f"shots must be an even number, half for each class, not {shots}")
     if graph.labels is None:
         why = "".join(f" ({note})" for note in graph.notes if note.startswith("labels:"))
@@ -46,8 +48,9 @@ def draw_shots(graph: Graph, shots: int, seed: int) -> np.ndarray:
     return np.concatenate(drawn)
 
 
-def evaluate(detector: OwlEye, graph: Graph, *, shots: int = 0, seed: int = 0) -> Metrics:
+def evaluate(detector: OwlEye, graph: Any, *, shots: int = 0, seed: int = 0) -> Metrics:
     """One trial. The `shots` nodes whose labels the detector is given are left out of the metrics."""
+    graph = as_graph(graph)
     drawn = draw_shots(graph, shots, seed)
     labels = np.array(graph.labels)
     known = dict(zip(graph.node_ids()[drawn].tolist(), labels[drawn].tolist(), strict=True))

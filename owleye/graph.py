@@ -115,7 +115,8 @@ class Graph:
 
     def locate(self, nodes: Iterable[Any]) -> np.ndarray:
         """The index of each named node. A name that the graph lacks is a `ValueError`."""
-        names = [nodes] if isinstance(nodes, str | int | np.integer) else list(nodes)
+        nodes = nodes.tolist() if isinstance(nodes, np.ndarray | torch.Tensor) else nodes
+        names = [nodes] if isinstance(nodes, str) or not isinstance(nodes, Iterable) else list(nodes)
         indices = self.find(names)
         missing = np.flatnonzero(indices < 0)
         if len(missing):

@@ -1,5 +1,7 @@
 """From scores to ranks and flags. The library, the CSV and the metrics all use this one rule."""
 
+from numbers import Real
+
 import numpy as np
 
 
@@ -21,6 +23,6 @@ def threshold(scores: np.ndarray, count: int) -> float:
 
 
 def flagged_count(nodes: int, contamination: float) -> int:
-    if not 0 < contamination <= 0.5:
-        raise ValueError(f"contamination must be above 0 and at most 0.5, not {contamination}")
+    if not isinstance(contamination, Real) or not 0 < float(contamination) <= 0.5:
+        raise ValueError(f"contamination must be a number above 0 and at most 0.5, not {contamination!r}")
     return max(round(contamination * nodes), 1)

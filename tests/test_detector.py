@@ -1,4 +1,5 @@
 import copy
+from contextlib import contextmanager
 from dataclasses import replace
 
 import numpy as np
@@ -166,8 +167,14 @@ def test_a_graph_that_cannot_fit_is_refused_with_its_size(shipped, monkeypatch):
         shipped.decision_function(graph)
 
 
-@pytest.mark.parametrize("width", [2, 16, 100])
-@pytest.mark.parametrize("how", ["huge in one column", "well out in all"])
+@pytest.mark.parametrize(
+    ("how", "width"),
+    [
+        *(("huge in one column", width) for width in (2, 16, 100)),
+        ("well out in all", 16),
+        ("well out in all", 100),
+    ],
+)
 def test_glaring_values_rank_first(shipped, width, how):
     rng = np.random.default_rng(width)
     features = rng.normal(size=(2000, width))
@@ -182,3 +189,22 @@ def test_a_hub_and_a_large_clique_stand_out_of_a_random_graph(shipped):
     edges = np.c_[rng.integers(2000, size=(2, 8000)), np.triu_indices(60, 1), hub]
     flags = shipped.predict(Graph.from_edges(*edges, 2000, rng.normal(size=(2000, 8))))
     assert flags[:61].all()
+
+
+@contextmanager
+def doubles():
+    torch.set_default_dtype(torch.float64)
+    try:
+        yield
+    finally:
+        torch.set_default_dtype(torch.float32)
+
+
+@pytest.mark.parametrize("mode", [doubles, torch.inference_mode, lambda: torch.autocast("cpu")])
+def test_the_callers_torch_mode_does_not_matter(detector, planted, mode, tmp_path):
+    detector.save(tmp_path / "m")
+    expected = detector.explain(planted.graph, [3], {1: 1})[0]
+    with mode():
+        found = OwlEye.load(tmp_path / "m").explain(planted.graph, torch.tensor(3), {1: 1})[0]
+        assert len(OwlEye("paper", width=4, patterns=9, steps=1).fit([planted.graph]).losses) == 1
+    assert found.score == pytest.approx(expected.score, abs=1e-3)

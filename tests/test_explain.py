@@ -71,3 +71,11 @@ def test_a_node_resembles_the_known_cases_of_its_kind(shipped, planted):
         first = explanation.resembles[0]
         assert (first.dictionary, first.label) == ("known nodes", "anomalous")
         assert int(first.node) in clique
+
+
+def test_close_numbers_are_told_apart(shipped):
+    graph = synthetic.background(800, features=None)
+    features = np.random.default_rng(0).normal(52.52, 0.001, (800, 4))
+    features[5, 0] = 52.549
+    (explanation,) = shipped.explain(replace(graph, features=features), [5])
+    assert "column 0 is 52.55 (usually 52.52;" in str(explanation)

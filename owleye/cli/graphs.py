@@ -41,6 +41,8 @@ def demo(
 def convert(path: GraphPath, output: Annotated[Path, Argument(metavar="OUT")], reading: Reading) -> None:
     """Write any readable graph as a DGL binary."""
     check_output(output, [path, reading.nodes])
+    if output.suffix.lower() in (".csv", ".tsv", ".parquet", ".mat", ".npz", ".gz"):
+        raise ValueError(f"{output}: convert writes a DGL binary; name it .bin")
     from owleye.io import write_graph
 
     graph = reading.read(path)

@@ -40,6 +40,7 @@ def train(
 ) -> None:
     """Train a model, or fine-tune one."""
     check_output(output, [*paths, *(unlabelled or []), reading.nodes, start])
+    reading.check([*paths, *(unlabelled or [])])
     from owleye import OwlEye
 
     if start is None:

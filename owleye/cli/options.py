@@ -42,6 +42,12 @@ class Reading:
         with working("Reading the graph"):
             return read_graph(path, **vars(self))
 
+    def check(self, paths: list[Path]) -> None:
+        if self.nodes and len(paths) > 1:
+            raise ValueError(
+                f"{self.nodes}: --nodes goes with one graph; put each graph's tables in a folder"
+            )
+
 
 def summary(graph: "Graph") -> list[str]:
     """What was read, and how. Commands say it last, so that an error is the only line."""

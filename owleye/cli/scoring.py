@@ -3,13 +3,14 @@
 import json
 import os
 import sys
+from contextlib import ExitStack
 from dataclasses import asdict
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
 from typer import Argument, Option
 
-from owleye.atomic import check_output
+from owleye.atomic import check_output, replacing
 from owleye.cli.options import (
     AsJson,
     GraphPath,
@@ -46,6 +47,8 @@ def score(
     """Rank the nodes of a graph, most suspicious first."""
     for destination in filter(None, (output, report)):
         check_output(destination, [path, reading.nodes, model, known])
+    if output and output.suffix.lower() in (".xlsx", ".xls", ".json", ".html"):
+        raise ValueError(f"{output}: scores are written as .csv, .tsv or .parquet")
     if output and report and os.path.realpath(output) == os.path.realpath(report):
         raise ValueError(f"{report}: is named for both the scores and the report")
     from owleye import io, ranking
@@ -53,14 +56,20 @@ def score(
     ranking.flagged_count(1, contamination)
     detector, graph = running.load(model), reading.read(path)
     analysis = detector.analyse(graph, io.read_known(known, graph) if known else None)
-    if report:
-        from owleye.report import write_report
-
-        write_report(analysis, report, contamination=contamination)
     guarded = 0
-    if output or not sys.stdout.isatty():
-        flags = analysis.flags(contamination)
-        guarded = io.write_scores(graph, analysis.scores, analysis.ranks, flags, output or sys.stdout)
+    with ExitStack() as stack:
+        if report:  # it takes its place only once the scores are written too
+            from owleye.report import write_report
+
+            write_report(analysis, stack.enter_context(replacing(report)), contamination=contamination)
+        if output:
+            guarded = io.write_scores(
+                graph, analysis.scores, analysis.ranks, analysis.flags(contamination), output
+            )
+    if not output and not sys.stdout.isatty():
+        guarded = io.write_scores(
+            graph, analysis.scores, analysis.ranks, analysis.flags(contamination), sys.stdout
+        )
         sys.stdout.flush()
     say(*summary(graph))
     if sys.stdout.isatty():
@@ -119,6 +128,7 @@ def evaluate(
     as_json: AsJson = False,
 ) -> None:
     """Measure AUROC, AUPRC and recall@k on labelled graphs."""
+    reading.check(paths)
     import numpy as np
 
     from owleye import evaluation

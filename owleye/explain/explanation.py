@@ -1,19 +1,20 @@
 """An explanation holds the very weights that made a node's score."""
 
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
 import numpy as np
-import torch
 
 from owleye.analysis import Analysis, Pass
 from owleye.explain.reasons import Reason, Reasons
 from owleye.graph import UNLABELLED
 from owleye.model.dictionary import CHANNELS, KNOWN, OWN
+from owleye.precision import plain_torch
 
 RESEMBLANCES = 5
+COMPARED = 64  # of each dictionary's heaviest patterns
 CHUNK = 256
 LABELS = {1: "anomalous", 0: "normal", UNLABELLED: "unlabelled"}
 
@@ -94,7 +95,7 @@ class Explanation:
         return lines
 
 
-@torch.no_grad()
+@plain_torch()
 def explain(analysis: Analysis, nodes: Sequence[int] | np.ndarray) -> list[Explanation]:
     """Explain the nodes at these indices."""
     reasons, nodes = Reasons(analysis.graph, analysis.profiles), np.asarray(nodes, int)
@@ -194,14 +195,12 @@ def _resemblances(
 
 def _heaviest(maps: list[AttentionMap], labelled: bool) -> list[Resemblance]:
     total = sum(each.similarity for each in maps) or 1.0
-    found = []
+    found: Counter[Any] = Counter()  # planted patterns of one origin share a name
     for each in maps:
         weights = each.attention * each.similarity / total * ((each.labels != UNLABELLED) | (not labelled))
-        found += [
-            Resemblance(
-                each.dictionary, each.nodes[at], LABELS[each.labels[at]], each.channel, float(weights[at])
-            )
-            for at in np.argsort(-weights, kind="stable")[:RESEMBLANCES]
-            if weights[at] > 1e-4
-        ]
-    return sorted(found, key=lambda match: -match.weight)
+        for at in np.argsort(-weights, kind="stable")[:COMPARED]:
+            found[each.dictionary, each.nodes[at], LABELS[each.labels[at]], each.channel] += weights[
+                at
+            ].item()
+    heaviest = found.most_common(RESEMBLANCES + 1)
+    return [Resemblance(*which, weight=weight) for which, weight in heaviest if weight > 1e-4]  # type: ignore[misc]

@@ -86,35 +86,41 @@ class Reasons:
 
     def _ring(self, node: int) -> str:
         own, usual = self._counts("neighbour_degree", node)
-        text = f"its typical neighbour has {_plural(own, 'edge')} (usually {usual:,})"
-        return self._and_similarity(f"{text}, and it has {self._edges(node)}", node)
+        parts = [f"has {self._edges(node)}"]
+        if own < usual:
+            parts.append(f"its typical neighbour has {own:,} (usually {usual:,})")
+        own_share, usual_share = np.clip(self._profiles.statistic("clustering", node), 0, 1)
+        if own_share > usual_share + 0.02:
+            parts.append(f"{own_share:.0%} of its neighbours' pairs are linked (usually {usual_share:.0%})")
+        return "; ".join(parts + self._mismatch(node))
 
     def _stray_edges(self, node: int) -> str:
         own, usual = np.clip(self._profiles.statistic("loose_edges", node), 0, 1)
-        text = f"{own:.0%} of them lead to nodes with no neighbour in common (usually {usual:.0%})"
-        return self._and_similarity(f"has {self._edges(node)}, and {text}", node)
+        parts = [f"has {self._edges(node)}"]
+        if own > usual + 0.02:
+            parts.append(f"{own:.0%} of them lead to nodes with no neighbour in common (usually {usual:.0%})")
+        return "; ".join(parts + self._mismatch(node))
 
-    def _and_similarity(self, text: str, node: int) -> str:
-        return f"{text}; {self._similarity(node)}" if self._z_score("affinity", node) < -0.5 else text
-
-    def _similarity(self, node: int) -> str:
-        own, usual = self._profiles.statistic("affinity", node)
-        return f"its features match its neighbours' at {own:.2f} out of 1 (usually {usual:.2f})"
+    def _mismatch(self, node: int) -> list[str]:
+        own, usual = np.round(self._profiles.statistic("affinity", node), 2) + 0.0  # never "-0.00"
+        text = f"its mean cosine similarity to its neighbours is {own:.2f} (usually {usual:.2f})"
+        return [text] if own < usual - 0.02 else []
 
     def _unlike_neighbours(self, node: int) -> str:
         columns, own, sample = self._row(node)
         around = sp.csr_matrix(self._graph.features[self._around(node)[:COMPARED_NEIGHBOURS]])
         theirs = np.median(around[:, columns].toarray(), axis=0)
         gaps = np.abs(_share_below(sample, own) - _share_below(sample, theirs))
-        parts = [self._similarity(node)] + [
-            f"{self._name(columns[at])} is {_number(own[at])} against their {_number(theirs[at])}"
+        parts = self._mismatch(node)
+        copies, usual = np.rint(np.exp(self._profiles.statistic("copies", node)))
+        if copies > usual:
+            parts.append(f"it has the very same features as {_plural(int(copies) - 1, 'other node')}")
+        parts += [
+            "{} is {} against its neighbours' {}".format(self._name(columns[at]), *_pair(own[at], theirs[at]))
             for at in np.argsort(-gaps, kind="stable")[: NAMED_COLUMNS - 1]
             if gaps[at] > 0.25
         ]
-        copies, usual = np.rint(np.exp(self._profiles.statistic("copies", node)))
-        if copies > usual:
-            parts.append(f"it has the same features as {_plural(int(copies) - 1, 'other node')}")
-        return "; ".join(parts)
+        return "; ".join(parts) or "no one column sets it apart from its neighbours"
 
     def _unusual_values(self, node: int) -> str:
         columns, own, sample = self._row(node)
@@ -122,8 +128,8 @@ class Reasons:
         tails = np.where(own > usual, sample >= own, sample <= own).mean(axis=0)
         distances = np.abs(own - usual) / (np.abs(sample - usual).mean(axis=0) + 1e-30)
         parts = [
-            f"{self._name(columns[at])} is {_number(own[at])} (usually {_number(usual[at])}; "
-            f"{_percent(tails[at])} of nodes are as {'high' if own[at] > usual[at] else 'low'})"
+            "{} is {} (usually {}; ".format(self._name(columns[at]), *_pair(own[at], usual[at]))
+            + f"{_percent(tails[at])} of nodes are as {'high' if own[at] > usual[at] else 'low'})"
             for at in np.lexsort((-distances, tails))[:NAMED_COLUMNS]
             if tails[at] < 0.1
         ]
@@ -159,5 +165,12 @@ def _percent(share: float) -> str:
     return "under 0.1%" if share < 0.001 else f"{share:.1%}"
 
 
-def _number(value: float) -> str:
-    return f"{value:,.0f}" if 100 <= abs(value) < 1e15 else f"{value:.3g}"
+def _pair(one: float, other: float) -> list[str]:
+    """Two numbers, with as many digits as it takes to tell them apart."""
+    for digits in range(3, 10):
+        texts = [
+            f"{it:,.0f}" if 10**digits <= abs(it) * 10 < 1e16 else f"{it:.{digits}g}" for it in (one, other)
+        ]
+        if texts[0] != texts[1]:
+            break
+    return texts

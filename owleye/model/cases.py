@@ -20,7 +20,9 @@ from owleye.prepare.profile import AROUND, GRAPH_MEAN, RANK, VIEWS
 MOST_COLUMNS = 64
 LEVELS = (0.02, 0.1, 0.25, 0.75, 0.9, 0.98)
 RIDGE = 10.0
-BACKGROUND_WEIGHT = 10.0  # of all the unlabelled patterns together, in labelled cases
+BACKGROUND_WEIGHT = 20.0  # of all the unlabelled patterns together, in labelled cases
+SUREST = 0.0  # scores count as no higher, so that one confident mistake cannot take over the fit
+TOP_ANCHORS = 96
 NEWTON_STEPS = 15
 BANDWIDTH = 0.6  # of the attention, in standard deviations of the cases' values
 GAIN = 2.0  # averaging over patterns shrinks their values; this restores them
@@ -142,7 +144,7 @@ def _direction(traits: np.ndarray, labels: np.ndarray, scores: np.ndarray) -> np
 
     Unlabelled patterns hold the model to its own opinion of them, so labels of one class are enough.
     """
-    unlabelled = labels == UNLABELLED
+    unlabelled, scores = labels == UNLABELLED, np.minimum(scores, SUREST)
     targets = np.where(unlabelled, expit(scores), labels)
     weights = np.where(
         unlabelled, max(BACKGROUND_WEIGHT, (~unlabelled).sum()) / max(unlabelled.sum(), 1), 1.0

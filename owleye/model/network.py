@@ -70,7 +70,7 @@ class Network(nn.Module, ABC):
 def linear(inputs: int, outputs: int, bias: bool = True) -> nn.Linear:
     """A layer whose weights are yet to be drawn or loaded."""
     layer = nn.Linear(inputs, outputs, bias, device="meta")
-    layer.weight = nn.Parameter(torch.zeros(outputs, inputs))
+    layer.weight = nn.Parameter(torch.zeros(outputs, inputs, dtype=torch.float32))
     if bias:
-        layer.bias = nn.Parameter(torch.zeros(outputs))
+        layer.bias = nn.Parameter(torch.zeros(outputs, dtype=torch.float32))
     return layer

@@ -107,7 +107,7 @@ def anchor_distance(rows: np.ndarray, keys: np.ndarray) -> np.ndarray:
     offsets = anchors.square().sum(1, keepdim=True)
     # A sampled node must not match itself, nor must its exact twins, or the choice among them would show.
     own = np.flatnonzero(np.isin(keys, keys[chosen]))
-    out = torch.empty(len(rows))
+    out = points.new_empty(len(rows))
     for start in range(0, len(rows), CHUNK):
         chunk = points[start : start + CHUNK]
         squared = torch.addmm(offsets, anchors, chunk.T, alpha=-2)

@@ -63,7 +63,7 @@ class Profiles(NodeTable):
 
 
 def profile(graph: Graph, salt: int = 0) -> Profiles:
-    """Samples follow a hash of the nodes' contents, so scoring needs no seed. A `salt` picks other samples."""
+    """Samples follow a hash of the nodes' contents, so scoring needs no seed. A `salt` picks others."""
     with working("Measuring columns"):
         adjacency = Adjacency(*graph.neighbours())
         columns = free_of_units(graph.features)

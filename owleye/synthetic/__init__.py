@@ -8,11 +8,13 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 from itertools import cycle
+from typing import Any
 
 import numpy as np
 import scipy.sparse as sp
 
 from owleye.graph import Graph
+from owleye.io import as_graph
 from owleye.synthetic.canvas import Canvas
 from owleye.synthetic.families import FAMILIES
 from owleye.synthetic.features import FEATURES
@@ -39,11 +41,16 @@ def background(
     width: int | None = None,
     seed: int = 0,
 ) -> Graph:
-    """A graph with no anomalies and a mean degree near `degree`. The seed also picks its finer traits."""
+    """A graph with no anomalies and a mean degree of up to about `degree`. The seed picks its traits."""
     _check("layout", [layout], list(LAYOUTS))
     _check("features", [features] if features else [], list(FEATURES))
-    if nodes < 2 or degree < 0:
-        raise ValueError("a generated graph needs at least 2 nodes, and a degree of 0 or more")
+    if (
+        not isinstance(nodes, int | np.integer)
+        or nodes < 2
+        or degree < 0
+        or (width is not None and width < 1)
+    ):
+        raise ValueError("nodes must be a whole number of at least 2, degree 0 or more, and width 1 or more")
     rng = np.random.default_rng(seed)
     people = Population.draw(nodes, rng)
     count = int(nodes * degree / 2)
@@ -56,17 +63,19 @@ def background(
     )
 
 
-def plant(
-    graph: Graph, families: Sequence[str] | None = None, *, rate: float = 0.04, seed: int = 0
-) -> Planted:
+def plant(graph: Any, families: Sequence[str] | None = None, *, rate: float = 0.04, seed: int = 0) -> Planted:
     """A copy of `graph` in which `rate` of the nodes are made anomalies. Its own labels are dropped.
 
-    The `families` take turns, a group at a time. By default they are all those that the graph allows.
+    The `families` take turns, a group of 6 to about 100 nodes at a time, until the nodes run out: a small
+    graph holds only the first few. By default they are all those that the graph allows, in a seeded order.
     """
+    graph = as_graph(graph)
     allowed = [
         name for name, family in FAMILIES.items() if graph.features.shape[1] or not family.needs_features
     ]
-    families = allowed if families is None else list(families)
+    if families is None:
+        families = np.random.default_rng(seed).permutation(allowed).tolist()
+    families = [families] if isinstance(families, str) else list(families)
     _check("families", families, allowed)
     if not families or not 0 < rate <= 0.5:
         raise ValueError("planting needs at least one family, and a rate above 0 and at most 0.5")

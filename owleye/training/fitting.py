@@ -1,7 +1,5 @@
 """Fitting and fine-tuning, for either preset."""
 
-import torch
-
 from owleye import memory
 from owleye.graph import Graph
 from owleye.model.contrast import ContrastNetwork
@@ -31,12 +29,11 @@ def train(
         steps = FINETUNING_STEPS[config.preset] if finetuning else config.steps
     rate = config.learning_rate * (FINETUNING_RATE[config.preset] if finetuning else 1)
     run = Run(steps, rate, seed, backend, finetuning)
-    with torch.enable_grad():
-        if isinstance(network, ContrastNetwork):
-            trained = episodes.train(network, graphs, start.dictionaries, run)
-        else:
-            assert isinstance(network, ResidualNetwork)
-            trained = pairs.train(network, graphs, start.dictionaries, run)
+    if isinstance(network, ContrastNetwork):
+        trained = episodes.train(network, graphs, start.dictionaries, run)
+    else:
+        assert isinstance(network, ResidualNetwork)
+        trained = pairs.train(network, graphs, start.dictionaries, run)
     network.zero_grad()
     if not all(weights.isfinite().all() for weights in network.parameters()):
         raise ValueError("training diverged: lower the learning rate")

@@ -86,3 +86,16 @@ def test_scores_come_from_the_dictionaries(shipped):
     before = shipped.decision_function(graph)[graph.labels == 1].mean()
     after = shipped.remove_patterns("planted: stray edges").decision_function(graph)[graph.labels == 1].mean()
     assert after < before - 2
+
+
+@pytest.mark.parametrize("seed", range(3))
+def test_clearing_the_worst_false_alarms_does_not_sink_the_true_ones(shipped, seed):
+    graph = synthetic.generate(
+        2000, features="words", families=["clique", "swapped"], rate=0.05, seed=seed
+    ).graph
+    before = shipped.analyse(graph)
+    cleared = [node for node in before.top(2000) if graph.labels[node] == 0][:3]
+    labels = graph.labels.copy()
+    labels[cleared] = -1
+    after = measure(labels, shipped.decision_function(graph, dict.fromkeys(cleared, 0)))
+    assert after.auprc > measure(labels, before.scores).auprc - 0.03
