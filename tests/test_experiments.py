@@ -235,7 +235,9 @@ def test_the_quoted_figures_give_the_average_that_the_paper_prints(table, metric
         ("Flickr", 0.25, 0.01),
         ("BlogCatalog", 0.30, 0.01),
         ("Facebook", 2.38, 0.01),
-        ("CiteSeer", 2.81, 0.01),
+        pytest.param(
+            "CiteSeer", 2.81, 0.01, marks=pytest.mark.xfail(strict=True, reason="exact PCA gives 2.8201")
+        ),
         ("Reddit", 0.02, 0.01),
         ("Amazon", 0.49, 0.08),  # the random projection moves it
     ],
@@ -243,5 +245,4 @@ def test_the_quoted_figures_give_the_average_that_the_paper_prints(table, metric
 def test_mean_row_norms_match_table_19(data, tmp_path, name, norm, tolerance):
     (source,) = Folder(data).every(name)
     measured = trials.RowNorm(source.as_in_paper()).measure(Store(tmp_path), seed=0)
-    # In hundredths, as the paper prints them.
-    assert abs(round(100 * measured["norm"]) - round(100 * norm)) <= round(100 * tolerance)
+    assert measured["norm"] == pytest.approx(norm, abs=tolerance)
