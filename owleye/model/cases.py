@@ -22,6 +22,7 @@ LEVELS = (0.02, 0.1, 0.25, 0.75, 0.9, 0.98)
 RIDGE = 10.0
 BACKGROUND_WEIGHT = 20.0  # of all the unlabelled patterns together, in labelled cases
 SUREST = 0.0  # scores count as no higher, so that one confident mistake cannot take over the fit
+DOUBT = 0.75  # how far the cases must lower a score before its excess over SUREST fades too
 TOP_ANCHORS = 96
 NEWTON_STEPS = 15
 BANDWIDTH = 0.6  # of the attention, in standard deviations of the cases' values
@@ -129,9 +130,11 @@ class Cases:
         along = direction / (BANDWIDTH * shifts.square().mean().sqrt().clamp(min=1e-6))
         projection = torch.cat([along[:, None], details], dim=1) * (temperature / 2) ** 0.5
         keys = by_distance(traits @ projection)
+        # The fit did not see a score's excess over SUREST. It fades where cases speak clearly against it.
+        shifts = GAIN * shifts + (scores - SUREST).relu() * ((shifts + DOUBT).clamp(max=0).exp() - 1)
         if ordinary.all():  # being unlike the cleared nodes is no evidence against a node
             shifts = shifts.clamp(max=0)
-        shelf = Shelf("cases", "cases", keys, GAIN * shifts[:, None], (place,), (torch.arange(len(keys)),))
+        shelf = Shelf("cases", "cases", keys, shifts[:, None], (place,), (torch.arange(len(keys)),))
         return cls(shelf, centre, projection, weight, values)
 
     def look_up(self, traits: torch.Tensor) -> Lookup:
