@@ -11,7 +11,7 @@ import torch
 from scipy.stats import spearmanr
 from sklearn.ensemble import IsolationForest
 
-from owleye import OwlEye, read_graph
+from owleye import OwlEye, read_graph, write_graph
 from owleye.evaluation import evaluate, measure
 
 NAMES = "cora", "flickr", "blogcatalog", "facebook", "reddit", "amazon"
@@ -29,6 +29,7 @@ def percent(results):
 def test_zero_shot_accuracy(shipped, graphs):
     results = [evaluate(shipped, graph) for graph in graphs.values()]
     assert (percent(results) >= (80, 40)).all()
+    assert (percent(results[3:]) >= (76, 25)).all()  # the organic ones
     for graph, result in zip(graphs.values(), results, strict=True):
         forest = -IsolationForest(random_state=0).fit(graph.features).score_samples(graph.features)
         assert result.auroc >= measure(graph.labels, forest).auroc - 0.03, graph.name
@@ -49,17 +50,18 @@ def test_a_labelled_half_helps_the_other_and_an_unrelated_graph_does_not_hurt(sh
 
 
 @pytest.mark.parametrize("preset", ["default", "paper"])
-def test_the_back_ends_give_the_same_ranking(data, graphs, preset, tmp_path):
-    model = tmp_path / "model"
+def test_the_back_ends_give_the_same_ranking(graphs, preset, tmp_path):
+    model, graph = tmp_path / "model", graphs["facebook"].subgraph(np.arange(200))  # the interpreter is slow
+    write_graph(graph, tmp_path / "graph")
     paper = OwlEye("paper", width=8, patterns=50, steps=2)
     (paper.fit([graphs["cora"]]) if preset == "paper" else OwlEye.load()).save(model)
-    command = [sys.executable, "-m", "owleye", "score", data / "test/facebook.mat", "--model", model]
+    command = [sys.executable, "-m", "owleye", "score", tmp_path / "graph", "--model", model]
     command += ["--backend", "triton", "-o", tmp_path / "scores.csv"]
     if torch.cuda.is_available():
         subprocess.run([*command, "--device", "cuda"], check=True)
     else:
         subprocess.run(command, check=True, env=os.environ | {"TRITON_INTERPRET": "1"})
-    reference = OwlEye.load(model, backend="reference").decision_function(graphs["facebook"])
-    fused = OwlEye.load(model, backend="cpu").decision_function(graphs["facebook"])
+    reference = OwlEye.load(model, backend="reference").decision_function(graph)
+    fused = OwlEye.load(model, backend="cpu").decision_function(graph)
     for scores in fused, pd.read_csv(tmp_path / "scores.csv")["score"]:
         assert spearmanr(scores, reference)[0] >= 0.999
