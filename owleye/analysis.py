@@ -179,9 +179,7 @@ def _known_labels(graph: Graph, known: Mapping[Any, int]) -> np.ndarray:
         raise ValueError("known must map nodes to labels, as in {17: 1, 40: 0}")
     labels = np.full(graph.num_nodes, UNLABELLED, np.int8)
     pairs = list(known.items())
-    for at, (node, label) in zip(
-        graph.locate([node for node, _ in pairs]) if pairs else [], pairs, strict=True
-    ):
+    for at, (node, label) in zip(graph.locate([node for node, _ in pairs]), pairs, strict=True):
         if str(label) == "<NA>" or label not in (0, 1):
             raise ValueError(
                 f"known: the label of node {node!r} must be 1 (anomalous) or 0 (normal), not {label!r}"

@@ -94,6 +94,11 @@ class Graph:
         starts, nodes, _ = self.dgl.adj_tensors("csc")
         return starts.numpy(), nodes.numpy()
 
+    def adjacency(self) -> sp.csr_matrix:
+        """The edges as a symmetric boolean matrix."""
+        starts, nodes = self.neighbours()
+        return sp.csr_matrix((np.ones(len(nodes), bool), nodes, starts), shape=(self.num_nodes,) * 2)
+
     def node_ids(self) -> np.ndarray:
         """The user's names for the nodes, else their indices."""
         return np.arange(self.num_nodes) if self.ids is None else self.ids
@@ -131,10 +136,8 @@ class Graph:
         chosen = _checked_indices(indices, self.num_nodes, "the subgraph")
         if len(np.unique(chosen)) < len(chosen):
             raise ValueError("the subgraph names a node twice")
-        starts, nodes = self.neighbours()
-        pattern = sp.csr_matrix((np.ones(len(nodes), bool), nodes, starts), shape=(self.num_nodes,) * 2)
         return Graph.from_adjacency(
-            pattern[chosen][:, chosen],
+            self.adjacency()[chosen][:, chosen],
             self.features[chosen],
             None if self.labels is None else self.labels[chosen],
             ids=self.node_ids()[chosen],

@@ -43,10 +43,7 @@ def planted_graph(real: Sequence[Graph], rng: np.random.Generator) -> synthetic.
 
 def _piece(graph: Graph, nodes: int, rng: np.random.Generator) -> Graph:
     """A mostly connected part of `graph`, grown from random nodes, without its known anomalies."""
-    starts, neighbours = graph.neighbours()
-    adjacency = sp.csr_matrix(
-        (np.ones(len(neighbours), np.float32), neighbours, starts), (graph.num_nodes,) * 2
-    )
+    adjacency = graph.adjacency().astype(np.float32)
     free = np.ones(graph.num_nodes, bool) if graph.labels is None else graph.labels != 1
     entries = int((graph.features != 0).sum())
     nodes = min(nodes, int(free.sum()), max(MOST_ENTRIES * graph.num_nodes // (entries + 1), NODES[0]))
