@@ -24,12 +24,16 @@ KERNELS = Extension(
     extra_link_args=["-pthread"],
     py_limited_api=True,
 )
-EDGES = Extension(
-    "owleye.prepare._edges",
-    sources=["owleye/prepare/_edges.c"],
-    extra_compile_args=["-O3"],
-    py_limited_api=True,
-)
+STATISTICS = [
+    Extension(
+        f"owleye.statistics.{name}",
+        sources=[f"owleye/statistics/{name}.c"],
+        libraries=["m"],
+        extra_compile_args=["-O3"],
+        py_limited_api=True,
+    )
+    for name in ("_edges", "_events")
+]
 
 
 class BuildExtensions(build_ext):
@@ -45,7 +49,7 @@ class BuildExtensions(build_ext):
 
 
 setup(
-    ext_modules=[KERNELS, EDGES],
+    ext_modules=[KERNELS, *STATISTICS],
     cmdclass={"build_ext": BuildExtensions},
     options={"bdist_wheel": {"py_limited_api": "cp310"}},
 )

@@ -10,6 +10,7 @@ import copy
 from collections import Counter
 from collections.abc import Callable
 from dataclasses import replace
+from typing import cast
 from unittest.mock import patch
 
 import numpy as np
@@ -19,8 +20,8 @@ from scipy.stats import spearmanr
 from owleye import Graph, OwlEye, read_graph, synthetic
 from owleye.evaluation import evaluate
 from owleye.explain import explain
-from owleye.model.contrast import ContrastNetwork
-from owleye.prepare.profile import profile
+from owleye.models.default.network import ContrastNetwork
+from owleye.statistics.profile import Profiler
 
 Read = Callable[[str], Graph]
 TEST = [f"test/{name}" for name in ("cora", "flickr", "blogcatalog", "facebook", "reddit", "amazon")]
@@ -67,7 +68,8 @@ def sampling(detector: OwlEye, read: Read) -> None:
     """Mean AUPRC on the test graphs when the hash that picks the sampled nodes is salted. Scoring uses 0."""
     graphs, means = list(map(read, TEST)), []
     for salt in SEEDS:
-        with patch.object(ContrastNetwork, "prepare", lambda _, graph, seed: profile(graph, seed)):
+        salted = replace(cast(Profiler, detector.model.network.tabulator()), salt=salt)
+        with patch.object(ContrastNetwork, "tabulator", return_value=salted):
             means.append(np.mean([100 * evaluate(detector, graph, seed=salt).auprc for graph in graphs]))
     print(*np.round(means, 1), f"standard deviation {np.std(means):.1f}")
 

@@ -63,7 +63,7 @@ def generate(case: Case, path: Path) -> None:
 
 def score(path: Path) -> None:
     """Run the command with a clock around each stage, and print the figures as JSON."""
-    from owleye import analysis, cli, io, patterns
+    from owleye import analysis, cli, detector, io
 
     seconds: Counter[str] = Counter()
 
@@ -80,8 +80,8 @@ def score(path: Path) -> None:
         setattr(owner, name, timed)
 
     clock(io, "read_graph", "read")
-    clock(patterns, "checked_table", "profile")
-    clock(analysis.Analysis, "__init__", "attention")
+    clock(analysis, "checked_tables", "profile")
+    clock(detector, "analyse", "attention")
     clock(io, "write_scores", "write")
     cli.app(["score", str(path), "-o", str(path.with_suffix(".csv"))], standalone_mode=False)
     seconds["attention"] -= seconds["profile"]

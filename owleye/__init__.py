@@ -8,13 +8,31 @@ from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
     from owleye import kernels, plots, synthetic
+    from owleye.data.events import Events
+    from owleye.data.graph import Graph
     from owleye.detector import OwlEye
-    from owleye.graph import Graph
     from owleye.io import as_graph, read_graph, write_graph
 
-__all__ = ["Graph", "OwlEye", "as_graph", "kernels", "plots", "read_graph", "synthetic", "write_graph"]
+__all__ = [
+    "Events",
+    "Graph",
+    "OwlEye",
+    "as_graph",
+    "kernels",
+    "plots",
+    "read_graph",
+    "synthetic",
+    "write_graph",
+]
 
-_HOMES = {"Graph": "graph", "OwlEye": "detector", "as_graph": "io", "read_graph": "io", "write_graph": "io"}
+_HOMES = {
+    "Events": "data.events",
+    "Graph": "data.graph",
+    "OwlEye": "detector",
+    "as_graph": "io",
+    "read_graph": "io",
+    "write_graph": "io",
+}
 
 
 def __getattr__(name: str) -> Any:

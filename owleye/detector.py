@@ -10,18 +10,20 @@ from typing import Any
 import numpy as np
 import torch
 
-from owleye import storage
-from owleye.analysis import Analysis
-from owleye.config import Config, configure
+from owleye.analysis import Analysis, analyse
+from owleye.data.checks import UNLABELLED
+from owleye.data.graph import Graph
 from owleye.explain import Explanation, explain
-from owleye.graph import Graph
 from owleye.io import as_graph
 from owleye.kernels import BACKENDS
-from owleye.model.dictionary import KNOWN, OWN, Dictionary
-from owleye.model.state import Model, new_network
-from owleye.patterns import added_patterns, checked_table
+from owleye.learning.adding import added_patterns
+from owleye.models import files
+from owleye.models.config import Config, configure, settings_of
+from owleye.models.dictionary import KNOWN, OWN, Dictionary
+from owleye.models.model import Model, new_network
 from owleye.precision import plain_torch
 from owleye.ranking import flagged_count
+from owleye.statistics.table import checked_tables
 
 Known = Mapping[Any, int] | None
 
@@ -67,14 +69,41 @@ class OwlEye:
         backend: str = "auto",
     ) -> "OwlEye":
         """The shipped model, or the one saved at `path`."""
-        model = storage.read_model(storage.SHIPPED if path is None else path)
+        model = files.read_model(files.SHIPPED if path is None else path)
         detector = cls(seed=model.seed if seed is None else seed, device=device, backend=backend)
         model.network.to(detector.device)
         detector.config, detector._model = model.network.config, model
         return detector
 
+    def get_params(self, deep: bool = True) -> dict[str, Any]:
+        """The constructor's arguments, with every setting of the preset, as in scikit-learn."""
+        own = {
+            "preset": self.config.preset,
+            "seed": self.seed,
+            "device": str(self.device),
+            "backend": self.backend,
+        }
+        return own | {name: getattr(self.config, name) for name in settings_of(self.config.preset)}
+
+    def set_params(self, **params: Any) -> "OwlEye":
+        """`seed`, `device` and `backend` keep a trained model. Any other change needs `fit` again."""
+        current = self.get_params()
+        if params.get("preset", self.config.preset) != self.config.preset:
+            current = {name: current[name] for name in ("seed", "device", "backend")}
+        changed = type(self)(**current | params)
+        if self._model and changed.config == self.config:
+            changed._model = replace(
+                self._model, network=copy.deepcopy(self._model.network).to(changed.device)
+            )
+        vars(self).update(vars(changed))
+        return self
+
+    def __sklearn_clone__(self) -> "OwlEye":
+        """An untrained detector with the same settings."""
+        return type(self)(**self.get_params())
+
     def save(self, path: str | os.PathLike[str]) -> None:
-        storage.write_model(replace(self.model, seed=self.seed), path)
+        files.write_model(replace(self.model, seed=self.seed), path)
 
     @property
     def dictionaries(self) -> tuple[Dictionary, ...]:
@@ -88,10 +117,14 @@ class OwlEye:
     def analyse(self, graph: Any, known: Known = None, *, seed: int | None = None) -> Analysis:
         """Score a graph, and keep what ranks, flags, explanations and reports need."""
         seed = self.seed if seed is None else _checked_seed(seed)
-        return Analysis(self.model, as_graph(graph), {} if known is None else known, seed, self.backend)
+        return analyse(self.model, as_graph(graph), {} if known is None else known, seed, self.backend)
 
     def decision_function(self, graph: Any, known: Known = None, *, seed: int | None = None) -> np.ndarray:
-        """One score a node, in node order; higher is stranger. `known` maps nodes to 1 (anomalous) or 0."""
+        """One score a node, in node order; higher is more suspicious.
+
+        `known` maps nodes to 1 (anomalous) or 0. If the graph was read with a `node_type`, only the nodes
+        of that type get a score.
+        """
         return self.analyse(graph, known, seed=seed).scores
 
     def predict(self, graph: Any, contamination: float = 0.05, known: Known = None) -> np.ndarray:
@@ -131,8 +164,9 @@ class OwlEye:
             raise ValueError("a dictionary's name must be some text")
         elif _unused(name, taken) != name:
             raise ValueError(f"the name {name!r} is taken; choose another, or remove that dictionary first")
-        table = checked_table(model, graph, self.seed)
-        added = added_patterns(model, name, graph, table, self.seed, self.backend)
+        tables = checked_tables(model.network.tabulator(), graph, self.seed)
+        labels = np.full(graph.num_nodes, UNLABELLED) if graph.labels is None else graph.labels
+        added = added_patterns(model, name, tables, labels, self.seed, self.backend)
         self._model = replace(model, dictionaries=(*model.dictionaries, added))
         return self
 

@@ -7,8 +7,9 @@ import numpy as np
 from sklearn.metrics import average_precision_score, roc_auc_score
 
 from owleye import ranking
+from owleye.data.checks import UNLABELLED
+from owleye.data.graph import Graph
 from owleye.detector import OwlEye
-from owleye.graph import UNLABELLED, Graph
 from owleye.io import as_graph
 
 
@@ -39,7 +40,7 @@ def draw_shots(graph: Graph, shots: int, seed: int) -> np.ndarray:
         raise ValueError(f"{graph.name}: has no labels to evaluate against{why}")
     rng, drawn = np.random.default_rng(seed), []
     for label, name in (1, "anomalous"), (0, "normal"):
-        nodes = np.flatnonzero(graph.labels == label)
+        nodes = np.flatnonzero(graph.labels[: graph.num_listed] == label)
         if len(nodes) <= shots // 2:
             raise ValueError(
                 f"{graph.name}: has {len(nodes)} {name} nodes, and this needs at least {shots // 2 + 1}"
@@ -55,4 +56,4 @@ def evaluate(detector: OwlEye, graph: Any, *, shots: int = 0, seed: int = 0) -> 
     labels = np.array(graph.labels)
     known = dict(zip(graph.node_ids()[drawn].tolist(), labels[drawn].tolist(), strict=True))
     labels[drawn] = UNLABELLED
-    return measure(labels, detector.decision_function(graph, known, seed=seed))
+    return measure(labels[: graph.num_listed], detector.decision_function(graph, known, seed=seed))

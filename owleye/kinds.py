@@ -3,8 +3,23 @@
 UNUSUAL_VALUES = "unusual values"
 UNLIKE_NEIGHBOURS = "unlike its neighbours"
 DENSE_GROUP = "dense group"
-RING = "cut-off ring"
+CUT_OFF_RING = "cut-off ring"
 STRAY_EDGES = "stray edges"
 
-# 0 is the attribute channel, 1 the structure channel.
-CHANNEL_OF = {UNUSUAL_VALUES: 0, UNLIKE_NEIGHBOURS: 0, DENSE_GROUP: 1, RING: 1, STRAY_EDGES: 1}
+RING = "ring"
+CYCLE = "cycle"
+PASS_THROUGH = "pass-through"
+STRUCTURING = "structuring"
+FAN = "fan-in or fan-out"
+TAKEOVER = "out of character"
+LOCKSTEP = "lockstep"
+SHARED_DEVICE = "shared device"
+UNUSUAL_ACTIVITY = "unusual activity"  # of a node whose events bear out none of these
+
+CHANNEL_OF = {
+    **dict.fromkeys((UNUSUAL_VALUES, UNLIKE_NEIGHBOURS), "attributes"),
+    **dict.fromkeys((DENSE_GROUP, CUT_OFF_RING, STRAY_EDGES), "structure"),
+    **dict.fromkeys(
+        (RING, CYCLE, PASS_THROUGH, STRUCTURING, FAN, TAKEOVER, LOCKSTEP, SHARED_DEVICE), "events"
+    ),
+}

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable, Mapping
 from io import BytesIO
-from typing import Any
+from typing import Any, cast
 
 import numpy as np
 from matplotlib.axes import Axes
@@ -10,15 +10,14 @@ from matplotlib.colors import PowerNorm, to_rgba
 from matplotlib.figure import Figure
 from matplotlib.ticker import MaxNLocator, PercentFormatter
 
-from owleye.config import PRESETS
+from owleye.data.graph import Graph
 from owleye.detector import OwlEye
 from owleye.explain import Explanation
-from owleye.graph import Graph
 from owleye.io import as_graph
-from owleye.model.residual import ResidualNetwork
-from owleye.prepare.alignment import align, project, reference_norm
+from owleye.models.config import PRESETS
 from owleye.report.heat import attention_strips, similarity_shares
 from owleye.report.names import shown
+from owleye.statistics.alignment import Aligner, project, reference_norm
 
 __all__ = ["alignment", "attention", "loss", "pair_distances", "similarity"]
 
@@ -40,12 +39,12 @@ def attention(explanation: Explanation) -> Figure:
     """Figure 4 for one of the results of `OwlEye.explain`: a row for each dictionary."""
     if not isinstance(explanation, Explanation):
         raise ValueError("attention takes one explanation, as in detector.explain(graph, [node])[0]")
-    shelves = attention_strips(explanation)
-    heights = [len(strips) for strips in shelves.values()]
+    lookups = attention_strips(explanation)
+    heights = [len(strips) for strips in lookups.values()]
     figure = _figure(9, 0.8 + 0.45 * len(heights) + 0.22 * sum(heights))
     panels = figure.subplots(len(heights), squeeze=False, height_ratios=heights)[:, 0]
-    scale = PowerNorm(0.5, 0, max(strip.cells.max() for strips in shelves.values() for strip in strips) or 1)
-    for axes, (title, strips) in zip(panels, shelves.items(), strict=True):
+    scale = PowerNorm(0.5, 0, max(strip.cells.max() for strips in lookups.values() for strip in strips) or 1)
+    for axes, (title, strips) in zip(panels, lookups.items(), strict=True):
         for row, strip in enumerate(strips):
             across = np.linspace(0, 1, len(strip.cells) + 1)
             cells = axes.pcolormesh(across, [row - 0.46, row + 0.46], [strip.cells], norm=scale, cmap="Blues")
@@ -64,14 +63,14 @@ def similarity(detector: OwlEye, graphs: Iterable[Any]) -> Figure:
     """Figure 6, left: each graph's mean similarity to each dictionary, as shares that sum to 1."""
     listed = _listed(graphs)
     shares = [similarity_shares(detector.analyse(graph).similarity()) for graph in listed]
-    shelves = {
+    lookups = {
         title: list(dict.fromkeys(name for graph in shares for name in graph.get(title, {})))
         for title in dict.fromkeys(title for graph in shares for title in graph)
     }
-    heights = [len(names) for names in shelves.values()]
+    heights = [len(names) for names in lookups.values()]
     figure = _figure(4.5 + 0.7 * len(listed), 1.2 + 0.4 * len(heights) + 0.26 * sum(heights))
     panels = figure.subplots(len(heights), squeeze=False, sharex=True, height_ratios=heights)[:, 0]
-    for axes, (title, names) in zip(panels, shelves.items(), strict=True):
+    for axes, (title, names) in zip(panels, lookups.items(), strict=True):
         table = np.array([[graph.get(title, {}).get(name, np.nan) for graph in shares] for name in names])
         axes.imshow(table, cmap="Blues", vmin=0, vmax=1, aspect="auto", interpolation="nearest")
         for row, column in np.argwhere(~np.isnan(table)):
@@ -124,7 +123,7 @@ def alignment(
     if len(listed) < 2 or nodes < 2:
         raise ValueError("alignment compares two graphs or more, by two nodes or more of each")
     stages = _stages(listed, detector, seed)
-    samples = [rng.permutation(graph.num_nodes)[:nodes] for graph in listed]
+    samples = [rng.permutation(graph.num_listed)[:nodes] for graph in listed]
     owners = np.repeat(np.arange(len(listed)), [len(sample) for sample in samples])
     figure = _figure(9, 4.8)
     for axes, title, stage in zip(figure.subplots(1, 2), STAGES, stages, strict=True):
@@ -176,20 +175,16 @@ def pair_distances(
 
 def _stages(graphs: list[Graph], detector: OwlEye | None, seed: int) -> list[list[np.ndarray]]:
     """Each graph's features after the projection alone (Eq. 1), then after the normalisation too."""
-    network = None if detector is None else detector.model.network
-    if network is not None and not isinstance(network, ResidualNetwork):
+    if detector is not None and detector.config.preset != "paper":
         raise ValueError("only the paper preset aligns features; give such a detector, or none")
-    config = PRESETS["paper"] if network is None else network.config
+    config = PRESETS["paper"] if detector is None else detector.config
     projected = [project(graph, config.projection, seed) for graph in graphs]
-    reference = (
-        reference_norm(projected, config.aggregate, seed)
-        if network is None
-        else float(network.reference_norm)
-    )
-    return [
-        [each.rows * np.float64(each.norm) for each in projected],
-        [align(each, reference, config) for each in projected],
-    ]
+    if detector is None:
+        reference = reference_norm(projected, config.aggregate, seed)
+        aligner = Aligner(config.projection, config.normalise, config.tau, reference)
+    else:
+        aligner = cast(Aligner, detector.model.network.tabulator())
+    return [[each.rows * np.float64(each.norm) for each in projected], [*map(aligner.align, projected)]]
 
 
 def _draw_pairs(
@@ -197,7 +192,8 @@ def _draw_pairs(
 ) -> dict[str, tuple[np.ndarray, np.ndarray]]:
     if pairs < 1:
         raise ValueError(f"pairs must be 1 or more, not {pairs}")
-    classes = [np.flatnonzero(graph.labels == label) for label in (0, 1)]
+    listed = np.arange(graph.num_nodes) < graph.num_listed
+    classes = [np.flatnonzero((graph.labels == label) & listed) for label in (0, 1)]
     if not all(map(len, classes)):
         raise ValueError(f"{graph.name}: needs both normal and anomalous labels to compare their pairs")
     drawn = {}

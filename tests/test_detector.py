@@ -11,9 +11,10 @@ from hypothesis import strategies as st
 from hypothesis.extra.numpy import arrays
 from scipy.stats import spearmanr
 
-from owleye import Graph, OwlEye, analysis, memory, synthetic
+from owleye import Graph, OwlEye, memory, synthetic
 from owleye._dgl import dgl
 from owleye.evaluation import evaluate
+from owleye.learning import scorer
 
 RNG = np.random.default_rng(0)
 PATH = np.arange(29), np.arange(1, 30), 30
@@ -105,7 +106,7 @@ def test_scoring_reads_no_labels_and_changes_nothing(detector, planted):
 
 def test_chunks_do_not_show(detector, planted, monkeypatch):
     whole = detector.decision_function(planted.graph)
-    monkeypatch.setattr(analysis, "CHUNK_VALUES", 256 * 77)
+    monkeypatch.setattr(scorer, "CHUNK_VALUES", 256 * 77)
     np.testing.assert_allclose(detector.decision_function(planted.graph), whole, rtol=1e-4, atol=1e-4)
 
 

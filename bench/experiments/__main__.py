@@ -12,8 +12,8 @@ from bench.experiments.models import Shipped
 from bench.experiments.setting import TEST, Setting
 from bench.experiments.store import Store
 from owleye.atomic import replacing
-from owleye.config import configure
-from owleye.storage import SHIPPED
+from owleye.models.config import configure
+from owleye.models.files import SHIPPED
 
 LEGEND = "A cell is the mean ± standard deviation over seeds. Figures in brackets are quoted from the paper."
 

@@ -6,8 +6,8 @@ import numpy as np
 from sklearn.ensemble import IsolationForest
 
 from owleye import Graph
-from owleye.prepare.alignment import DIMENSIONS, HOPS, project
-from owleye.prepare.messages import Adjacency
+from owleye.statistics.alignment import DIMENSIONS, HOPS, project
+from owleye.statistics.messages import Adjacency
 
 
 def degree(graph: Graph, seed: int) -> np.ndarray:

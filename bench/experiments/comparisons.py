@@ -10,7 +10,7 @@ from bench.experiments.published import published
 from bench.experiments.setting import Setting, names, scored, trained_on
 from bench.experiments.tables import Row, Table
 from bench.experiments.trials import Baseline, Finetuned, RowNorm, Scored, TrainingTime, Trial
-from owleye.config import PRESETS
+from owleye.models.config import PRESETS
 
 SHOTS = 10
 RIVALS = {"OwlEye": "OwlEye", "ARC": "ARC", "UNPrompt": "UNPrompt", "CARE": "CARE", "GHRN": "GHRN (10-shot)"}

@@ -7,7 +7,7 @@ from pathlib import Path
 from bench.experiments.graphs import Source
 from bench.experiments.store import Measured, Store
 from owleye import OwlEye, synthetic
-from owleye.config import ONLY_IN, Config
+from owleye.models.config import ONLY_IN, Config
 
 
 @dataclass(frozen=True)

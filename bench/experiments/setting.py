@@ -7,7 +7,7 @@ from typing import Any
 from bench.experiments.graphs import Folder, Source
 from bench.experiments.models import Recipe, Shipped, Trained
 from bench.experiments.trials import Scored, Trial
-from owleye.config import Config
+from owleye.models.config import Config
 
 TRAINING = ("PubMed", "CiteSeer", "Questions", "YelpChi")
 TEST = ("Cora", "Flickr", "ACM", "BlogCatalog", "Facebook", "Weibo", "Reddit", "Amazon")

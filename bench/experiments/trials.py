@@ -9,9 +9,9 @@ from bench.experiments.graphs import Source
 from bench.experiments.models import Recipe, Trained
 from bench.experiments.store import Clock, Measured, Store
 from owleye import Graph
+from owleye.data.checks import UNLABELLED
 from owleye.evaluation import Metrics, draw_shots, evaluate, measure
-from owleye.graph import UNLABELLED
-from owleye.prepare.alignment import project
+from owleye.statistics.alignment import project
 
 
 @dataclass(frozen=True)

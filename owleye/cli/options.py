@@ -2,6 +2,7 @@
 
 import functools
 import inspect
+from collections import Counter
 from collections.abc import Callable
 from dataclasses import dataclass, fields
 from pathlib import Path
@@ -26,12 +27,23 @@ AsJson = Annotated[bool, Option("--json", help="Print JSON.")]
 class Reading:
     nodes: Annotated[Path | None, Option(help="The node table that goes with an edge table.")] = None
     source: Annotated[str | None, Option(help="The column where edges start.")] = None
-    target: Annotated[str | None, Option(help="The column where edges end.")] = None
+    target: Annotated[
+        list[str] | None, Option(help="The column where edges end. Repeat it if a row links several things.")
+    ] = None
+    types: Annotated[
+        str | None,
+        Option(help="The type of node in each end column, as in customer,terminal; or one for all."),
+    ] = None
+    time: Annotated[str | None, Option(help="The column or key that holds the events' times.")] = None
     id: Annotated[str | None, Option(help="The node table's id column.")] = None
-    label: Annotated[str | None, Option(help="The column or key that holds labels.")] = None
+    label: Annotated[str | None, Option(help="The column or key that holds labels, of nodes or events.")] = (
+        None
+    )
     ignore: Annotated[list[str] | None, Option(help="A column to leave out. May be repeated.")] = None
     features: Annotated[str | None, Option(help="The key that holds the features.")] = None
-    node_type: Annotated[str | None, Option(help="The type of node to score, if there are several.")] = None
+    node_type: Annotated[
+        str | None, Option(help="The only type of node to list. The others stay in the graph.")
+    ] = None
     index: Annotated[int | None, Option(help="Which graph of a file that holds several, from 0.")] = None
     scale_rows: Annotated[bool, Option("--scale-rows", help="Scale each node's features to sum 1.")] = False
 
@@ -51,9 +63,12 @@ class Reading:
 
 def summary(graph: "Graph") -> list[str]:
     """What was read, and how. Commands say it last, so that an error is the only line."""
-    width = graph.features.shape[1]
-    sizes = f"{graph.name}: {graph.num_nodes:,} nodes, {graph.num_edges:,} edges, {width:,} features"
-    return [sizes, *(f"  {note}" for note in graph.notes)]
+    types = Counter(graph.node_types().tolist()) if len(graph.type_names) > 1 else Counter()
+    notes = ["node types: " + ", ".join(f"{name!r} ({count:,})" for name, count in types.items())] * bool(
+        types
+    )
+    notes += [f"listed: only {graph.listed_type!r}"] * bool(types and graph.listed_type)
+    return [f"{graph.name}: {graph.sizes()}", *(f"  {note}" for note in (*notes, *graph.notes))]
 
 
 @dataclass(frozen=True)

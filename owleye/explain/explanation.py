@@ -1,17 +1,20 @@
 """An explanation holds the very weights that made a node's score."""
 
 from collections import Counter, defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
 import numpy as np
 
-from owleye.analysis import Analysis, Pass
+from owleye.analysis import Analysis
+from owleye.data.checks import UNLABELLED
 from owleye.explain.reasons import Reason, Reasons
-from owleye.graph import UNLABELLED
-from owleye.model.dictionary import CHANNELS, KNOWN, OWN
+from owleye.learning.scorer import Scorer
+from owleye.models.dictionary import CHANNELS, KNOWN, OWN
+from owleye.models.scorer import ScoreParts
 from owleye.precision import plain_torch
+from owleye.statistics.settings import ProfileSettings
 
 RESEMBLANCES = 5
 COMPARED = 64  # of each dictionary's heaviest patterns
@@ -23,7 +26,7 @@ LABELS = {1: "anomalous", 0: "normal", UNLABELLED: "unlabelled"}
 class AttentionMap:
     """Attention over one dictionary. It adds `similarity * attention @ values` to a reconstruction."""
 
-    channel: str  # "attributes", "structure" or "cases"
+    channel: str  # "attributes", "structure", "events" or "cases"
     role: str  # "normal", "anomalous" or "cases"
     dictionary: str
     kind: str | None
@@ -46,11 +49,14 @@ class Resemblance:
 @dataclass(frozen=True, eq=False)
 class Explanation:
     node: Any
+    type: str
     score: float
     rank: int
     of: int
     known: int | None  # the user's own label, which puts the score above or below all others
-    shares: dict[str, float]  # of attributes and structure in the zero-shot score; they sum to 1
+    shares: dict[
+        str, float
+    ]  # of attributes, structure and, in a log, events in the zero-shot score; they sum to 1
     discounts: dict[str, float]  # taken off each channel's evidence, for every node of this graph
     shifts: dict[str, float]  # what each dictionary of labelled cases added to it
     reasons: tuple[Reason, ...]  # the leading one first
@@ -73,7 +79,8 @@ class Explanation:
         return "\n".join(self.lines())
 
     def lines(self) -> list[str]:
-        lines = [f"Node {self.node}: rank {self.rank:,} of {self.of:,}, score {self.score:.3g}"]
+        kind = "" if self.type == "node" else f" ({self.type})"
+        lines = [f"Node {self.node}{kind}: rank {self.rank:,} of {self.of:,}, score {self.score:.3g}"]
         if self.known is not None:
             lines.append(f"  You labelled it {LABELS[self.known]}, which sets its score.")
         lines.append(
@@ -96,19 +103,34 @@ class Explanation:
 
 
 @plain_torch()
-def explain(analysis: Analysis, nodes: Sequence[int] | np.ndarray) -> list[Explanation]:
-    """Explain the nodes at these indices."""
-    reasons, nodes = Reasons(analysis.graph, analysis.profiles), np.asarray(nodes, int)
-    chunks = (nodes[start : start + CHUNK] for start in range(0, len(nodes), CHUNK))
-    return [explanation for chunk in chunks for explanation in _explain(analysis, chunk, reasons)]
+def explain(
+    analysis: Analysis, nodes: Sequence[int] | np.ndarray, shown: Callable[[object], str] = str
+) -> list[Explanation]:
+    """Explain the nodes at these indices. `shown` writes the ids and column names that reasons quote."""
+    graph, constants, nodes = analysis.graph, analysis.model.network.constants, np.asarray(nodes, int)
+    if len(unlisted := nodes[nodes >= graph.num_listed]):
+        name = graph.node_ids()[unlisted[0]]
+        raise ValueError(f"{graph.name}: node {str(name)!r} is not of the chosen type, {graph.listed_type!r}")
+    reasons = Reasons(graph, analysis.profiles, constants.profile if constants else ProfileSettings(), shown)
+    found: dict[int, Explanation] = {}
+    for scorer in analysis.scorers:
+        own = np.intersect1d(nodes, scorer.table.nodes)
+        for start in range(0, len(own), CHUNK):
+            chunk = own[start : start + CHUNK]
+            found.update(zip(chunk.tolist(), _explain(analysis, scorer, chunk, reasons), strict=True))
+    return [found[node] for node in nodes.tolist()]
 
 
-def _explain(analysis: Analysis, nodes: np.ndarray, reasons: Reasons) -> Iterator[Explanation]:
-    found = analysis.run(nodes)
-    ids = (nodes if analysis.graph.ids is None else analysis.graph.ids[nodes]).tolist()
-    for at, (node, maps) in enumerate(zip(nodes, _maps(analysis, found), strict=True)):
-        shares = dict(zip(CHANNELS, found.shares[at].tolist(), strict=True))
-        evidence = dict(zip(CHANNELS, found.evidence[at].tolist(), strict=True))
+def _explain(
+    analysis: Analysis, scorer: Scorer, nodes: np.ndarray, reasons: Reasons
+) -> Iterator[Explanation]:
+    rows, channels = np.searchsorted(scorer.table.nodes, nodes), scorer.zero_shot.channels
+    found, ids, types = scorer.parts(rows), scorer.table.ids[rows].tolist(), analysis.graph.node_types()
+    for at, (node, maps) in enumerate(zip(nodes, _maps(scorer, found), strict=True)):
+        shares = dict.fromkeys(CHANNELS[:2], 0.0) | dict(
+            zip(channels, found.shares[at].tolist(), strict=True)
+        )
+        evidence = dict(zip(channels, found.evidence[at].tolist(), strict=True))
         case_names = [each.dictionary for each in maps if each.role == "cases"]
         counted: dict[str, float] = defaultdict(float)
         for each in maps:
@@ -117,12 +139,13 @@ def _explain(analysis: Analysis, nodes: np.ndarray, reasons: Reasons) -> Iterato
         total = sum(counted.values()) or 1.0
         yield Explanation(
             node=ids[at],
+            type=types[node],
             score=float(analysis.scores[node]),
             rank=int(analysis.ranks[node]),
             of=len(analysis.scores),
             known=None if analysis.known[node] == UNLABELLED else int(analysis.known[node]),
             shares=shares,
-            discounts=dict(zip(CHANNELS, analysis.discounts.tolist(), strict=True)),
+            discounts=dict(zip(channels, scorer.zero_shot.discounts.tolist(), strict=True)),
             shifts={name: float(shift[at]) for name, shift in zip(case_names, found.shifts, strict=True)},
             reasons=reasons.of(int(node), _kind_weights(maps, shares)),
             dictionaries={
@@ -130,29 +153,29 @@ def _explain(analysis: Analysis, nodes: np.ndarray, reasons: Reasons) -> Iterato
             },
             resembles=_resemblances(maps, shares, evidence, str(ids[at])),
             embeddings={
-                lookup.shelf.channel: lookup.embedding[at].cpu().numpy()
+                lookup.patterns.channel: lookup.embedding[at].cpu().numpy()
                 for lookup in found.lookups
-                if lookup.shelf.role != "cases"
+                if lookup.patterns.role != "cases"
             },
             attention=tuple(maps),
         )
 
 
-def _maps(analysis: Analysis, found: Pass) -> list[list[AttentionMap]]:
+def _maps(scorer: Scorer, found: ScoreParts) -> list[list[AttentionMap]]:
     maps: list[list[AttentionMap]] = [[] for _ in found.scores]
     for lookup in found.lookups:
-        shelf = lookup.shelf
+        encoded = lookup.patterns
         groups = zip(
-            shelf.dictionaries,
-            shelf.patterns,
+            encoded.dictionaries,
+            encoded.places,
             lookup.similarity.T.tolist(),
-            lookup.attention(analysis.network.config).cpu().split(shelf.sizes, dim=1),
-            shelf.values.cpu().split(shelf.sizes),
+            lookup.attention(scorer.zero_shot.network.config).cpu().split(encoded.sizes, dim=1),
+            encoded.values.cpu().split(encoded.sizes),
             strict=True,
         )
         for at, places, similarities, weights, values in groups:
-            source = analysis.dictionaries[at]
-            which = shelf.channel, shelf.role, source.name, source.kind
+            source = scorer.dictionaries[at]
+            which = encoded.channel, encoded.role, source.name, source.kind
             patterns = (
                 values.numpy(),
                 source.labels[places].numpy(),

@@ -1,8 +1,8 @@
 """Graphs in, tables out."""
 
-from owleye.io.door import as_graph, read_graph, write_graph
 from owleye.io.errors import InputError
 from owleye.io.known import read_known
+from owleye.io.reading import as_graph, read_graph, write_graph
 from owleye.io.scores import FORMULA_PATTERN, guard, unguard, write_scores
 
 __all__ = [

@@ -1,12 +1,13 @@
 """What a column's cells mean: names, numbers, dates or labels, as people and spreadsheets write them."""
 
 import warnings
+from typing import Any
 
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from owleye.graph import UNLABELLED
+from owleye.data.checks import UNLABELLED
 from owleye.io.errors import quote
 from owleye.io.table_file import Table
 
@@ -29,12 +30,19 @@ _MONTH = r"(jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)[a-z]*\.?"
 _YEAR_LAST = r"^(?P<one>\d\d?)[./-](?P<other>\d\d?)[./-](?:\d\d|\d{4})(?:$|[ ,t])"
 _YEAR_FIRST = r"^\d{4}[./-]\d\d?[./-]\d\d?($|[ t])"
 _DATE = rf"{_YEAR_FIRST}|{_YEAR_LAST}|\d[a-z]*[ -]{_MONTH}[ ,-]+\d\d|{_MONTH} \d\d?[a-z]*,? \d{{4}}"
+_CLOCK = r"^(?P<h>\d\d?):(?P<m>\d\d)(?::(?P<s>\d\d(?:\.\d+)?))?\s*(?:[ap]m)?$"
 _NO_DATE = r"^(0000-00-00|0001-01-01|9999-12-31)"  # what databases put in place of a date
 _LARGEST = float(np.finfo(np.float32).max)
 
 
 def is_text(column: pa.ChunkedArray) -> bool:
     return bool(pa.types.is_string(column.type) or pa.types.is_large_string(column.type))
+
+
+def is_filled(column: pa.ChunkedArray) -> np.ndarray:
+    if is_text(column):
+        return np.asarray(pc.not_equal(pc.utf8_trim_whitespace(column), "").fill_null(False), bool)
+    return ~np.asarray(column.is_null(nan_is_null=True), bool)
 
 
 def names(table: Table, name: str) -> pa.ChunkedArray:
@@ -109,16 +117,57 @@ def numbers(table: Table, name: str) -> np.ndarray | None:
     return values
 
 
-def days(table: Table, name: str) -> np.ndarray | None:
-    """Days after the column's earliest date, or `None` if it holds something other than dates."""
+def vectors(table: Table, name: str) -> np.ndarray | None:
+    """[rows, length] from a column of lists, or `None` unless they are numbers and all of one length."""
+    column = table.columns[name]
+    inner = getattr(column.type, "value_type", pa.null())
+    if not (pa.types.is_floating(inner) or pa.types.is_integer(inner)):
+        return None
+    lengths = pc.list_value_length(column).unique().to_pylist()
+    if len(lengths) != 1 or not lengths[0]:
+        return None
+    values = np.asarray(pc.list_flatten(column), np.float64).reshape(len(column), -1)
+    if not np.isfinite(values).all():
+        raise ValueError(f"the lists in the column {quote(name)} hold values that are not finite")
+    return values
+
+
+def seconds(table: Table, name: str) -> np.ndarray | None:
+    """Seconds since 1970, or `None` if the column holds something other than dates."""
     column = table.columns[name]
     if pa.types.is_timestamp(column.type) or pa.types.is_date(column.type):
-        seconds = _floats(column.cast(pa.timestamp("s"), safe=False).cast(pa.int64()))
-    elif is_text(column) and _mostly(_matches(_filled(column).drop_null()[:1000], _DATE)):
-        seconds = _spelled_dates(table, name)
-    else:
+        return _since_1970(column)
+    if is_text(column) and _mostly(_matches(_filled(column[:100_000]).drop_null()[:1000], _DATE)):
+        return _spelled_dates(table, name)
+    return None
+
+
+def clock_seconds(table: Table, name: str) -> np.ndarray | None:
+    """Seconds since midnight, or `None` if the column holds something other than times of day."""
+    column = table.columns[name]
+    if not (pa.types.is_time(column.type) or is_text(column)):
         return None
-    return (seconds - np.fmin.reduce(seconds)) / 86400
+    if not _mostly(_matches(_filled(column[:1000]).drop_null(), _CLOCK)):
+        return None
+    text = _filled(column)
+    parts = pc.extract_regex(text, _CLOCK)
+    if (bad := np.asarray(pc.and_(parts.is_null(), text.is_valid()))).any():
+        raise _at(table, name, bad, "is not a time of day like the rest")
+    hours, minutes, rest = (
+        _floats(pc.replace_substring_regex(pc.struct_field(parts, part), "^$", "0")) for part in "hms"
+    )
+    hours = np.where(_matches(text, "m$"), hours % 12 + 12 * _matches(text, "pm$"), hours)
+    return 3600 * hours + 60 * minutes + rest
+
+
+def days(table: Table, name: str) -> np.ndarray | None:
+    """Days after the column's earliest date, or `None` if it holds something other than dates."""
+    moments = seconds(table, name)
+    return None if moments is None else (moments - np.fmin.reduce(moments, initial=np.nan)) / 86400
+
+
+def _since_1970(column: pa.ChunkedArray) -> np.ndarray:
+    return _floats(column.cast(pa.timestamp("us"), safe=False).cast(pa.int64())) / 1e6
 
 
 def _at(table: Table, name: str, bad: np.ndarray, cause: str) -> ValueError:
@@ -228,7 +277,7 @@ def _spelled_dates(table: Table, name: str) -> np.ndarray:
             warnings.simplefilter("ignore")  # pandas warns when it finds no one format for a column
             spelled = pc.utf8_upper(cells).to_pandas()
             moments = pd.to_datetime(spelled, format=format, dayfirst=day_first, utc=True, errors="coerce")
-        return _floats(pa.array(moments).cast(pa.timestamp("s"), safe=False).cast(pa.int64())).copy()
+        return _since_1970(pa.array(moments))
 
     seconds = parse(text, None)
     if (odd := np.isnan(seconds) & _matches(text, _DATE)).any():
@@ -239,3 +288,9 @@ def _spelled_dates(table: Table, name: str) -> np.ndarray:
             table, name, bad, "is not a date like the rest; mend it, or leave the column out with --ignore"
         )
     return np.asarray(seconds)
+
+
+def comparable(*columns: Any) -> list[Any]:
+    """Columns of ids in one type."""
+    same = all(column.type == columns[0].type for column in columns)
+    return [column if same else column.cast(pa.string()) for column in columns]

@@ -11,33 +11,37 @@ import numpy as np
 import scipy.sparse as sp
 
 from owleye.atomic import replacing
-from owleye.graph import UNLABELLED, Graph
+from owleye.data.checks import UNLABELLED
+from owleye.data.graph import Graph
 from owleye.io import dgl_format
 from owleye.io.dgl_format import Blocks
 from owleye.io.fields import Field, compressed_field
-from owleye.io.typed import NodeType, reduce_types
+from owleye.io.typed import TYPE_KEY, Choices, NodeType, merge_types
 
 # Keys among the file's labels. Text is a JSON list in a byte tensor.
 _IDS, _COLUMNS = "owleye.ids", "owleye.columns"
+_TYPES, _RELATIONS, _LISTED = "owleye.types", "owleye.relations", "owleye.listed"
 _SHAPE, _DATA, _INDICES, _INDPTR = (f"owleye.feat.{part}" for part in ("shape", "data", "indices", "indptr"))
 # Sparse features up to this many bytes when dense go in ndata, where other programs look for them.
 _DENSE_LIMIT = 1 << 27
 _BLOCK = 1 << 20
 
 
-def read_dgl(
-    path: Path, features: str | None, label: str | None, node_type: str | None, index: int | None
-) -> Graph:
+def read_dgl(path: Path, choices: Choices, index: int | None) -> Graph:
     with open(path, "rb") as file:
         stored = dgl_format.parse(file, index)
-        types, extras = stored.types, stored.extras
-        ours = _SHAPE in extras and features in (None, "feat") and len(types) == 1
-        if ours:
+        types, extras, usual_features = stored.types, stored.extras, choices.features in (None, "feat")
+        if _SHAPE in extras and usual_features and len(types) == 1:
             types = {name: _with_sparse_features(nodes, extras) for name, nodes in types.items()}
-        graph = reduce_types(types, stored.relations, node_type, features, label)
+        texts = {key: _names(extras[key]) for key in (_TYPES, _RELATIONS, _LISTED) if key in extras}
+        graph = merge_types(
+            types, stored.relations, choices, texts.get(_TYPES, ()), texts.get(_RELATIONS, ())
+        )
         names: dict[str, Any] = {"ids": _names(extras[_IDS])} if _IDS in extras else {}
-        if _COLUMNS in extras and features in (None, "feat"):
+        if _COLUMNS in extras and usual_features:
             names["columns"] = _names(extras[_COLUMNS])
+        if _LISTED in texts and choices.node_type is None:
+            names["listed_type"] = "".join(texts[_LISTED])
         return dataclasses.replace(graph, **names)
 
 
@@ -65,14 +69,25 @@ def write_dgl(graph: Graph, path: str | os.PathLike[str]) -> None:
         extras[_IDS] = graph.ids if whole else _bytes([str(name) for name in graph.ids])
     if graph.columns:
         extras[_COLUMNS] = _bytes(list(graph.columns))
+    if graph.types is not None:
+        node_data[TYPE_KEY], extras[_TYPES] = graph.types.astype(np.int64), _bytes(list(graph.type_names))
+    if graph.listed_type is not None:
+        extras[_LISTED] = _bytes([graph.listed_type])
 
-    starts, neighbours = graph.neighbours()
-    owners = np.repeat(np.arange(nodes, dtype=np.int32), np.diff(starts))
+    events = graph.directed_edges()
+    edge_data = dict(events.values)
+    if events.times is not None:
+        edge_data["time"] = events.times
+    if events.relations is not None:
+        edge_data[TYPE_KEY], extras[_RELATIONS] = (
+            events.relations.astype(np.int64),
+            _bytes(list(events.relation_names)),
+        )
     sources, targets = (
-        Blocks(ends.shape, np.dtype(np.int64), _blocks(ends)) for ends in (owners, neighbours)
+        Blocks(ends.shape, np.dtype(np.int64), _blocks(ends)) for ends in (events.sources, events.targets)
     )
     with replacing(path) as temporary, open(temporary, "wb") as file:
-        dgl_format.write(file, nodes, (sources, targets), node_data, extras)
+        dgl_format.write(file, nodes, (sources, targets), node_data, edge_data, extras)
 
 
 def _blocks(values: np.ndarray) -> Iterator[np.ndarray]:

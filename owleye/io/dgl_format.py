@@ -22,12 +22,13 @@ import os
 import struct
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass
+from functools import partial
 from typing import BinaryIO, TypeVar
 
 import numpy as np
 
 from owleye import memory
-from owleye.graph import require_room
+from owleye.data.checks import require_room
 from owleye.io.fields import Field
 from owleye.io.typed import Edges, NodeType, Relation
 
@@ -84,9 +85,16 @@ class _Matrix:
             raise _damaged("its edge offsets do not add up")
         return np.repeat(np.arange(self.shape[0], dtype=np.int32), np.diff(starts)), columns
 
-    def transposed_entries(self) -> Edges:
+    def edges(self, transposed: bool, numbered: bool) -> Edges:
+        """If `numbered`, in the order of the edges' numbers, which is that of their data."""
         rows, columns = self.entries()
-        return columns, rows
+        if numbered and self.numbers.shape != (0,):
+            numbers = _indices(self.numbers, len(rows))
+            if numbers.shape != rows.shape or not np.bincount(numbers, minlength=len(rows)).all():
+                raise _damaged("its edges are misnumbered")
+            order = np.argsort(numbers)
+            rows, columns = rows[order], columns[order]
+        return (columns, rows) if transposed else (rows, columns)
 
 
 def _damaged(cause: str) -> ValueError:
@@ -183,7 +191,7 @@ class _Parser:
         self.expect(_SCHEMA)
         return self.matrix(compressed=True)
 
-    def relation(self) -> tuple[tuple[int, int], Callable[[], Edges]]:
+    def relation(self) -> tuple[tuple[int, int], Callable[[bool], Edges]]:
         """The counts of source and target nodes, and a loader of the edges."""
         self.expect(_RELATION)
         stored, _ = self.number(), self.number()
@@ -199,8 +207,8 @@ class _Parser:
             matrices.append(self.matrix(compressed=name != "coo"))
         first = matrices[0]
         if formats[0] == "csc":
-            return (first.shape[1], first.shape[0]), first.transposed_entries
-        return first.shape, first.entries
+            return (first.shape[1], first.shape[0]), partial(first.edges, True)
+        return first.shape, partial(first.edges, False)
 
     def graph(self, extras: Mapping[str, Field]) -> StoredGraph:
         self.expect(_GRAPH)
@@ -223,8 +231,9 @@ class _Parser:
             shape, load = edges[number]
             if shape != (counts[source], counts[target]):
                 raise _damaged("its node counts disagree")
-            keys = tuple(edge_data[number])
-            relations.append(Relation(type_names[source], names[number], type_names[target], load, keys))
+            data = edge_data[number]
+            ends = partial(load, bool(data))
+            relations.append(Relation(type_names[source], names[number], type_names[target], ends, data))
         return StoredGraph(
             dict(zip(type_names, map(NodeType, counts, node_data), strict=True)), relations, extras
         )
@@ -236,7 +245,7 @@ class _Parser:
             raise _damaged("its edge arrays are misshapen")
         nodes = starts.shape[0] - 1
         matrix = _Matrix((nodes, nodes), True, starts, sources, numbers)
-        relation = Relation("_N", "_E", "_N", matrix.transposed_entries, tuple(edge_data))
+        relation = Relation("_N", "_E", "_N", partial(matrix.edges, True, bool(edge_data)), edge_data)
         return StoredGraph({"_N": NodeType(nodes, node_data)}, [relation], extras)
 
 
@@ -321,6 +330,7 @@ def write(
     nodes: int,
     edges: tuple[Blocks, Blocks],
     node_data: Mapping[str, np.ndarray | Blocks],
+    edge_data: Mapping[str, np.ndarray | Blocks],
     extras: Mapping[str, np.ndarray],
 ) -> None:
     """Write one homogeneous graph as COO, the way that every DGL from 0.5 on reads."""
@@ -338,7 +348,8 @@ def write(
     file.write(bytes(2))
     writer.numbers(1, nodes, 1)
     writer.named_arrays(node_data)
-    writer.numbers(1, 0)  # no edge data
+    writer.numbers(1)
+    writer.named_arrays(edge_data)
     for name in ("_N", "_E"):
         writer.numbers(1)
         writer.text(name)

@@ -8,7 +8,8 @@ from typing import Any
 import numpy as np
 import scipy.sparse as sp
 
-from owleye.graph import UNLABELLED, as_array, checked_labels
+from owleye.data.checks import UNLABELLED, as_array, checked_labels
+from owleye.io import headings
 from owleye.io.errors import listing, quote
 
 FEATURE_KEYS = (
@@ -16,6 +17,7 @@ FEATURE_KEYS = (
     *("node_features", "node_feat", "node_attr"),
 )
 LABEL_KEYS = ("label", "labels", "y", "gnd", "node_labels", "node_label")
+NO_FEATURES = "features: none, so nodes are scored on their edges alone"
 _NEVER_FEATURES = re.compile(r"^_|mask|label|split|^(class|group|mark|y|batch)$|(^|_)(ids?|idx|index)($|_)")
 
 
@@ -80,7 +82,7 @@ def choose(fields: Mapping[str, Field], nodes: int, features: Any = None, label:
                 f"no features under a usual name (feat, feature, features, x, Attributes); the keys are "
                 f"{listing(fields)}: name one with --features"
             )
-        notes.append("features: none, so nodes are scored on structure alone")
+        notes.append(NO_FEATURES)
 
     labels, mark_key = None, None
     if label_key is not None:
@@ -131,6 +133,19 @@ def describe_labels(key: str, labels: np.ndarray) -> str:
     unlabelled, normal, anomalous = np.bincount(labels + 1, minlength=3)
     rest = f", {unlabelled:,} unlabelled" if unlabelled else ""
     return f"labels: {quote(key)} ({anomalous:,} anomalous, {normal:,} normal{rest}); never used as features"
+
+
+def looks_like_ids(name: str, values: np.ndarray, distinct: Callable[[], int] | None = None) -> bool:
+    """Row numbers, or long numbers of one width. `distinct` counts cells that floats may not tell apart."""
+    if headings.is_quantity(name) or headings.is_time(name):
+        return False
+    given = values[~np.isnan(values)]
+    if len(given) < 20 or not np.isfinite(given).all() or (given % 1).any():
+        return False
+    low, high = float(given.min()), float(given.max())
+    serial = high - low + 1 == len(given) and (low in (0, 1) or low >= 1000)
+    same_width = low >= 1e7 and len(f"{low:.0f}") == len(f"{high:.0f}")
+    return (serial or same_width) and (distinct() if distinct else len(np.unique(given))) >= len(given)
 
 
 def _key(fields: Mapping[str, Field], named: Any, usual: Iterable[str], role: str) -> str | None:

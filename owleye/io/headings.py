@@ -24,10 +24,18 @@ _ENDS = (
     ("a", "b"),
 )
 _THINGS = "node vertex account acct user customer client member entity tx address"
+# Nouns for what a column of ids may name. Those on one line may well be the same things.
+_ACTORS = (
+    "customer cust client user member account acct holder cardholder person player reviewer editor author"
+)
+_VENUES = "merchant terminal shop store business product item movie page article hashtag app atm restaurant"
+_ENTITIES = (_ACTORS, *_VENUES.split(), "card cc pan", "device", "ip", "email", "phone", "address", "session")
+_ROLES = {"counterparty", "counterpart", "counter", "friend", "peer", "partner", "other", "contact", "whom"}
+_ID_WORDS = {"id", "ids", "no", "nr", "num", "number", "key", "name", "code", "hash", "idx", "index"}
 _FILLERS = f"id {_THINGS} number no key name".split()
 _GLUED = re.compile(
     rf"^({'|'.join(_THINGS.split())}|source|src|target|dst|from|to|payer|payee|sender|receiver|txn|trans"
-    r"|transaction|order|device|card|row|record|edge|merchant|session|invoice|product|item)(id)$"
+    r"|transaction|order|device|card|row|record|edge|merchant|session|invoice|product|item|terminal|movie|page|shop|store|business)(id)$"
     r"|^(is)(fraud|anomaly|anomalous|outlier|spam|bot)$"
 )
 _NODE_IDS = ("node id", "node", "id", *(f"{thing} id" for thing in _THINGS.split()), *_THINGS.split(), "name")
@@ -39,6 +47,7 @@ _QUANTITIES = {
     *("amount", "amt", "value", "weight", "count", "age", "balance", "total", "price", "score", "sum"),
     *("volume", "income", "salary", "revenue", "cents", "limit", "bytes", "size", "duration"),
 }
+_EVENT_WORDS = ("tx", "txn", "trans", "transaction", "event", "edge")
 _ALWAYS_LABELS = {"label", "labels", "fraud", "anomaly", "outlier", "truth", "gnd"}
 
 
@@ -80,7 +89,37 @@ def edge_ends(names: Sequence[str], source: str | None, target: str | None) -> t
         for (one, fillers), (other, others) in product(*choices):
             # Two names of one pattern go together, and an id beats a name.
             found.append((fillers != others, rank, fillers, others, one, other))
-    return min(found)[-2:] if found else None
+    if found:
+        return min(found)[-2:]
+    # Else one column of people and one of the places where they act, as in user_id and item_id.
+    actors, venues = (
+        [name] if name else [each for each in free if thing(each) in nouns.split()]
+        for name, nouns in zip(given, (_ACTORS, _VENUES), strict=True)
+    )
+    return (actors[0], venues[0]) if len(actors) == len(venues) == 1 else None
+
+
+def thing(name: str) -> str:
+    """What a column of ids names: customer, for `CUSTOMER_ID`."""
+    return " ".join(word for word in words(name) if word not in _ID_WORDS and not word.isdigit())
+
+
+def name_one_type(one: str, other: str) -> bool | None:
+    """Whether two end columns name the same type of thing, or None if their names do not say."""
+    things = [set(thing(name).split()) for name in (one, other)]
+    sides = ([*_ends([name], side)] for pair in _ENDS for name, side in zip((one, other), pair, strict=True))
+    backwards = (
+        [*_ends([name], side)] for pair in _ENDS for name, side in zip((other, one), pair, strict=True)
+    )
+    if any(
+        first and next_ for found in (sides, backwards) for first, next_ in zip(found, found, strict=True)
+    ):
+        return True
+    nouns = [{at for at, line in enumerate(_ENTITIES) if each & set(line.split())} for each in things]
+    if all(nouns) and nouns[0] != nouns[1]:
+        return False
+    stems = [{re.sub(r"(er|or|ee|ed|ing)$", "", word) for word in each} for each in things]
+    return True if stems[0] & stems[1] or _ROLES & (things[0] | things[1]) else None
 
 
 def _ends(names: Sequence[str], side: str) -> Iterator[tuple[str, list[int]]]:
@@ -105,7 +144,9 @@ def label_candidates(names: Iterable[str]) -> list[str]:
     ranked = []
     for name in names:
         parts = words(name)
-        core = " ".join(word for word in parts if word not in ("is", "flag", "label", "labels", "node"))
+        core = " ".join(
+            word for word in parts if word not in ("is", "flag", "label", "labels", "node", *_EVENT_WORDS)
+        )
         if core in _VERDICTS or (not core and {"label", "labels"} & set(parts)):
             ranked.append((1 if core else 0, name))
         elif core in ("y", "class", "target", "gnd", "ground truth"):
@@ -159,10 +200,22 @@ def is_code(name: str) -> bool:
 
 
 def is_time(name: str) -> bool:
-    parts = words(name)
-    moments = {"timestamp", "datetime", "date", "ts", "epoch", "created", "updated", "unix"}
-    units = ["time", "step", "day", "hour", "week", "month", "year"]
-    return bool(moments & set(parts)) or parts[-1:] == ["at"] or (bool(parts) and set(parts) <= set(units))
+    parts = [word for word in words(name) if word not in _EVENT_WORDS]
+    moments = {"timestamp", "timestamps", "datetime", "date", "ts", "epoch", "created", "updated", "unix"}
+    units = {"time", "times", "step", "timestep", "day", "hour", "week", "month", "year"}
+    if "time" in parts:
+        units |= {"seconds", "secs", "s", "ms", "minutes", "hours", "days", "utc", "local", "start", "stamp"}
+    named = parts[-1:] == ["at"] or parts in (["t"], ["when"], ["dt"])
+    return bool(moments & set(parts)) or named or (bool(parts) and set(parts) <= units)
+
+
+def is_relation(name: str) -> bool:
+    core = " ".join(word for word in words(name) if word not in (*_EVENT_WORDS, "payment", "relation"))
+    return core in ("type", "etype", "rel", "kind", "action") or words(name) == ["relation"]
+
+
+def is_amount(name: str) -> bool:
+    return bool({"amount", "amt", "value", "weight", "rating", "price"} & set(words(name)))
 
 
 def is_quantity(name: str) -> bool:

@@ -7,7 +7,8 @@ from typing import Any
 
 import numpy as np
 
-from owleye.graph import UNLABELLED, Graph
+from owleye.data.checks import UNLABELLED
+from owleye.data.graph import Graph
 from owleye.io import headings
 from owleye.io.errors import listing, naming, quote
 from owleye.io.scores import unguard
@@ -48,6 +49,7 @@ def read_known(path: str | os.PathLike[str], graph: Graph) -> dict[Any, int]:
         if len(lost := np.flatnonzero(indices < 0)):
             shown = ", ".join(f"row {table.rows[i]}: {quote(names[i])}" for i in lost[:3])
             more = f" and {len(lost) - 3:,} more" if len(lost) > 3 else ""
+            more += graph.naming_hint()
             raise ValueError(f"unknown nodes, which are not in the graph {quote(graph.name)}: {shown}{more}")
 
         first: dict[int, int] = {}

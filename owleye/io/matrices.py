@@ -6,7 +6,8 @@ from typing import Any
 import numpy as np
 import scipy.sparse as sp
 
-from owleye.graph import Graph, adjacency_edges, require_room
+from owleye.data.checks import adjacency_edges, require_room
+from owleye.data.graph import Graph
 from owleye.io.errors import listing, quote
 from owleye.io.fields import FEATURE_KEYS, LABEL_KEYS, Field, choose, first_key
 

@@ -11,7 +11,7 @@ from typing import Any, TextIO
 import numpy as np
 
 from owleye.atomic import replacing
-from owleye.graph import Graph
+from owleye.data.graph import Graph
 
 # The same pattern works in JavaScript. Ids that begin with apostrophes before a formula get one more,
 # so that `unguard` can tell them from guarded ones.
@@ -35,8 +35,9 @@ def unguard(text: str) -> str:
 def write_scores(
     graph: Graph, scores: Any, ranks: Any, flagged: Any, destination: str | os.PathLike[str] | TextIO
 ) -> int:
-    """Write `node,score,rank,flagged` in node order, and return how many ids `guard` changed.
+    """Write `node,score,rank,flagged` for the listed nodes, and return how many ids `guard` changed.
 
+    A graph with several types of node gets a column `type` too.
     A stream gets CSV. A path gets what its extension says: .parquet, .tsv, else CSV; then .gz to compress.
     """
     columns = {
@@ -45,9 +46,11 @@ def write_scores(
         "flagged": np.asarray(flagged, np.int8),
     }
     for name, values in columns.items():
-        if values.shape != (graph.num_nodes,):
-            raise ValueError(f"{name} has the shape {values.shape} for {graph.num_nodes:,} nodes")
-    ids = graph.node_ids()
+        if values.shape != (graph.num_listed,):
+            raise ValueError(f"{name} has the shape {values.shape} for {graph.num_listed:,} nodes")
+    ids = graph.listed_ids()
+    if len(graph.type_names) > 1:
+        columns["type"] = graph.node_types()[: graph.num_listed]
     if not isinstance(destination, str | os.PathLike):
         return _write_text(destination, ids, columns, ",")
 
@@ -68,6 +71,10 @@ def write_scores(
         return _write_text(text, ids, columns, "\t" if suffix in (".tsv", ".tab") else ",")
 
 
+def _quoted(text: str) -> str:
+    return '"' + text.replace('"', '""') + '"' if _NEEDS_QUOTES.search(text) else text
+
+
 def _write_text(stream: TextIO, ids: np.ndarray, columns: dict[str, np.ndarray], separator: str) -> int:
     stream.write(separator.join(["node", *columns]) + "\n")
     row = separator.join(["%s"] * (1 + len(columns))) + "\n"
@@ -78,9 +85,10 @@ def _write_text(stream: TextIO, ids: np.ndarray, columns: dict[str, np.ndarray],
             plain = list(map(str, names))
             safe = list(map(guard, plain))
             guarded += sum(map(str.__ne__, plain, safe))
-            names = [
-                '"' + name.replace('"', '""') + '"' if _NEEDS_QUOTES.search(name) else name for name in safe
-            ]
+            names = list(map(_quoted, safe))
+        if "type" in columns:
+            cells = {name: _quoted(guard(name)) for name in set(numbers[-1])}
+            numbers[-1] = list(map(cells.__getitem__, numbers[-1]))
         # Python prints the shortest digits that read back as the same float.
         stream.write("".join(map(row.__mod__, zip(names, *numbers, strict=True))))
     return guarded

@@ -1,4 +1,4 @@
-"""Node features from the columns of a node table and of an edge table."""
+"""Node features from the columns of a node table."""
 
 from collections import defaultdict
 from collections.abc import Iterable
@@ -9,10 +9,11 @@ import pyarrow.compute as pc
 
 from owleye import memory
 from owleye.io import cells, headings
-from owleye.io.errors import listing, quote
+from owleye.io.errors import listing
+from owleye.io.fields import NO_FEATURES, looks_like_ids
 from owleye.io.table_file import Table
 
-_MOST_CATEGORIES = 50
+_MAX_CATEGORIES = 50
 _EMPTY_SHARE = 0.05  # fewer empty cells are accidents, and a column for them would single out their nodes
 
 
@@ -37,7 +38,7 @@ class Features:
         lines += [
             f"{fate}: {listing(names, None)}" for fate, names in self._fates.items() if "not used" in fate
         ]
-        return lines if self.names else [*lines, "features: none, so nodes are scored on structure alone"]
+        return lines if self.names else [*lines, NO_FEATURES]
 
     def record(self, fate: str, names: Iterable[str]) -> None:
         for name in names:
@@ -45,40 +46,20 @@ class Features:
 
     def add_node_column(self, table: Table, name: str, ids: pa.ChunkedArray | None) -> None:
         copies_ids = ids is not None and table.columns[name].equals(ids)
-        reason = "an id" if copies_ids else _barred(table, name) or self._encode(table, name)
+        reason = "an id" if copies_ids else barred(table, name) or self._encode(table, name)
         if reason:
             self.record(f"node columns not used ({reason})", [name])
-
-    def add_edge_column(self, table: Table, name: str, sources: np.ndarray, targets: np.ndarray) -> None:
-        reason = "a time" if headings.is_time(name) else "a code" if headings.is_code(name) else None
-        reason = _barred(table, name) or reason
-        values = None if reason else cells.numbers(table, name)
-        if values is None or (reason := _unfit_numbers(table, name, values)):
-            self.record(f"edge columns not used ({reason or 'not numbers'})", [name])
-            return
-        fate = "edge columns as each node's count, total and largest value, out and in"
-        sides = {"out": sources, "in": targets}
-        if fate not in self._fates:
-            for side, ends in sides.items():
-                self._add(f"count {side}", np.bincount(ends, minlength=self.nodes))
-        self.record(fate, [name])
-        for side, ends in sides.items():
-            largest = np.full(self.nodes, -np.inf)
-            np.maximum.at(largest, ends, np.where(np.isnan(values), -np.inf, values))
-            self._add(f"{name} total {side}", np.bincount(ends, np.nan_to_num(values), self.nodes))
-            self._add(f"{name} largest {side}", np.where(np.isinf(largest), 0, largest))
 
     def _add(self, name: str, values: np.ndarray) -> None:
         memory.require(8 * self.nodes, "another feature column")
         self.names.append(name)
-        with np.errstate(over="ignore"):  # `Graph` reports a total that float32 cannot hold
-            self._columns.append(values if values.dtype == bool else values.astype(np.float32))
+        self._columns.append(values if values.dtype == bool else values.astype(np.float32))
 
     def _encode(self, table: Table, name: str) -> str | None:
         """Add the column's features, or say why there are none."""
         column = table.columns[name]
         if pa.types.is_nested(column.type):
-            return self._add_vectors(name, column)
+            return self._add_vectors(table, name)
         coded = headings.is_code(name) or _has_leading_zeros(column)
         if not coded and (values := cells.numbers(table, name)) is not None:
             return _unfit_numbers(table, name, values) or self._add_numbers("numbers", name, values)
@@ -102,16 +83,9 @@ class Features:
             self._add(f"{name} is empty", empty)
         return None
 
-    def _add_vectors(self, name: str, column: pa.ChunkedArray) -> str | None:
-        inner = getattr(column.type, "value_type", pa.null())
-        if not (pa.types.is_floating(inner) or pa.types.is_integer(inner)):
-            return f"values of the type {column.type}"
-        lengths = pc.list_value_length(column).unique().to_pylist()
-        if len(lengths) != 1 or not lengths[0]:
-            return "lists of unequal length"
-        values = np.asarray(pc.list_flatten(column), np.float64).reshape(self.nodes, -1)
-        if not np.isfinite(values).all():
-            raise ValueError(f"the lists in the column {quote(name)} hold values that are not finite")
+    def _add_vectors(self, table: Table, name: str) -> str | None:
+        if (values := cells.vectors(table, name)) is None:
+            return "not lists of numbers of one length"
         self.record("lists of numbers", [name])
         for position in range(values.shape[1]):
             self._add(f"{name}[{position}]", values[:, position])
@@ -126,7 +100,7 @@ class Features:
         if not filled:
             return "empty"
         order = np.asarray(pc.sort_indices(encoded.dictionary))
-        common = order[np.argsort(-counts[order], kind="stable")][:_MOST_CATEGORIES]
+        common = order[np.argsort(-counts[order], kind="stable")][:_MAX_CATEGORIES]
         wordy = pc.mean(pc.count_substring(text, " ")).as_py() >= 3
         if (
             wordy
@@ -143,12 +117,12 @@ class Features:
                 f"{name}={min(spellings, key=lambda s: (-s['counts'], s['values']))['values']}", members
             )
         if len(counts) > len(common):
-            self.record(f"values beyond the {_MOST_CATEGORIES} commonest share one column", [name])
+            self.record(f"values beyond the {_MAX_CATEGORIES} commonest share one column", [name])
             self._add(f"{name}=(other)", (codes >= 0) & ~np.isin(codes, common))
         return None
 
 
-def _barred(table: Table, name: str) -> str | None:
+def barred(table: Table, name: str) -> str | None:
     """Why a column's name keeps it from the features, if it does."""
     if not (headings.is_id(name) or headings.is_label(name, few_values=True)):
         return None
@@ -168,15 +142,6 @@ def _has_leading_zeros(column: pa.ChunkedArray) -> bool:
 
 
 def _unfit_numbers(table: Table, name: str, values: np.ndarray) -> str | None:
-    given = values[~np.isnan(values)]
-    if not len(given):
+    if np.isnan(values).all():
         return "empty"
-    if len(given) < 20 or headings.is_quantity(name) or headings.is_time(name) or (given % 1).any():
-        return None
-    low, high = given.min(), given.max()
-    serial = high - low + 1 == len(given) and (low in (0, 1) or low >= 1000)
-    same_width = low >= 1e7 and len(f"{low:.0f}") == len(f"{high:.0f}")
-    if serial or same_width:
-        # A few ids may be the same float, so the cells themselves are compared.
-        return "an id" if len(table.columns[name].unique()) >= len(given) else None
-    return None
+    return "an id" if looks_like_ids(name, values, lambda: len(table.columns[name].unique())) else None

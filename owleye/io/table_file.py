@@ -1,4 +1,4 @@
-"""A CSV, TSV or Parquet file as named columns. Text stays text: `cells` says what it means."""
+"""A text table, Parquet file or DataFrame as named columns. Text stays text: `cells` says what it means."""
 
 import csv
 import gzip
@@ -6,9 +6,10 @@ import io
 import re
 import zlib
 from collections import Counter
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 import pyarrow as pa
@@ -16,9 +17,13 @@ import pyarrow.compute as pc
 import pyarrow.csv
 
 from owleye import memory
+from owleye.data.checks import as_array
 from owleye.io.errors import quote
 from owleye.io.headings import unnamed
 from owleye.io.table_layout import HeaderTest, find_layout
+
+if TYPE_CHECKING:
+    import pandas as pd
 
 _BYTES_PER_BYTE = 6  # the text, its columns, and what is made of them
 _BYTES_PER_CELL = 32
@@ -44,8 +49,35 @@ def with_header_as_data(table: Table, names: Sequence[str]) -> Table:
     return Table(columns, np.insert(table.rows, 0, table.header_row), table.separator)
 
 
-def read_table(path: Path, is_header: HeaderTest) -> Table:
+def from_columns(named: Iterable[tuple[Any, Any]], rows: int) -> Table:
+    """A table from `name, values` pairs, such as the columns of a DataFrame."""
+    names, columns = [], []
+    for name, values in named:
+        try:
+            column = pa.array(values, from_pandas=True)
+        except (pa.ArrowException, OverflowError, TypeError):  # mixed types, tensors
+            plain = (as_array(value).tolist() for value in values)
+            column = pa.array([None if it is None or it != it else str(it) for it in plain], pa.string())
+        names.append(str(name))
+        columns.append(
+            _decoded(pa.chunked_array(column if isinstance(column, pa.ChunkedArray) else [column]))
+        )
+    return Table(_named(names, columns), np.arange(1, rows + 1))
+
+
+def _decoded(column: pa.ChunkedArray) -> pa.ChunkedArray:
+    return column.cast(column.type.value_type) if pa.types.is_dictionary(column.type) else column
+
+
+def read_table(path: "Path | pd.DataFrame", is_header: HeaderTest) -> Table:
     """The header is the first row that passes `is_header`, else the first row that is not a title."""
+    if not isinstance(path, Path):
+        index = [
+            (name, path.index.get_level_values(name))
+            for name in path.index.names
+            if name and name not in path
+        ]
+        return from_columns([*index, *path.items()], len(path))
     data = _contents(path)
     if data.startswith(b"PAR1"):
         return _parquet(data)
@@ -98,8 +130,7 @@ def _parquet(data: bytes) -> Table:
     table = parse(lambda: file.read(use_threads=False))
     parse(lambda: table.validate(full=True))
     names = ["" if name.startswith("__index_level_") else name for name in table.column_names]
-    columns = [c.cast(c.type.value_type) if pa.types.is_dictionary(c.type) else c for c in table.columns]
-    return Table(_named(names, columns), np.arange(1, len(table) + 1))
+    return Table(_named(names, [*map(_decoded, table.columns)]), np.arange(1, len(table) + 1))
 
 
 def _named(names: Sequence[str], columns: Sequence[pa.ChunkedArray]) -> dict[str, pa.ChunkedArray]:

@@ -1,132 +1,142 @@
 """A graph from an edge table and an optional node table."""
 
-import dataclasses
-from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import dataclass
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 import pyarrow as pa
-import pyarrow.compute as pc
 
-from owleye.graph import Graph, as_array
-from owleye.io import cells, headings
+from owleye.data.checks import UNLABELLED
+from owleye.data.graph import Graph
+from owleye.data.node_types import SIDES, distinct_ids
+from owleye.io import cells, headings, node_table
+from owleye.io.edge_table import EdgeTable, event_data, read_edges, refuse_stray_spaces
 from owleye.io.errors import listing, naming, quote
-from owleye.io.fields import anomaly_labels, describe_labels
+from owleye.io.event_data import EventData
+from owleye.io.roles import Roles
 from owleye.io.table_features import Features
-from owleye.io.table_file import Table, read_table, with_header_as_data
+from owleye.io.table_file import Table
+from owleye.io.typed import type_named
 
 _SUFFIXES = (".csv", ".tsv", ".tab", ".txt", ".parquet", ".pq", "")
 
 
 @dataclass(frozen=True)
-class Roles:
-    """The columns that the user named."""
+class _Nodes:
+    """The rows of the node table, then the nodes that only the edges name."""
 
-    source: str | None = None
-    target: str | None = None
-    id: str | None = None
-    label: str | None = None
-    ignore: tuple[str, ...] = ()
-
-
-@dataclass(frozen=True)
-class _Edges:
-    table: Table
-    ends: tuple[str, str]  # the columns
-    names: pa.Array  # of the nodes, in the order that they first appear
-    codes: np.ndarray  # [2, rows] places in `names`
-
-    def first_row(self, code: int) -> int:
-        return int(self.table.rows[(self.codes == code).any(axis=0).argmax()])
+    ids: pa.Array
+    types: np.ndarray
+    type_names: list[str]
+    places: np.ndarray  # of the edge table's nodes among these
+    table: Table = field(default_factory=lambda: Table({}, np.empty(0, int)))
+    id_column: str | None = None
 
 
-def read_tables(path: Path, node_path: Path | None, roles: Roles) -> Graph:
-    if path.is_dir():
-        node_path = node_path or _table_in(path, "nodes")
-        if (edge_path := _table_in(path, "edges")) is None:
+def read_tables(source: Any, node_source: Any, roles: Roles, node_type: str | None) -> Graph:
+    """Each source is a `Path` or a DataFrame."""
+    if isinstance(source, Path) and source.is_dir():
+        node_source = _table_in(source, "nodes") if node_source is None else node_source
+        if (source := _table_in(source, "edges")) is None:
             raise ValueError("this folder holds no edges.csv, edges.tsv or edges.parquet")
-        path = edge_path
-    with naming(path):
-        edges = _read_edges(path, roles)
+    with naming(_title(source, "edge")):
+        edges = read_edges(source, roles, node_source is not None)
         notes = [
-            f"edges: {len(edges.table.rows):,} rows from {quote(edges.ends[0])} to {quote(edges.ends[1])}"
+            f"edges: {len(edges.table.rows):,} rows from {quote(edges.ends[0])} to {listing(edges.ends[1:])}"
         ]
         notes += _title_note(edges.table, "edge")
-        if node_path is None:
+        if node_source is None:
             if roles.id is not None:
                 raise ValueError("--id names a column of the node table, but no --nodes was given")
-            _refuse_stray_spaces(edges)
-
-    ids, (sources, targets) = edges.names, edges.codes
-    nodes, id_column = Table({}, np.empty(0, int)), None
-    if node_path is not None:
-        with naming(node_path):
-            nodes, id_column = _read_nodes(node_path, roles, edges)
-            if _ends_in_totals(nodes, id_column, edges):
-                notes.append(f"not used: row {nodes.rows[-1]} of the node table, which holds totals")
-                nodes = nodes.only(nodes.rows < nodes.rows[-1])
-            ids = _unique_ids(nodes, id_column)
-        with naming(path):
-            sources, targets = _places(edges, ids, f"the column {quote(id_column)} of {node_path}")[
-                edges.codes
-            ]
-        notes.append(f"nodes: {len(ids):,} rows, named by {quote(id_column)}")
-        notes += _title_note(nodes, "node")
-    if not len(ids):
+            refuse_stray_spaces(edges)
+    nodes = _Nodes(edges.names, edges.types, edges.type_names, np.arange(len(edges.names), dtype=np.int32))
+    if node_source is not None:
+        nodes = _with_node_table(edges, source, node_source, roles, notes)
+    if not len(nodes.ids):
         raise ValueError("the graph has no nodes: there are no rows below the header")
 
-    ignored = _ignored(roles.ignore, [list(nodes.columns), list(edges.table.columns)])
-    edge_label = None
-    if roles.label is not None and headings.find(nodes.columns, roles.label) is None:
-        headings.require([*nodes.columns, *edges.table.columns], roles.label, "--label")
+    table, edge_label = nodes.table, None
+    ignored = _ignored(roles.ignore, [list(table.columns), list(edges.table.columns)])
+    if roles.label is not None and headings.find(table.columns, roles.label) is None:
+        headings.require([*table.columns, *edges.table.columns], roles.label, "--label")
         edge_label = headings.find(edges.table.columns, roles.label)
-    features = Features(len(ids))
-    with naming(node_path or path):
-        labels = _add_node_table(features, notes, nodes, id_column, roles.label, ignored)
-    with naming(path):
-        for name in edges.table.columns:
-            if name in edges.ends:
-                continue
-            if name in ignored:
-                features.record("edge columns not used (--ignore)", [name])
-            elif name == edge_label:
-                features.record("edge columns not used (labels of edges, not of nodes)", [name])
-            else:
-                features.add_edge_column(edges.table, name, sources, targets)
+    features = Features(len(table.rows))
+    with naming(_title(node_source, "node")):
+        if len(nodes.type_names) == 1 and (declared := node_table.declared_types(table, ignored)):
+            nodes = replace(nodes, types=declared[1], type_names=declared[2])
+            table = replace(table, columns={k: v for k, v in table.columns.items() if k != declared[0]})
+        labels = node_table.add_node_columns(features, notes, table, nodes.id_column, roles.label, ignored)
+    with naming(_title(source, "edge")):
+        data, ends = _events(edges, roles.time, edge_label, ignored)
+        events = data.events(*nodes.places[ends])
+    names = _type_names(nodes, edges, node_type)
     del edges
     pa.default_memory_pool().release_unused()
-    return _graph(sources, targets, features, labels, ids.to_numpy(zero_copy_only=False), notes)
+    matrix, extra = features.matrix(), len(nodes.ids) - len(table.rows)
+    if extra:  # a type's typical row, so that a node which the table lacks does not stand out by that
+        matrix = np.vstack([matrix, np.tile(np.median(matrix, axis=0) if len(matrix) else [], (extra, 1))])
+        labels = labels if labels is None else np.pad(labels, (0, extra), constant_values=UNLABELLED)
+    notes += features.summary()
+    graph = Graph.from_events(
+        events, len(nodes.ids), matrix, labels, columns=features.names, notes=notes, **names
+    )
+    return data.described(graph, events)
 
 
-def from_attributes(
-    attributes: Mapping[str, list[Any]],
-    pairs: np.ndarray,
-    ids: list[Any] | None,
-    label: Any,
-    notes: list[str],
-) -> Graph:
-    """A graph whose nodes' plain attributes are read like the columns of a node table."""
-    columns = {}
-    for name, values in attributes.items():
-        try:
-            columns[name] = pa.chunked_array([pa.array(values, from_pandas=True)])
-        except (pa.ArrowException, OverflowError):  # mixed types
-            texts = [None if value is None else str(as_array(value)) for value in values]
-            columns[name] = pa.chunked_array([texts], pa.string())
-    count = len(values)
-    named = headings.require(list(columns), label, "labels") if isinstance(label, str) else None
-    features = Features(count)
-    labels = _add_node_table(features, notes, Table(columns, np.arange(count)), None, named, set())
-    if label is not None and named is None:
-        labels = anomaly_labels(as_array(label), count)
-    return _graph(pairs[:, 0], pairs[:, 1], features, labels, ids, notes)
+def _with_node_table(
+    edges: EdgeTable, source: Any, node_source: Any, roles: Roles, notes: list[str]
+) -> _Nodes:
+    with naming(_title(node_source, "node")):
+        table, id_column = node_table.read_nodes(node_source, roles, edges)
+        if node_table.ends_in_totals(table, id_column, edges):
+            notes.append(f"not used: row {table.rows[-1]} of the node table, which holds totals")
+            table = table.only(table.rows < table.rows[-1])
+        ids = node_table.unique_ids(table, id_column)
+    with naming(_title(source, "edge")):
+        where = f"the column {quote(id_column)} of {_title(node_source, 'node')}"
+        rows = node_table.rows_of(edges, ids, id_column, where)
+    notes += [f"nodes: {len(ids):,} rows, named by {quote(id_column)}", *_title_note(table, "node")]
+    others = rows < 0
+    types = np.r_[node_table.row_types(edges, rows, len(ids), id_column), edges.types[others]]
+    if others.any():
+        notes.append(f"nodes: {others.sum():,} more of other types, which only the edges name")
+        rows[others] = len(ids) + np.arange(others.sum())
+        ids = pa.concat_arrays(cells.comparable(ids, edges.names.filter(others)))
+    return _Nodes(ids, types, edges.type_names, rows, table, id_column)
 
 
-def _graph(sources: Any, targets: Any, features: Features, labels: Any, ids: Any, notes: list[str]) -> Graph:
-    names = {"ids": ids, "columns": features.names, "notes": (*notes, *features.summary())}
-    return Graph.from_edges(sources, targets, features.nodes, features.matrix(), labels, **names)
+def _events(
+    edges: EdgeTable, time: str | None, label: str | None, ignored: set[str]
+) -> tuple[EventData, np.ndarray]:
+    """A row is an event for each of its targets. Also [2, events] codes of the ends."""
+    if len(edges.ends) == 2:
+        return event_data(edges.table, time, label, ignored, slice(None)), edges.codes
+    rows, columns = np.nonzero(edges.codes[1:].T >= 0)
+    data = event_data(edges.table, time, label, ignored, rows)
+    named, codes, names = data.relations or ("", np.zeros(len(rows), int), [""])
+    data.relations = (
+        " and ".join(filter(None, ["the target columns", named])),
+        columns * len(names) + codes,
+        [f"{end}: {name}" if named else end for end in edges.ends[1:] for name in names],
+    )
+    return data, np.stack([edges.codes[0, rows], edges.codes[columns + 1, rows]])
+
+
+def _type_names(nodes: _Nodes, edges: EdgeTable, node_type: str | None) -> dict[str, Any]:
+    """The ids and types, as `Graph.from_events` takes them."""
+    ids = nodes.ids.to_numpy(zero_copy_only=False)
+    if len(nodes.type_names) == 1:  # the names are for two sides, should the log turn out to have them
+        sides = [headings.thing(end) for end in edges.ends[:2]]
+        return {"ids": ids, "type_names": sides if all(sides) and sides[0] != sides[1] else SIDES}
+    listed = None if node_type is None else nodes.type_names.index(type_named(node_type, nodes.type_names))
+    ids = distinct_ids(ids, nodes.types, nodes.type_names, listed)
+    return {"ids": ids, "types": nodes.types, "type_names": nodes.type_names}
+
+
+def _title(source: Any, kind: str) -> Path | str:
+    return source if isinstance(source, Path) else f"the {kind} table"
 
 
 def _title_note(table: Table, kind: str) -> list[str]:
@@ -143,131 +153,6 @@ def _table_in(folder: Path, stem: str) -> Path | None:
     return found[0] if found else None
 
 
-def _read_edges(path: Path, roles: Roles) -> _Edges:
-    table = read_table(path, lambda row: headings.edge_ends(row, roles.source, roles.target) is not None)
-    columns = list(table.columns)
-    for option, wanted in (("--source", roles.source), ("--target", roles.target)):
-        if wanted is not None:
-            headings.require(columns, wanted, option)
-    ends = headings.edge_ends(columns, roles.source, roles.target)
-    if ends is None:
-        if not _begins_with_an_edge(table):
-            raise ValueError(
-                f"no source and target among the columns {listing(columns)}; "
-                "name them with --source and --target"
-            )
-        if len(columns) > 2:
-            raise ValueError("the table has no header; add a first row such as source,target,amount")
-        ends = "source", "target"
-        table = with_header_as_data(table, ends)
-    if ends[0] == ends[1]:
-        raise ValueError(f"--source and --target both name the column {quote(ends[0])}")
-
-    one, other = _alike(*(cells.names(table, name) for name in ends))
-    encoded = pa.chunked_array(one.chunks + other.chunks, one.type).dictionary_encode().combine_chunks()
-    codes = np.asarray(encoded.indices).reshape(2, -1)
-    first = np.full(len(encoded.dictionary), codes.size)
-    for side in (0, 1):
-        np.minimum.at(first, codes[side], np.arange(side, codes.size, 2))
-    order = first.argsort()
-    rest = {name: column for name, column in table.columns.items() if name not in ends}
-    places = order.argsort().astype(np.int32)
-    return _Edges(
-        dataclasses.replace(table, columns=rest), ends, encoded.dictionary.take(order), places[codes]
-    )
-
-
-def _begins_with_an_edge(table: Table) -> bool:
-    first, columns = table.header[:2], list(table.columns.values())[:2]
-    if len(first) < 2:
-        return False
-    recurs = any(pc.any(pc.is_in(column, pa.array(first))).as_py() for column in columns)
-    return recurs or all(name.isdecimal() for name in first)
-
-
-def _alike(one: Any, other: Any) -> tuple[Any, Any]:
-    return (one, other) if one.type == other.type else (one.cast(pa.string()), other.cast(pa.string()))
-
-
-def _refuse_stray_spaces(edges: _Edges) -> None:
-    """With no node table to ask, 'a ' beside 'a' may be a slip or another node."""
-    if edges.table.separator is None:
-        return
-    trimmed = pc.utf8_trim_whitespace(edges.names)
-    padded = pc.not_equal(trimmed, edges.names)
-    if (
-        pc.any(padded).as_py()
-        and (twins := np.asarray(pc.and_(padded, pc.is_in(trimmed, edges.names)))).any()
-    ):
-        code = int(twins.argmax())
-        raise ValueError(
-            f"row {edges.first_row(code)}: {quote(edges.names[code])} and {quote(trimmed[code])} "
-            "differ only in spaces; remove them, or list the nodes in a --nodes table"
-        )
-
-
-def _read_nodes(path: Path, roles: Roles, edges: _Edges) -> tuple[Table, str]:
-    table = read_table(path, lambda row: headings.node_id(row, roles.id) is not None)
-    columns = list(table.columns)
-    if roles.id is not None:
-        return table, headings.require(columns, roles.id, "--id")
-    usual = headings.node_id(columns, None)
-    if usual is None and table.header and table.header[0].isdecimal():
-        raise ValueError("the table has no header; add a first row such as id,age,country")
-    # The edges show which column names the nodes when the usual one, such as a row's `id`, does not.
-    choices = dict.fromkeys([*filter(None, [usual]), *filter(headings.is_id, columns), *columns[:1]])
-    if usual is not None and len(choices) == 1:
-        return table, usual
-    in_turn = sorted(choices, key=headings.is_unnamed)
-    name = next((name for name in in_turn if _names_every_end(table, name, edges)), usual)
-    if name is None:
-        raise ValueError(f"no column among {listing(columns)} names the edges' nodes; name one with --id")
-    return table, name
-
-
-def _ends_in_totals(table: Table, name: str, edges: _Edges) -> bool:
-    if table.separator is None or not len(table.rows):
-        return False
-    last = table.columns[name][-1].as_py()
-    summed = last.strip(" :").lower() in ("total", "totals", "grand total", "sum")
-    return summed and not pc.any(pc.equal(edges.names.cast(pa.string()), last)).as_py()
-
-
-def _unique_ids(table: Table, name: str) -> pa.Array:
-    ids = cells.names(table, name).combine_chunks()
-    codes = np.asarray(ids.dictionary_encode().indices)
-    if (repeats := codes != np.arange(len(codes))).any():
-        second = int(repeats.argmax())
-        count = len(codes) - codes.max() - 1
-        more = f" ({count:,} rows repeat an id)" if count > 1 else ""
-        raise ValueError(
-            f"row {table.rows[second]}: the id {quote(ids[second])} is repeated from "
-            f"row {table.rows[codes[second]]}{more}"
-        )
-    return ids
-
-
-def _names_every_end(table: Table, name: str, edges: _Edges) -> bool:
-    try:
-        return bool(pc.all(pc.is_in(*_alike(edges.names, cells.names(table, name))), min_count=0).as_py())
-    except ValueError:
-        return False
-
-
-def _places(edges: _Edges, ids: pa.Array, where: str) -> np.ndarray:
-    """The row of the node table for each name in the edge table."""
-    names, ids = _alike(edges.names, ids)
-    places = pc.index_in(names, ids)
-    if places.null_count and cells.is_text(ids):
-        places = pc.coalesce(places, cells.loose_places(names, ids))
-    if places.null_count:
-        unknown = np.flatnonzero(np.asarray(places.is_null()))
-        shown = ", ".join(f"row {edges.first_row(code)}: {quote(names[code])}" for code in unknown[:3])
-        more = f" and {len(unknown) - 3:,} more" if len(unknown) > 3 else ""
-        raise ValueError(f"edges name unknown nodes, which are not in {where}: {shown}{more}")
-    return np.asarray(places)
-
-
 def _ignored(wanted: Iterable[str], tables: Sequence[list[str]]) -> set[str]:
     ignored = set()
     for entry in wanted:
@@ -278,33 +163,3 @@ def _ignored(wanted: Iterable[str], tables: Sequence[list[str]]) -> set[str]:
                 headings.require([c for columns in tables for c in columns], name, "--ignore")
             }
     return ignored
-
-
-def _add_node_table(
-    features: Features,
-    notes: list[str],
-    table: Table,
-    id_column: str | None,
-    label: str | None,
-    ignored: set[str],
-) -> np.ndarray | None:
-    """Add the table's features, and return its labels."""
-    columns = [name for name in table.columns if name != id_column]
-    features.record("node columns not used (--ignore)", [name for name in columns if name in ignored])
-    columns = [name for name in columns if name not in ignored]
-    labels = None
-    named = label and headings.find(columns, label)
-    for name in ([named] if named else []) if label else headings.label_candidates(columns):
-        try:
-            labels = cells.labels(table, name)
-        except ValueError as error:
-            if name == named or headings.is_label(name, few_values=False):
-                notes.append(f"labels: {quote(name)} is not used: {error}")
-                columns.remove(name)
-        else:
-            notes.append(describe_labels(name, labels))
-            columns.remove(name)
-            break
-    for name in columns:
-        features.add_node_column(table, name, table.columns.get(id_column or ""))
-    return labels

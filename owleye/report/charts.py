@@ -6,8 +6,8 @@ import numpy as np
 from matplotlib.ticker import MaxNLocator
 from sklearn.metrics import precision_recall_curve, roc_curve
 
+from owleye.data.checks import UNLABELLED
 from owleye.evaluation import Metrics, measure
-from owleye.graph import UNLABELLED
 from owleye.report.nodes import score_text
 
 BINS = 60

@@ -27,21 +27,21 @@ class Strip:
 
 @dataclass(frozen=True)
 class SimilarityTable:
-    shelves: list[str]
-    rows: list[tuple[str, list[float | None]]]  # None where a dictionary has no patterns on a shelf
+    titles: list[str]
+    rows: list[tuple[str, list[float | None]]]  # None where a dictionary has no patterns in a lookup
 
 
-def shelf_title(shelf: str) -> str:
+def lookup_title(lookup: str) -> str:
     """From a key of `Analysis.similarity`."""
-    return "Labelled cases" if shelf.startswith("cases") else f"{shelf.capitalize()} patterns"
+    return "Labelled cases" if lookup.startswith("cases") else f"{lookup.capitalize()} patterns"
 
 
 def attention_strips(explanation: Explanation) -> dict[str, list[Strip]]:
     """For each reconstruction, a strip for each dictionary. Their cells sum to 1."""
-    shelves: dict[str, list[AttentionMap]] = defaultdict(list)
+    lookups: dict[str, list[AttentionMap]] = defaultdict(list)
     for each in explanation.attention:
-        shelves[shelf_title(f"{each.channel}, {each.role}")].append(each)
-    return {title: _fewer(list(_strips(maps))) for title, maps in shelves.items()}
+        lookups[lookup_title(f"{each.channel}, {each.role}")].append(each)
+    return {title: _fewer(list(_strips(maps))) for title, maps in lookups.items()}
 
 
 def _strips(maps: list[AttentionMap]) -> Iterator[Strip]:
@@ -71,26 +71,26 @@ def _fewer(strips: list[Strip]) -> list[Strip]:
 
 
 def similarity_shares(similarity: dict[str, dict[str, float]]) -> dict[str, dict[str, float]]:
-    """`Analysis.similarity`, scaled to sum to 1 on each shelf, so that both presets read alike."""
+    """`Analysis.similarity`, scaled to sum to 1 in each lookup, so that both presets read alike."""
     shares = {}
-    for shelf, values in similarity.items():
+    for lookup, values in similarity.items():
         total = sum(values.values()) or 1.0
-        shares[shelf_title(shelf)] = {name: value / total for name, value in values.items()}
+        shares[lookup_title(lookup)] = {name: value / total for name, value in values.items()}
     return shares
 
 
 def similarity_table(similarity: dict[str, dict[str, float]]) -> SimilarityTable:
     shares = similarity_shares(similarity)
-    names = list(dict.fromkeys(name for shelf in shares.values() for name in shelf))
+    names = list(dict.fromkeys(name for lookup in shares.values() for name in lookup))
     rest: list[str] = []
     if len(names) > MOST_DICTIONARIES:
-        names.sort(key=lambda name: -max(shelf.get(name, 0) for shelf in shares.values()))
+        names.sort(key=lambda name: -max(lookup.get(name, 0) for lookup in shares.values()))
         names, rest = names[: MOST_DICTIONARIES - 1], names[MOST_DICTIONARIES - 1 :]
     groups = [(name, [name]) for name in names] + [(f"{len(rest):,} others", rest)] * bool(rest)
-    rows = [(title, [_total(shelf, members) for shelf in shares.values()]) for title, members in groups]
+    rows = [(title, [_total(lookup, members) for lookup in shares.values()]) for title, members in groups]
     return SimilarityTable(list(shares), rows)
 
 
-def _total(shelf: dict[str, float], names: list[str]) -> float | None:
-    values = [shelf[name] for name in names if name in shelf]
+def _total(lookup: dict[str, float], names: list[str]) -> float | None:
+    values = [lookup[name] for name in names if name in lookup]
     return sum(values) if values else None

@@ -5,7 +5,7 @@ from typing import Any
 import numpy as np
 
 from owleye.analysis import Analysis
-from owleye.graph import UNLABELLED
+from owleye.data.checks import UNLABELLED
 from owleye.io.scores import guard
 
 

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from owleye.graph import Graph
+from owleye.data.graph import Graph
 
 MOST_NEIGHBOURS = 36
 FILL_TO = 28  # nodes two steps away are added up to this many nodes

@@ -1,34 +1,33 @@
 """Which nodes the page lists, and all that it says about each."""
 
-import copy
-from dataclasses import replace
 from typing import Any
 
 import numpy as np
 
 from owleye.analysis import Analysis
+from owleye.data.checks import UNLABELLED
 from owleye.explain import Explanation, explain
 from owleye.explain.explanation import LABELS
-from owleye.graph import UNLABELLED
 from owleye.report.heat import attention_strips
 from owleye.report.names import shown
 from owleye.report.neighbourhood import neighbourhood
 
-MOST_KNOWN = 25  # of each class
+MAX_KNOWN = 25  # of each class
 SHADES = 99
 
 
 def listed(analysis: Analysis, top: int) -> np.ndarray:
     """Highest score first. Known nodes come on top of `top`, or a second round would show nothing new."""
     order = analysis.top(len(analysis.scores))
-    quotas = {1: min(top, MOST_KNOWN), UNLABELLED: top, 0: min(top, MOST_KNOWN)}
+    quotas = {1: min(top, MAX_KNOWN), UNLABELLED: top, 0: min(top, MAX_KNOWN)}
     return np.concatenate([order[analysis.known[order] == label][:most] for label, most in quotas.items()])
 
 
 def details(analysis: Analysis, nodes: np.ndarray, threshold: float) -> list[dict[str, Any]]:
-    if columns := analysis.graph.columns:  # the reasons quote them
-        analysis = copy.copy(analysis)
-        analysis.graph = replace(analysis.graph, columns=tuple(map(shown, columns)))
+    # Nodes of a type that is not listed are drawn too, with no score.
+    scores = np.pad(
+        analysis.scores, (0, analysis.graph.num_nodes - len(analysis.scores)), constant_values=-np.inf
+    )
     labels = analysis.graph.labels
     places = {node: at for at, node in enumerate(nodes.tolist())}
     return [
@@ -36,16 +35,16 @@ def details(analysis: Analysis, nodes: np.ndarray, threshold: float) -> list[dic
         | {
             "flagged": explanation.score > threshold,
             "label": "" if labels is None or labels[node] == UNLABELLED else LABELS[labels[node]],
-            "around": _around(analysis, node, threshold, places),
+            "around": _around(analysis, scores, node, threshold, places),
         }
-        for node, explanation in zip(places, explain(analysis, nodes), strict=True)
+        for node, explanation in zip(places, explain(analysis, nodes, shown), strict=True)
     ]
 
 
 def _explained(explanation: Explanation) -> dict[str, Any]:
-    attention, shelves = [], attention_strips(explanation)
-    most = max(strip.cells.max() for strips in shelves.values() for strip in strips) or 1.0
-    for title, strips in shelves.items():
+    attention, maps = [], attention_strips(explanation)
+    most = max(strip.cells.max() for strips in maps.values() for strip in strips) or 1.0
+    for title, strips in maps.items():
         rows = [
             {
                 "name": shown(strip.name),
@@ -59,6 +58,7 @@ def _explained(explanation: Explanation) -> dict[str, Any]:
     shifts = sorted(explanation.shifts.items(), key=lambda pair: -abs(pair[1]))
     return {
         "name": shown(explanation.node),
+        "type": None if explanation.type == "node" else shown(explanation.type),
         "rank": explanation.rank,
         "score": explanation.score,
         "scoreText": score_text(explanation.score),
@@ -79,17 +79,19 @@ def _explained(explanation: Explanation) -> dict[str, Any]:
     }
 
 
-def _around(analysis: Analysis, centre: int, threshold: float, places: dict[int, int]) -> dict[str, Any]:
+def _around(
+    analysis: Analysis, scores: np.ndarray, centre: int, threshold: float, places: dict[int, int]
+) -> dict[str, Any]:
     graph = analysis.graph
-    found = neighbourhood(graph, analysis.scores, centre)
+    found = neighbourhood(graph, scores, centre)
     names = (found.nodes if graph.ids is None else graph.ids[found.nodes]).tolist()
     return {
         "degree": found.degree,
         "near": found.near,
         "links": found.links,
         "names": [shown(name) for name in names],
-        "ranks": analysis.ranks[found.nodes].tolist(),
-        "flagged": (analysis.scores[found.nodes] > threshold).tolist(),
+        "ranks": [int(analysis.ranks[node]) if node < len(analysis.ranks) else None for node in found.nodes],
+        "flagged": (scores[found.nodes] > threshold).tolist(),
         "places": [places.get(node) for node in found.nodes.tolist()],
     }
 

@@ -12,7 +12,7 @@ from jinja2 import Environment, FileSystemLoader, StrictUndefined
 
 from owleye.analysis import Analysis
 from owleye.atomic import check_output, replacing
-from owleye.graph import UNLABELLED
+from owleye.data.checks import UNLABELLED
 from owleye.report import charts, heat, marks, nodes
 from owleye.report.names import shown
 
@@ -28,7 +28,8 @@ def write_report(
         raise ValueError(f"top must be a whole number, 1 or more, not {top!r}")
     check_output(path)
     threshold = analysis.threshold(contamination)
-    graph, unknown = analysis.graph, analysis.known == UNLABELLED
+    graph, count = analysis.graph, len(analysis.scores)
+    unknown = analysis.known[:count] == UNLABELLED
     listed = nodes.listed(analysis, top)
     details = nodes.details(analysis, listed, threshold)
     style = (PAGE / "report.css").read_text("utf-8")
@@ -43,14 +44,16 @@ def write_report(
     templates.filters.update(shown=shown, count="{:,}".format, percent="{:.1%}".format)
     page = templates.get_template("report.html").render(
         graph=graph,
-        preset=analysis.network.config.preset,
+        preset=analysis.model.network.config.preset,
         seed=analysis.seed,
         contamination=contamination,
         flagged=int((analysis.scores > threshold).sum()),
         known=int((~unknown).sum()),
         nodes=details,
         distribution=charts.distribution(analysis.scores[unknown], threshold),
-        quality=charts.quality(graph.labels, analysis.scores, unknown),
+        quality=charts.quality(
+            None if graph.labels is None else graph.labels[:count], analysis.scores, unknown
+        ),
         similarity=heat.similarity_table(analysis.similarity()),
         data=_packed({"nodes": details, "marks": marks.saved_rows(analysis, listed)}),
         style=style,

@@ -5,73 +5,73 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from owleye.kinds import DENSE_GROUP, RING, STRAY_EDGES, UNLIKE_NEIGHBOURS, UNUSUAL_VALUES
-from owleye.synthetic.canvas import Canvas
+from owleye.kinds import CUT_OFF_RING, DENSE_GROUP, STRAY_EDGES, UNLIKE_NEIGHBOURS, UNUSUAL_VALUES
+from owleye.synthetic.editing import GraphEditor
 
 
-def clique(canvas: Canvas, nodes: np.ndarray) -> None:
+def clique(editor: GraphEditor, nodes: np.ndarray) -> None:
     """Strangers link to each other, and keep their other edges."""
-    canvas.link_together(nodes, min(1.0, canvas.rng.uniform(0.6, 1.6)))
+    editor.link_together(nodes, min(1.0, editor.rng.uniform(0.6, 1.6)))
 
 
-def ring(canvas: Canvas, nodes: np.ndarray) -> None:
+def ring(editor: GraphEditor, nodes: np.ndarray) -> None:
     """Strangers link to each other, in one ring or in a few small ones, and to few others."""
-    canvas.cut(nodes, min(1.0, canvas.rng.uniform(0.7, 1.2)))
-    for members in np.array_split(nodes, canvas.rng.integers(1, len(nodes) // 4 + 2)):
-        canvas.link(members, np.roll(members, 1))
-        canvas.link_together(members, min(1.0, canvas.rng.uniform(0.1, 0.5) + 3 / len(members)))
+    editor.cut(nodes, min(1.0, editor.rng.uniform(0.7, 1.2)))
+    for members in np.array_split(nodes, editor.rng.integers(1, len(nodes) // 4 + 2)):
+        editor.link(members, np.roll(members, 1))
+        editor.link_together(members, min(1.0, editor.rng.uniform(0.1, 0.5) + 3 / len(members)))
 
 
-def lockstep(canvas: Canvas, nodes: np.ndarray) -> None:
+def lockstep(editor: GraphEditor, nodes: np.ndarray) -> None:
     """Half of the group links to the other half, as bought followers do: dense, with no triangles."""
-    canvas.link(nodes[::2, None], nodes[None, 1::2], min(1.0, canvas.rng.uniform(0.8, 1.4)))
+    editor.link(nodes[::2, None], nodes[None, 1::2], min(1.0, editor.rng.uniform(0.8, 1.4)))
 
 
-def camouflaged_clique(canvas: Canvas, nodes: np.ndarray) -> None:
+def camouflaged_clique(editor: GraphEditor, nodes: np.ndarray) -> None:
     """A clique whose members dilute it with edges to their neighbours' neighbours."""
-    clique(canvas, nodes)
-    sources = np.repeat(nodes, canvas.rng.integers(2, len(nodes) + 3))
-    canvas.link(sources, canvas.a_neighbour(canvas.a_neighbour(sources)))
+    clique(editor, nodes)
+    sources = np.repeat(nodes, editor.rng.integers(2, len(nodes) + 3))
+    editor.link(sources, editor.a_neighbour(editor.a_neighbour(sources)))
 
 
-def rewired(canvas: Canvas, nodes: np.ndarray) -> None:
+def rewired(editor: GraphEditor, nodes: np.ndarray) -> None:
     """A node's edges move to strangers."""
-    canvas.cut(nodes, 1.0)
-    sources = np.repeat(nodes, np.maximum(canvas.degree[nodes], 3))
-    canvas.link(sources, canvas.anyone(len(sources)))
+    editor.cut(nodes, 1.0)
+    sources = np.repeat(nodes, np.maximum(editor.degree[nodes], 3))
+    editor.link(sources, editor.anyone(len(sources)))
 
 
-def spammer(canvas: Canvas, nodes: np.ndarray) -> None:
+def spammer(editor: GraphEditor, nodes: np.ndarray) -> None:
     """A node gains many edges to strangers."""
-    count = (canvas.degree.mean() + 3) * (1.5 + 2 * canvas.rng.pareto(1.0, len(nodes)))
-    count = np.minimum(count, min(canvas.graph.num_nodes / 2, 2000))
+    count = (editor.degree.mean() + 3) * (1.5 + 2 * editor.rng.pareto(1.0, len(nodes)))
+    count = np.minimum(count, min(editor.graph.num_nodes / 2, 2000))
     sources = np.repeat(nodes, count.astype(int))
-    canvas.link(sources, canvas.anyone(len(sources)))
+    editor.link(sources, editor.anyone(len(sources)))
 
 
-def swapped(canvas: Canvas, nodes: np.ndarray) -> None:
+def swapped(editor: GraphEditor, nodes: np.ndarray) -> None:
     """A node takes the features of the most distant of 50 others (the injection of Ding et al. 2019)."""
-    rows = canvas.rows(nodes)
+    rows = editor.rows(nodes)
     for row in rows:
-        candidates = canvas.rows(canvas.anyone(50))
+        candidates = editor.rows(editor.anyone(50))
         row[:] = candidates[np.square(candidates - row, dtype=np.float64).sum(1).argmax()]
-    canvas.set_rows(nodes, rows)
+    editor.set_rows(nodes, rows)
 
 
-def impostor(canvas: Canvas, nodes: np.ndarray) -> None:
+def impostor(editor: GraphEditor, nodes: np.ndarray) -> None:
     """Camouflaged: a node's features blend two strangers', and are odd only among its neighbours."""
-    one, other = canvas.rows(canvas.anyone(len(nodes))), canvas.rows(canvas.anyone(len(nodes)))
-    canvas.set_rows(nodes, np.where(canvas.rng.random(one.shape) < 0.8, one, other))
+    one, other = editor.rows(editor.anyone(len(nodes))), editor.rows(editor.anyone(len(nodes)))
+    editor.set_rows(nodes, np.where(editor.rng.random(one.shape) < 0.8, one, other))
 
 
-def outlier(canvas: Canvas, nodes: np.ndarray) -> None:
+def outlier(editor: GraphEditor, nodes: np.ndarray) -> None:
     """Each node has far-out values in a few columns of its own."""
-    canvas.set_rows(nodes, np.vstack([_pushed(canvas, row[None]) for row in canvas.rows(nodes)]))
+    editor.set_rows(nodes, np.vstack([_pushed(editor, row[None]) for row in editor.rows(nodes)]))
 
 
-def glaring(canvas: Canvas, nodes: np.ndarray) -> None:
+def glaring(editor: GraphEditor, nodes: np.ndarray) -> None:
     """Values that no ordinary node comes near: huge in a column or two, or well out in many."""
-    rng, sample, rows = canvas.rng, canvas.sample, canvas.rows(nodes)
+    rng, sample, rows = editor.rng, editor.sample, editor.rows(nodes)
     spread = sample.std(axis=0)
     varied = np.flatnonzero(spread > 0) if spread.any() else np.arange(len(spread))
     for row in rows:
@@ -82,51 +82,51 @@ def glaring(canvas: Canvas, nodes: np.ndarray) -> None:
             columns = rng.permutation(varied)[: max(int(min(len(varied), 128) * rng.uniform(0.3, 1.3)), 1)]
             signs = np.where(rng.random(len(columns)) < rng.choice([0.5, 1]), 1, -1)
             row[columns] += spread[columns] * signs * rng.uniform(4, 12)
-    canvas.set_rows(nodes, rows)
+    editor.set_rows(nodes, rows)
 
 
-def shifted(canvas: Canvas, nodes: np.ndarray) -> None:
+def shifted(editor: GraphEditor, nodes: np.ndarray) -> None:
     """The group has far-out values in the same few columns."""
-    canvas.set_rows(nodes, _pushed(canvas, canvas.rows(nodes)))
+    editor.set_rows(nodes, _pushed(editor, editor.rows(nodes)))
 
 
-def inflated(canvas: Canvas, nodes: np.ndarray) -> None:
+def inflated(editor: GraphEditor, nodes: np.ndarray) -> None:
     """Each node does far more of what it did: its amounts grow, and it takes on others' flags and words."""
-    rng, sample, rows = canvas.rng, canvas.sample, canvas.rows(nodes)
+    rng, sample, rows = editor.rng, editor.sample, editor.rows(nodes)
     middle = np.median(sample, axis=0)
     for _ in range(rng.integers(2, 12)):
-        other = canvas.rows(canvas.anyone(len(nodes)))
+        other = editor.rows(editor.anyone(len(nodes)))
         rows = np.where(np.abs(other - middle) > np.abs(rows - middle), other, rows)
     flags = ((sample == sample.min(0)) | (sample == sample.max(0))).all(0)
-    canvas.set_rows(
+    editor.set_rows(
         nodes, np.where(flags, rows, middle + (rows - middle) * rng.uniform(1, 3, (len(nodes), 1)))
     )
 
 
-def throwaway(canvas: Canvas, nodes: np.ndarray) -> None:
+def throwaway(editor: GraphEditor, nodes: np.ndarray) -> None:
     """A shifted group that keeps few of its edges, like accounts made for one job."""
-    shifted(canvas, nodes)
-    canvas.cut(nodes, canvas.rng.uniform(0.5, 0.9))
-    canvas.link(nodes, canvas.a_neighbour(nodes))
+    shifted(editor, nodes)
+    editor.cut(nodes, editor.rng.uniform(0.5, 0.9))
+    editor.link(nodes, editor.a_neighbour(nodes))
 
 
-def gang(canvas: Canvas, nodes: np.ndarray) -> None:
+def gang(editor: GraphEditor, nodes: np.ndarray) -> None:
     """A shifted group whose members link to each other, so that each resembles its neighbours."""
-    shifted(canvas, nodes)
-    canvas.cut(nodes, canvas.rng.uniform(0, 0.9))
-    canvas.link_together(nodes, canvas.rng.uniform(0.2, 0.8))
+    shifted(editor, nodes)
+    editor.cut(nodes, editor.rng.uniform(0, 0.9))
+    editor.link_together(nodes, editor.rng.uniform(0.2, 0.8))
 
 
-def scrambled(canvas: Canvas, nodes: np.ndarray) -> None:
+def scrambled(editor: GraphEditor, nodes: np.ndarray) -> None:
     """Camouflaged: every value is ordinary, but each comes from another node."""
-    sample = canvas.sample
-    donors = canvas.rng.integers(len(sample), size=(len(nodes), sample.shape[1]))
-    canvas.set_rows(nodes, np.take_along_axis(sample, donors, axis=0))
+    sample = editor.sample
+    donors = editor.rng.integers(len(sample), size=(len(nodes), sample.shape[1]))
+    editor.set_rows(nodes, np.take_along_axis(sample, donors, axis=0))
 
 
-def _pushed(canvas: Canvas, rows: np.ndarray) -> np.ndarray:
+def _pushed(editor: GraphEditor, rows: np.ndarray) -> np.ndarray:
     """`rows`, with some columns moved into one tail, mostly the longer one."""
-    rng, sample = canvas.rng, canvas.sample
+    rng, sample = editor.rng, editor.sample
     filled = max(np.count_nonzero(sample) / len(sample), 1)
     count = int(np.clip(filled * rng.uniform(0.1, 0.5), 2, None))
     columns = rng.permutation(sample.shape[1])[:count]
@@ -149,7 +149,7 @@ def _pushed(canvas: Canvas, rows: np.ndarray) -> np.ndarray:
 
 @dataclass(frozen=True)
 class Family:
-    plant: Callable[[Canvas, np.ndarray], None]
+    plant: Callable[[GraphEditor, np.ndarray], None]
     kind: str  # what an explanation should call it
 
     @property
@@ -161,7 +161,7 @@ FAMILIES = {
     plant.__name__: Family(plant, kind)
     for kind, plants in (
         (DENSE_GROUP, (clique, lockstep, camouflaged_clique)),
-        (RING, (ring,)),
+        (CUT_OFF_RING, (ring,)),
         (STRAY_EDGES, (rewired, spammer)),
         (UNLIKE_NEIGHBOURS, (swapped, impostor)),
         (UNUSUAL_VALUES, (outlier, glaring, shifted, inflated, throwaway, gang, scrambled)),

@@ -1,1 +1,1 @@
-"""Training: pairs for the paper preset, episodes on planted anomalies for the default one."""
+"""Training: pairs for the paper preset, episodes on planted graphs and logs for the default one."""

@@ -1,4 +1,4 @@
-"""The planted graphs that the default preset trains on, beside the labelled ones it is given."""
+"""The planted graphs and logs that the default preset trains on, beside the labelled ones it is given."""
 
 from collections.abc import Sequence
 from dataclasses import replace
@@ -7,11 +7,17 @@ import numpy as np
 import scipy.sparse as sp
 
 from owleye import synthetic
-from owleye.graph import Graph
+from owleye.data.graph import Graph
 from owleye.synthetic.features import fixed_length
+from owleye.synthetic.log_editing import LogEditor
+from owleye.synthetic.logs import DAY
 
 NODES = (700, 7000)
-MOST_ENTRIES = 500_000  # of the feature matrix: it bounds the time that one graph takes
+ACCOUNTS = (300, 3000)
+MAX_EVENTS = 50_000
+# Takeovers are the commonest fraud and the most varied. Review bursts have the reviews to themselves.
+FAMILY_WEIGHTS = {"takeover": 3.0, "review_burst": 0.4, "shared_device": 3.0}
+MAX_ENTRIES = 500_000  # of the feature matrix: it bounds the time that one graph takes
 
 
 def planted_graph(real: Sequence[Graph], rng: np.random.Generator) -> synthetic.Planted:
@@ -41,12 +47,44 @@ def planted_graph(real: Sequence[Graph], rng: np.random.Generator) -> synthetic.
     return synthetic.plant(graph, families, rate=0.003 + 0.07 * rng.beta(1.3, 1.3), seed=seed)
 
 
+def planted_log(rng: np.random.Generator) -> synthetic.Planted:
+    """A few families planted in a generated log, which may lack its times, their hours, or its values."""
+    layout = rng.choice(list(synthetic.LOG_LAYOUTS), p=[0.6, 0.27, 0.13])
+    accounts, seed = int(np.exp(rng.uniform(*np.log(ACCOUNTS)))), int(rng.integers(2**31))
+    each = np.exp(rng.uniform(np.log(1.5), np.log({"payments": 40, "cards": 90, "reviews": 15}[layout])))
+    graph = synthetic.background_log(
+        accounts, layout=layout, events=min(int(accounts * each), MAX_EVENTS), seed=seed
+    )
+    assert graph.log is not None
+    events = graph.log
+    assert events.times is not None
+    match rng.choice(
+        ["nothing", "hours", "times", "values"],
+        p=[0.62, 0.2, 0.1 * (layout != "reviews"), 0.08 + 0.1 * (layout == "reviews")],
+    ):
+        case "hours":
+            events = replace(events, times=events.times // DAY)
+        case "times":
+            events = replace(events, times=None)
+        case "values":
+            events = replace(events, values={})
+    graph = Graph.from_events(
+        events, graph.num_nodes, types=graph.types, type_names=graph.type_names, name=layout
+    )
+    editor = LogEditor(graph, rng)
+    allowed = [name for name, family in synthetic.LOG_FAMILIES.items() if family.fits(editor)]
+    weights = np.array([FAMILY_WEIGHTS.get(name, 1.0) for name in allowed])
+    count = rng.integers(min(len(allowed), 4)) + 1
+    families = rng.choice(allowed, count, replace=False, p=weights / weights.sum()).tolist()
+    return synthetic.plant(graph, families, rate=0.003 + 0.09 * rng.beta(1, 2), seed=seed)
+
+
 def _piece(graph: Graph, nodes: int, rng: np.random.Generator) -> Graph:
     """A mostly connected part of `graph`, grown from random nodes, without its known anomalies."""
     adjacency = graph.adjacency().astype(np.float32)
     free = np.ones(graph.num_nodes, bool) if graph.labels is None else graph.labels != 1
     entries = int((graph.features != 0).sum())
-    nodes = min(nodes, int(free.sum()), max(MOST_ENTRIES * graph.num_nodes // (entries + 1), NODES[0]))
+    nodes = min(nodes, int(free.sum()), max(MAX_ENTRIES * graph.num_nodes // (entries + 1), NODES[0]))
     chosen = np.zeros(graph.num_nodes, bool)
     while (missing := nodes - int(chosen.sum())) > 0:
         frontier = np.flatnonzero(free & (adjacency @ chosen.astype(np.float32) > 0))

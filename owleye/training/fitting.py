@@ -1,13 +1,14 @@
 """Fitting and fine-tuning, for either preset."""
 
-from owleye import memory
-from owleye.graph import Graph
-from owleye.model.contrast import ContrastNetwork
-from owleye.model.residual import ResidualNetwork
-from owleye.model.state import Model
-from owleye.training import episodes, pairs
-from owleye.training.run import Run
+from collections.abc import Callable
 
+from owleye import memory
+from owleye.data.graph import Graph
+from owleye.models.model import Model
+from owleye.training import episodes, pairs
+from owleye.training.run import Run, Trained
+
+RECIPES: dict[str, Callable[..., Trained]] = {"default": episodes.train, "paper": pairs.train}
 FINETUNING_STEPS = {"default": 300, "paper": 30}
 FINETUNING_RATE = {"default": 0.1, "paper": 1.0}  # times the learning rate
 
@@ -24,16 +25,12 @@ def train(
             raise ValueError(f"{graph.name}: its labels are all of one class; training needs both 0 and 1")
     if not any(graph.labels is not None and (graph.labels == 1).any() for graph in graphs.values()):
         raise ValueError(f"{', '.join(graphs)}: no labels; training needs a graph with both classes, 0 and 1")
-    memory.require(sum(map(network.memory_needed, graphs.values())), "training on these graphs")
+    memory.require(sum(map(network.tabulator().memory_needed, graphs.values())), "training on these graphs")
     if steps is None:
         steps = FINETUNING_STEPS[config.preset] if finetuning else config.steps
     rate = config.learning_rate * (FINETUNING_RATE[config.preset] if finetuning else 1)
     run = Run(steps, rate, seed, backend, finetuning)
-    if isinstance(network, ContrastNetwork):
-        trained = episodes.train(network, graphs, start.dictionaries, run)
-    else:
-        assert isinstance(network, ResidualNetwork)
-        trained = pairs.train(network, graphs, start.dictionaries, run)
+    trained = RECIPES[config.preset](network, graphs, start.dictionaries, run)
     network.zero_grad()
     if not all(weights.isfinite().all() for weights in network.parameters()):
         raise ValueError("training diverged: lower the learning rate")

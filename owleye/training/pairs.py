@@ -6,16 +6,16 @@ import numpy as np
 import torch
 from torch.nn.functional import cosine_similarity
 
-from owleye.graph import Graph
-from owleye.model.dictionary import Dictionary
-from owleye.model.lookup import Lookup
-from owleye.model.residual import ResidualNetwork
-from owleye.prepare.alignment import align, hop_table, project, reference_norm
-from owleye.prepare.table import NodeTable
+from owleye.data.graph import Graph
+from owleye.models.dictionary import Dictionary
+from owleye.models.lookup import Lookup
+from owleye.models.paper.network import ResidualNetwork
 from owleye.progress import track
+from owleye.statistics.alignment import hop_table, project, reference_norm
+from owleye.statistics.table import NodeTable
 from owleye.training.run import Run, Trained
 
-MOST_PAIRS = 150
+MAX_PAIRS = 150
 
 
 def train(
@@ -33,11 +33,11 @@ def train(
             normal_patterns(*source, config.patterns, rng, apart=nodes)
             for source, nodes in zip(sources, pairs, strict=True)
         ]
-        shelves = network.shelve([*kept, *drawn])
+        patterns = network.encode_patterns([*kept, *drawn])
         terms = []
         for table, nodes in zip(tables, pairs, strict=True):
             if len(nodes):
-                lookups = network.look_up(table.rows(nodes).to(network.device), shelves, run.backend)
+                lookups = network.look_up(table.rows(nodes).to(network.device), patterns, run.backend)
                 terms.append(
                     loss(lookups, [lookup.reconstruct(config, run.backend) for lookup in lookups], network)
                 )
@@ -72,14 +72,14 @@ def normal_patterns(
     apart: np.ndarray | None = None,
 ) -> Dictionary:
     """Eq. 9: normal nodes if enough are labelled, else any that are not known to be anomalous."""
-    labels = np.full(graph.num_nodes, -1) if graph.labels is None else graph.labels
+    labels = np.full(len(table), -1) if graph.labels is None else graph.labels[: len(table)]
     order = rng.permutation(np.flatnonzero(labels != 1))
     if not len(order):
         raise ValueError(f"{graph.name}: every node is labelled anomalous, so it has no normal pattern")
     if apart is not None and len(others := order[~np.isin(order, apart)]):
         order = others
     nodes = order[np.argsort(labels[order] != 0, kind="stable")][:count]
-    return Dictionary.of(name, graph, table, nodes, labels[nodes])
+    return Dictionary.of(name, table, nodes, labels[nodes])
 
 
 def _tables(network: ResidualNetwork, graphs: list[Graph], run: Run) -> list[NodeTable]:
@@ -88,7 +88,7 @@ def _tables(network: ResidualNetwork, graphs: list[Graph], run: Run) -> list[Nod
     if not run.finetuning:  # stored patterns were scaled by the old reference
         network.reference_norm.fill_(reference_norm(projected, config.aggregate, run.seed))
     return [
-        hop_table(graph, align(rows, float(network.reference_norm), config), run.seed)
+        hop_table(graph, network.tabulator().align(rows), run.seed)
         for graph, rows in zip(graphs, projected, strict=True)
     ]
 
@@ -96,6 +96,6 @@ def _tables(network: ResidualNetwork, graphs: list[Graph], run: Run) -> list[Nod
 def _pairs(graph: Graph, rng: np.random.Generator) -> np.ndarray:
     if graph.labels is None:
         return np.zeros(0, int)
-    classes = [np.flatnonzero(graph.labels == label) for label in (1, 0)]
-    count = min(MOST_PAIRS, *map(len, classes))
+    classes = [np.flatnonzero(graph.labels[: graph.num_listed] == label) for label in (1, 0)]
+    count = min(MAX_PAIRS, *map(len, classes))
     return np.concatenate([rng.choice(nodes, count, replace=False) for nodes in classes])

@@ -1,40 +1,43 @@
 """Rows that the default preset's episodes draw from. A pool becomes one dictionary of the model."""
 
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, replace
 
 import numpy as np
 import torch
 from scipy.special import expit
 
-from owleye.graph import Graph
+from owleye.data.graph import Graph
 from owleye.kinds import CHANNEL_OF, UNUSUAL_VALUES
-from owleye.model.dictionary import Dictionary
-from owleye.prepare.profile import ATTRIBUTE_STATISTICS, RANK, STATISTICS, VIEWS, Z_SCORE, Profiles, profile
+from owleye.learning.adding import main_table
+from owleye.models.constants import Constants
+from owleye.models.dictionary import CHANNELS, EVERY_CHANNEL, Dictionary
 from owleye.progress import track
-from owleye.synthetic import FAMILIES, Planted
-from owleye.training.curriculum import planted_graph
+from owleye.statistics.profile import RANK, VIEWS, Z_SCORE, Profiler, Profiles
+from owleye.synthetic import FAMILIES, LOG_FAMILIES, Planted
+from owleye.training.curriculum import planted_graph, planted_log
 
 NORMAL = "planted: normal"
+NORMAL_IN_LOGS = "planted: normal in logs"
 FAR_OUT = "natural extremes"
 GLARING = "planted: glaring values"
 MILD = f"planted: {UNUSUAL_VALUES}"
-KIND_OF = {NORMAL: None, FAR_OUT: UNUSUAL_VALUES, GLARING: UNUSUAL_VALUES}
+KIND_OF = {NORMAL: None, NORMAL_IN_LOGS: None, FAR_OUT: UNUSUAL_VALUES, GLARING: UNUSUAL_VALUES}
 KIND_OF |= {f"planted: {kind}": kind for kind in CHANNEL_OF}
 # Rows kept of each planted graph, and of each class of a labelled one.
 PLANTED_ANOMALIES, PLANTED_NORMAL, LABELLED = 80, 240, 20_000
+UNUSUAL_SHARE = 0.5  # of a log's normal rows, which are drawn from its hubs, payrolls and other extremes
 FAR_OUT_OF_WORDS, FAR_OUT_OF_TABLE = 10, 55  # a long document says less than a row of extreme measurements
 # Organic anomalies are not planted: they are the graph's own nodes, more often than not from its tails.
 HIGH_TAILS = (
     *("mean_size", "mean_rarity", "summed_rarity", "row_length"),
     *("far_gap", "gap_isolation", "isolation", "odd_combination"),
 )
-LOW_TAILS = (
-    "far_cosine",
-    "affinity",
-    "best_cosine",
-)  # these count as far as the graph's neighbours are alike
+# These count as far as the graph's neighbours are alike.
+LOW_TAILS = ("far_cosine", "affinity", "best_cosine")
+
+Picks = Iterator[tuple[str, str, np.ndarray]]  # `pool, family, nodes` for the rows to keep of one table
 
 
 @dataclass(frozen=True, eq=False)
@@ -55,61 +58,93 @@ class Pool:
         return np.flatnonzero(self.patterns.labels.numpy() == label)
 
 
-def planted_pools(real: Sequence[Graph], count: int, seed: int) -> list[Pool]:
+def graph_pools(real: Sequence[Graph], count: int, constants: Constants, seed: int) -> list[Pool]:
     """Rows of `count` planted graphs, by kind of anomaly."""
+    rngs = [np.random.default_rng([seed, number]) for number in range(count)]
+    return _pools(
+        lambda rng: planted_graph(real, rng), _graph_picks, track(rngs, "Planting in graphs"), constants, seed
+    )
+
+
+def log_pools(count: int, constants: Constants, seed: int) -> list[Pool]:
+    """Rows of `count` planted logs, by kind of anomaly."""
+    rngs = [np.random.default_rng([seed, number, 1]) for number in range(count)]
+    return _pools(planted_log, _log_picks, track(rngs, "Planting in logs"), constants, seed)
+
+
+def _pools(
+    plant: Callable[[np.random.Generator], Planted],
+    pick: Callable[[np.ndarray, Profiles, np.random.Generator], Picks],
+    rngs: Iterator[np.random.Generator],
+    constants: Constants,
+    seed: int,
+) -> list[Pool]:
     rows: dict[str, list[torch.Tensor]] = defaultdict(list)
     names: dict[str, list[str]] = defaultdict(list)
-    for number in track(range(count), "Planting anomalies"):
-        rng = np.random.default_rng([seed, number])
-        planted = planted_graph(real, rng)
-        table = profile(planted.graph, seed)
-        for pool, family, nodes in _picks(planted, table, rng):
-            rows[pool].append(table.rows(nodes).half())
-            names[pool] += [f"{family.replace('_', ' ')} in {planted.graph.name}"] * len(nodes)
+    for rng in rngs:
+        planted = plant(rng)
+        for table in Profiler(constants.statistics, constants.profile, seed).profiles(planted.graph):
+            for pool, family, nodes in pick(planted.families[table.nodes], table, rng):
+                rows[pool].append(table.rows(nodes).half())
+                names[pool] += [f"{family.replace('_', ' ')} in {planted.graph.name}"] * len(nodes)
     pools = []
     for name in sorted(rows):
         stacked, kind = torch.cat(rows.pop(name)), KIND_OF[name]
         labels = torch.full((len(stacked),), kind is not None, dtype=torch.int8)
-        channels = None if kind is None else torch.full_like(labels, CHANNEL_OF[kind])
+        channel = "events" if name == NORMAL_IN_LOGS else kind and CHANNEL_OF[kind]
+        channels = torch.full_like(labels, CHANNELS.index(channel)) if channel else None
         pools.append(Pool(Dictionary(name, stacked, labels, tuple(names[name]), channels, kind)))
     return pools
 
 
-def labelled_pool(name: str, graph: Graph, labels: np.ndarray, seed: int) -> Pool:
+def labelled_pool(name: str, graph: Graph, labels: np.ndarray, constants: Constants, seed: int) -> Pool:
     """A labelled graph's rows. Each anomaly goes to the channel in which its z-scores are largest."""
-    table, rng = profile(graph, seed), np.random.default_rng(seed)
+    table = main_table(Profiler(constants.statistics, constants.profile, seed).tables(graph), labels)
+    labels, rng = labels[table.nodes], np.random.default_rng(seed)
     nodes = np.concatenate([rng.permutation(np.flatnonzero(labels == label))[:LABELLED] for label in (1, 0)])
-    patterns = Dictionary.of(name, graph, table, nodes, labels[nodes])
-    z_scores = patterns.rows.unflatten(1, (VIEWS, -1))[:, Z_SCORE].abs()
-    attributes, structure = (
-        part.topk(5).values.sum(dim=1) for part in z_scores.tensor_split([len(ATTRIBUTE_STATISTICS)], dim=1)
-    )
-    return Pool(
-        replace(patterns, rows=patterns.rows.half(), channels=(structure > attributes).to(torch.int8))
-    )
+    patterns = Dictionary.of(name, table, nodes, labels[nodes])
+    z_scores = patterns.rows.unflatten(1, (VIEWS, -1))[:, Z_SCORE].abs().nan_to_num()
+    strengths = [
+        z_scores[:, [*map(constants.statistics.index, channel.statistics)]].topk(5).values.sum(dim=1)
+        for channel in constants.channels
+    ]
+    channels = torch.where(patterns.labels == 1, torch.stack(strengths).argmax(dim=0), EVERY_CHANNEL)
+    return Pool(replace(patterns, rows=patterns.rows.half(), channels=channels.to(torch.int8)))
 
 
-def _pool_of(family: str) -> str:
-    return GLARING if family == "glaring" else f"planted: {FAMILIES[family].kind}"
+def _anomalies(families: np.ndarray, rng: np.random.Generator) -> Iterator[tuple[str, np.ndarray]]:
+    planted = np.flatnonzero(families != "")
+    chosen = rng.choice(planted, PLANTED_ANOMALIES) if len(planted) else planted
+    return ((family, chosen[families[chosen] == family]) for family in np.unique(families[chosen]))
 
 
-def _picks(planted: Planted, table: Profiles, rng: np.random.Generator) -> list[tuple[str, str, np.ndarray]]:
-    """`pool, family, nodes` for the rows to keep of one graph."""
-    normal = np.flatnonzero(planted.families == "")
-    anomalies = rng.choice(np.flatnonzero(planted.families != ""), PLANTED_ANOMALIES)
-    families = planted.families[anomalies]
-    picks = [(_pool_of(family), family, anomalies[families == family]) for family in np.unique(families)]
-    picks.append((NORMAL, "node", rng.choice(normal, PLANTED_NORMAL)))
-    ranks = table.rows(normal).unflatten(1, (VIEWS, -1))[:, RANK].numpy()
+def _graph_picks(families: np.ndarray, table: Profiles, rng: np.random.Generator) -> Picks:
+    for family, nodes in _anomalies(families, rng):
+        yield GLARING if family == "glaring" else f"planted: {FAMILIES[family].kind}", family, nodes
+    normal = np.flatnonzero(families == "")
+    yield NORMAL, "node", rng.choice(normal, PLANTED_NORMAL)
+    ranks = table.rows(normal).unflatten(1, (VIEWS, -1))[:, RANK].nan_to_num().numpy()
     high, low = (
-        ranks[:, [STATISTICS.index(name) for name in tails]] @ rng.dirichlet(np.full(len(tails), 2.0))
+        ranks[:, [*map(table.names.index, tails)]] @ rng.dirichlet(np.full(len(tails), 2.0))
         for tails in (HIGH_TAILS, LOW_TAILS)
     )
-    alike = np.clip((0.75 - table.medians[STATISTICS.index("stranger_edges")]) * 4, 0, 1)
+    alike = np.clip((0.75 - np.nan_to_num(table.statistic("dissimilar_edges", 0)[1])) * 4, 0, 1)
     far = high - low * alike * rng.uniform(0, 1.5)
     if far.std() > 0:
         chance = expit(2.5 * ((far - far.mean()) / far.std() - 2.3))
-        filled = table.medians[STATISTICS.index("filled_share")]
+        filled = table.statistic("filled_share", 0)[1]
         count = int(np.interp(filled, [0.05, 0.3], [FAR_OUT_OF_WORDS, FAR_OUT_OF_TABLE]))
-        picks.append((FAR_OUT, "node", rng.choice(normal, count, p=chance / chance.sum())))
-    return picks
+        yield FAR_OUT, "node", rng.choice(normal, count, p=chance / chance.sum())
+
+
+def _log_picks(families: np.ndarray, table: Profiles, rng: np.random.Generator) -> Picks:
+    """Honest extremes are few, and are the false alarms that an analyst would see first."""
+    for family, nodes in _anomalies(families, rng):
+        yield f"planted: {LOG_FAMILIES[family].kind}", family, nodes
+    normal = np.flatnonzero(families == "")
+    count = PLANTED_NORMAL if len(normal) < len(families) else min(PLANTED_NORMAL // 4, len(normal))
+    z_scores = table.rows(normal).unflatten(1, (VIEWS, -1))[:, Z_SCORE].nan_to_num().abs()
+    extremes = normal[z_scores.topk(8).values.sum(dim=1).argsort(descending=True, stable=True).numpy()]
+    unusual = int(UNUSUAL_SHARE * count)
+    places = (len(normal) * rng.random(unusual) ** 4 / 4).astype(int)
+    yield NORMAL_IN_LOGS, "account", np.r_[rng.choice(normal, count - unusual), extremes[places]]

@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 
-from owleye.model.dictionary import Dictionary
+from owleye.models.dictionary import Dictionary
 
 
 @dataclass(frozen=True)

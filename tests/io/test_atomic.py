@@ -6,7 +6,7 @@ import numpy as np
 import pytest
 
 from owleye.atomic import check_output, replacing
-from owleye.graph import Graph
+from owleye.data.graph import Graph
 from owleye.io import write_graph, write_scores
 
 

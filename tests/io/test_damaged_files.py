@@ -10,7 +10,7 @@ import scipy.sparse as sp
 import torch
 
 from owleye._dgl import dgl
-from owleye.graph import Graph
+from owleye.data.graph import Graph
 from owleye.io import InputError, read_graph, write_graph
 
 A = sp.random(12, 12, 0.3, "csc", random_state=0)

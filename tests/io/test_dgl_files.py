@@ -8,7 +8,7 @@ import scipy.sparse as sp
 import torch
 
 from owleye._dgl import dgl
-from owleye.graph import Graph
+from owleye.data.graph import Graph
 from owleye.io import as_graph, read_graph, write_graph
 
 PATH_EDGES = {(0, 1), (1, 2), (2, 4)}

@@ -8,7 +8,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from owleye.graph import Graph
+from owleye.data.graph import Graph
 from owleye.io import guard, read_known, unguard, write_scores
 
 IDS = ["=cmd()", "-12.5", "007", 'a,"b"\n', "'=x", "x;=1", "é"]

@@ -6,6 +6,7 @@ const weighted = (weight, ...content) =>
 
 function drawHeading(node) {
   const standing = [`rank ${count(node.rank)}`, `score ${node.scoreText}`];
+  if (node.type) standing.unshift(node.type);
   if (node.label) standing.push(`labelled ${node.label}`);
   const badge = html("span", { class: node.flagged ? "badge flagged" : "badge" }, node.flagged ? "flagged" : "not flagged");
   return html(
@@ -57,12 +58,12 @@ function drawStrip(row) {
 }
 
 function drawAttention(node) {
-  const maps = node.attention.map((shelf) =>
+  const maps = node.attention.map((map) =>
     html(
       "div",
-      { class: shelf.title.includes("anomalous") ? "map anomalous" : "map" },
-      html("h4", {}, shelf.title),
-      shelf.rows.map(drawStrip),
+      { class: map.title.includes("anomalous") ? "map anomalous" : "map" },
+      html("h4", {}, map.title),
+      map.rows.map(drawStrip),
     ),
   );
   const totals = node.dictionaries.map(([name, share]) => `${name} (${percent(share)})`);

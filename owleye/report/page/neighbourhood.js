@@ -54,7 +54,7 @@ function drawNeighbourhood(around) {
         r: i === 0 ? 9 : i > around.near ? 3.5 : 6,
         ...(i > 0 && around.places[i] !== null && { "data-place": around.places[i] }),
       },
-      svg("title", {}, `${name}, rank ${count(around.ranks[i])}`),
+      svg("title", {}, around.ranks[i] === null ? name : `${name}, rank ${count(around.ranks[i])}`),
     ),
   );
   const flagged = around.flagged.slice(1, around.near + 1).filter(Boolean).length;

@@ -1,0 +1,131 @@
+"""The events of a graph: who did what to whom, when, and for how much."""
+
+from dataclasses import dataclass, field, replace
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+
+from owleye.data.checks import MAX_COUNT, as_array, checked_codes, checked_indices
+
+MIRRORED_SHARE = 0.9
+MIRROR_SAMPLE = 1000
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Events:
+    """Directed edges that may repeat, in any order. NaN stands for a time or a value that is not known.
+
+    >>> events = Events([0, 0, 1], [1, 1, 2], times=[5, 6, 9], values={"amount": [10, 10, 20]})
+    >>> len(events), events.is_log
+    (3, True)
+    """
+
+    sources: np.ndarray  # [events] int32 node indices
+    targets: np.ndarray
+    times: np.ndarray | None = None  # [events] float64 in any unit; dates become seconds since 1970
+    values: dict[str, np.ndarray] = field(default_factory=dict)  # [events] float64 for each name
+    relations: np.ndarray | None = None  # [events] places in `relation_names`
+    relation_names: tuple[str, ...] = ()
+
+    def __post_init__(self) -> None:
+        sources, targets = (
+            checked_indices(ends, MAX_COUNT, "an edge").astype(np.int32, copy=False)
+            for ends in (self.sources, self.targets)
+        )
+        count = len(sources)
+        if count != len(targets):
+            raise ValueError(f"the edges have {count:,} sources but {len(targets):,} targets")
+        if count > MAX_COUNT:
+            raise ValueError(f"the graph has {count:,} events; the limit is {MAX_COUNT:,}")
+        names = tuple(map(str, self.relation_names))
+        checked = {
+            "sources": sources,
+            "targets": targets,
+            "times": None if self.times is None else _numbers(self.times, count, "time"),
+            "values": {str(name): _numbers(each, count, name) for name, each in self.values.items()},
+            "relations": None
+            if self.relations is None
+            else checked_codes(self.relations, count, names, "relations"),
+            "relation_names": names,
+        }
+        for name, value in checked.items():
+            object.__setattr__(self, name, value)
+
+    def __len__(self) -> int:
+        return len(self.sources)
+
+    def __repr__(self) -> str:
+        parts = ["times"] * (self.times is not None) + [*map(repr, self.values)]
+        return f"Events({', '.join([f'{len(self):,}', *parts])})"
+
+    @cached_property
+    def is_log(self) -> bool:
+        """Whether these are events in more than name. If not, they are scored as a plain undirected graph.
+
+        Without times or values, a direction or a repeat is as likely to come from how the file was stored.
+        So is a weight of 1 on every edge, or the same weight on an edge and its reverse.
+        """
+        if self.times is not None and varies(self.times):
+            return True
+        if not self.values or not len(self):
+            return False
+        if not any(map(varies, self.values.values())):
+            return len(np.unique(self._pairs(slice(None), reverse=False))) < len(self)
+        return not self._mirrored()
+
+    def _mirrored(self) -> bool:
+        nodes = max(self.sources.max(), self.targets.max()) + 1
+        balance = np.bincount(self.sources, minlength=nodes) - np.bincount(self.targets, minlength=nodes)
+        if np.abs(balance).sum() > 2 * (1 - MIRRORED_SHARE) * len(self):
+            return False
+        sample = slice(None, None, len(self) // MIRROR_SAMPLE + 1)
+        wanted = self._pairs(sample, reverse=True)
+        replying = np.bincount(self.targets[sample], minlength=nodes) > 0
+        found = np.flatnonzero(replying[self.sources])
+        found = found[np.isin(self._pairs(found, reverse=False), wanted)]
+        values = np.nan_to_num(next(filter(varies, self.values.values())))
+        there = set(zip(self._pairs(found, reverse=False).tolist(), values[found].tolist(), strict=True))
+        back = [each in there for each in zip(wanted.tolist(), values[sample].tolist(), strict=True)]
+        return bool(np.mean(back) >= MIRRORED_SHARE)
+
+    def _pairs(self, chosen: slice | np.ndarray, reverse: bool) -> np.ndarray:
+        one, other = (self.targets, self.sources) if reverse else (self.sources, self.targets)
+        return one[chosen].astype(np.int64) << 32 | other[chosen]
+
+    def take(self, chosen: np.ndarray) -> "Events":
+        """The events at some indices, or under a mask."""
+        return Events(
+            self.sources[chosen],
+            self.targets[chosen],
+            None if self.times is None else self.times[chosen],
+            {name: values[chosen] for name, values in self.values.items()},
+            None if self.relations is None else self.relations[chosen],
+            self.relation_names,
+        )
+
+    def renumbered(self, numbers: np.ndarray) -> "Events":
+        """With node i called `numbers[i]`. The events of a node that is called -1 are left out."""
+        kept = self
+        if (numbers < 0).any():
+            kept = self.take((numbers[self.sources] >= 0) & (numbers[self.targets] >= 0))
+        return replace(kept, sources=numbers[kept.sources], targets=numbers[kept.targets])
+
+
+def varies(values: np.ndarray) -> bool:
+    return len(values) > 0 and bool(np.fmax.reduce(values) > np.fmin.reduce(values))
+
+
+def _numbers(given: Any, count: int, name: str) -> np.ndarray:
+    values = as_array(given)
+    if values.dtype.kind in "mM":
+        since = values - np.datetime64(0, "s") if values.dtype.kind == "M" else values
+        values = since / np.timedelta64(1, "s")
+    if values.shape != (count,) or values.dtype.kind not in "biuf":
+        raise ValueError(
+            f"the events' {name!r} must be {count:,} real numbers, not {values.dtype} {values.shape}"
+        )
+    values = values.astype(np.float64, copy=False)
+    if (infinite := np.isinf(values)).any():
+        raise ValueError(f"the events' {name!r} is infinite, first at event {int(infinite.argmax())}")
+    return values

@@ -1,0 +1,255 @@
+"""The checked, frozen graph that every later step takes."""
+
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass, field, replace
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+import scipy.sparse as sp
+import torch
+
+from owleye.data import checks
+from owleye.data.events import Events
+from owleye.data.node_types import SIDES, sides
+from owleye.data.undirected import checked_structure, lists_each_edge_both_ways, undirected
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Graph:
+    """Nodes with a type and columns, the events between them, and the undirected view of those events.
+
+    The constructor checks each part and brings it to the form given below. It never changes its
+    arguments, and shares their memory where they have that form already.
+
+    >>> graph = Graph.from_edges([0, 1, 1], [1, 0, 1], 3, ids=["a", "b", "c"])
+    >>> graph.num_edges, graph.locate(["c", "a"]).tolist()
+    (1, [2, 0])
+    """
+
+    dgl: Any  # the undirected view: every linked pair both ways as int32 CSC, no self loops and no ndata
+    features: np.ndarray | sp.csr_matrix  # [nodes, columns] finite float32; there may be no columns
+    labels: np.ndarray | None = None  # [nodes] int8: 1 anomalous, 0 normal, UNLABELLED
+    ids: np.ndarray | None = None  # [nodes] the user's names for the nodes: integers, or objects
+    columns: tuple[str, ...] | None = None
+    name: str = "graph"
+    notes: tuple[str, ...] = ()  # what the reader used, and how
+    events: Events | None = None  # None if the undirected view is all there is; see `from_events`
+    types: np.ndarray | None = None  # [nodes] places in `type_names`; None if there is one type
+    type_names: tuple[str, ...] = ()
+    listed_type: str | None = None  # the only type to be ranked, if one was chosen; its nodes come first
+    # `dataclasses.replace` hands this on, so the large parts that it leaves alone are not checked again.
+    _checked: dict[str, Any] = field(default_factory=dict, kw_only=True)
+
+    def __post_init__(self) -> None:
+        def settle(name: str, check: Any) -> None:
+            value = getattr(self, name)
+            if name not in self._checked or self._checked[name] is not value:
+                object.__setattr__(self, name, check(value))
+
+        settle("dgl", checked_structure)
+        nodes = self.num_nodes
+        settle("features", lambda features: checks.checked_features(features, nodes))
+        settle("ids", checks.checked_ids)
+        settle("labels", lambda labels: None if labels is None else checks.checked_labels(labels, nodes))
+        settle("columns", lambda columns: None if columns is None else tuple(map(str, columns)))
+        settle("notes", tuple)
+        settle("type_names", lambda names: tuple(map(str, names)))
+        if self.types is not None:
+            settle("types", lambda types: checks.checked_codes(types, nodes, self.type_names, "node types"))
+        if self.events is not None and self._checked.get("events") is not self.events:
+            raise ValueError("a graph's edges follow from its events: build it with Graph.from_events")
+        if self.listed_type is not None and not self._is_listed()[: max(self.num_listed, 1)].all():
+            raise ValueError(
+                f"there must be nodes of the type {self.listed_type!r}, and they must come first"
+            )
+        rows, width = self.features.shape
+        if rows != nodes:
+            raise ValueError(f"the features have {rows:,} rows, but the graph has {nodes:,} nodes")
+        if self.ids is not None and len(self.ids) != nodes:
+            raise ValueError(f"there are {len(self.ids):,} node ids for {nodes:,} nodes")
+        if self.columns is not None and len(self.columns) != width:
+            raise ValueError(f"there are {len(self.columns):,} column names for {width:,} feature columns")
+        large = {name: getattr(self, name) for name in ("dgl", "features", "ids", "events")}
+        object.__setattr__(self, "_checked", large)
+
+    @classmethod
+    def from_events(
+        cls, events: Events, nodes: int, features: Any = None, labels: Any = None, **names: Any
+    ) -> "Graph":
+        """Build a graph that keeps every event.
+
+        Unless `types` are given, a log whose sources are never its targets gets two types of node.
+        """
+        structure = undirected(events.sources, events.targets, nodes)
+        if events.is_log and names.get("types") is None and (types := sides(events, nodes)) is not None:
+            names |= {"types": types, "type_names": names.get("type_names") or SIDES}
+        elif names.get("types") is None:
+            names["type_names"] = ()
+        bare = events.times is None and not events.values and events.relations is None
+        redundant = bare and lists_each_edge_both_ways(events.sources, events.targets, structure)
+        kept = None if redundant else events
+        return cls(
+            structure, features, labels, **names, events=kept, _checked={"dgl": structure, "events": kept}
+        )
+
+    @classmethod
+    def from_edges(
+        cls, sources: Any, targets: Any, nodes: int, features: Any = None, labels: Any = None, **names: Any
+    ) -> "Graph":
+        """Build an undirected graph from node indices. Directions, repeats and self loops are ignored."""
+        structure = undirected(sources, targets, nodes)
+        return cls(structure, features, labels, **names, _checked={"dgl": structure})
+
+    @classmethod
+    def from_adjacency(
+        cls, adjacency: Any, features: Any = None, labels: Any = None, **names: Any
+    ) -> "Graph":
+        """Build a graph from a scipy adjacency matrix, whose weights and directions are ignored."""
+        return cls.from_edges(*checks.adjacency_edges(adjacency), features, labels, **names)
+
+    def __repr__(self) -> str:
+        return f"Graph({self.name!r}, {self.sizes()})"
+
+    def sizes(self) -> str:
+        events = f"{len(self.log):,} events on " if self.log else ""
+        return (
+            f"{self.num_nodes:,} nodes, {events}{self.num_edges:,} edges, {self.features.shape[1]:,} features"
+        )
+
+    @property
+    def num_nodes(self) -> int:
+        return int(self.dgl.num_nodes())
+
+    @property
+    def num_listed(self) -> int:
+        """How many nodes are ranked: those of `listed_type`, else all."""
+        return self.num_nodes if self.listed_type is None else int(self._is_listed().sum())
+
+    @property
+    def num_edges(self) -> int:
+        """Each linked pair counts once."""
+        return int(self.dgl.num_edges()) // 2
+
+    @property
+    def log(self) -> Events | None:
+        """The events, if they are scored as such."""
+        return self.events if self.events is not None and self.events.is_log else None
+
+    def neighbours(self) -> tuple[np.ndarray, np.ndarray]:
+        """`starts, nodes`, not copied: `nodes[starts[i]:starts[i + 1]]` are i's neighbours, ascending."""
+        starts, nodes, _ = self.dgl.adj_tensors("csc")
+        return starts.numpy(), nodes.numpy()
+
+    def adjacency(self) -> sp.csr_matrix:
+        """The edges as a symmetric boolean matrix."""
+        starts, nodes = self.neighbours()
+        return sp.csr_matrix((np.ones(len(nodes), bool), nodes, starts), shape=(self.num_nodes,) * 2)
+
+    def node_ids(self) -> np.ndarray:
+        """The user's names for the nodes, else their indices."""
+        return np.arange(self.num_nodes) if self.ids is None else self.ids
+
+    def listed_ids(self) -> np.ndarray:
+        """The ids of the nodes that are ranked: integers if they all are, whatever the other types have."""
+        ids = self.node_ids()[: self.num_listed]
+        return ids if self.listed_type is None else np.asarray(checks.checked_ids(ids))
+
+    def node_types(self) -> np.ndarray:
+        """The name of each node's type, or "node" if there is only one."""
+        if self.types is None:
+            return np.full(self.num_nodes, "node", object)
+        return np.array(self.type_names, object)[self.types]
+
+    def event_table(self) -> "pd.DataFrame":
+        """A row an event: `source` and `target` by their ids, then `time`, `relation` and the values."""
+        import pandas as pd
+
+        events, ids = self.directed_edges(), self.node_ids()
+        columns: dict[str, Any] = {"source": ids[events.sources], "target": ids[events.targets]}
+        if events.times is not None:
+            columns["time"] = events.times
+        if events.relations is not None:
+            columns["relation"] = np.array(events.relation_names, object)[events.relations]
+        return pd.concat([pd.DataFrame(columns), pd.DataFrame(events.values)], axis=1)
+
+    def directed_edges(self) -> Events:
+        """The events, else each edge of the undirected view both ways."""
+        if self.events is not None:
+            return self.events
+        starts, nodes = self.neighbours()
+        return Events(np.repeat(np.arange(self.num_nodes, dtype=np.int32), np.diff(starts)), nodes)
+
+    def find(self, nodes: Iterable[Any]) -> np.ndarray:
+        """The index of each named node, or -1. Names are compared as text: "17" and 17 are one node.
+
+        Among several types `customer:17` names a node too, and so does `17` if no other type has it.
+        """
+        if isinstance(nodes, np.ndarray | torch.Tensor):
+            nodes = nodes.tolist()
+        names = [str(node.item() if isinstance(node, torch.Tensor) else node) for node in nodes]
+        if self.ids is None and self.types is None:
+            count = self.num_nodes
+            numbers = (int(name) if name.isdecimal() and len(name) < 11 else -1 for name in names)
+            indices = [i if i < count and str(i) == n else -1 for i, n in zip(numbers, names, strict=True)]
+            return np.array(indices, dtype=np.int64)
+        wanted = set(names)
+        places = {name: i for i, name in enumerate(map(str, self.node_ids().tolist())) if name in wanted}
+        if self.types is not None and (missing := wanted.difference(places)):
+            for i, name in enumerate(self._other_spellings()):
+                if name in missing:
+                    places[name] = -1 if name in places else i
+        return np.array([places.get(name, -1) for name in names], dtype=np.int64)
+
+    def locate(self, nodes: Iterable[Any]) -> np.ndarray:
+        """The index of each named node. A name that the graph lacks is a `ValueError`."""
+        nodes = nodes.tolist() if isinstance(nodes, np.ndarray | torch.Tensor) else nodes
+        names = [nodes] if isinstance(nodes, str) or not isinstance(nodes, Iterable) else list(nodes)
+        indices = self.find(names)
+        missing = np.flatnonzero(indices < 0)
+        if len(missing):
+            shown = ", ".join(repr(str(names[i])) for i in missing[:5])
+            more = f" and {len(missing) - 5:,} more" if len(missing) > 5 else ""
+            raise ValueError(f"{self.name} has no node {shown}{more}{self.naming_hint()}")
+        return indices
+
+    def naming_hint(self) -> str:
+        """The end of a message about a node that was not found."""
+        if self.ids is None:
+            return f"; its nodes are numbered 0 to {self.num_nodes - 1}"
+        last = str(self.ids[-1])
+        if self.types is not None and last.startswith(f"{self.type_names[self.types[-1]]}:"):
+            return f"; its types share ids, so write a node as {last!r}"
+        return ""
+
+    def subgraph(self, indices: Any) -> "Graph":
+        """The nodes at `indices`, in that order, with the events among them. They keep their names."""
+        chosen = checks.checked_indices(indices, self.num_nodes, "the subgraph")
+        if len(np.unique(chosen)) < len(chosen):
+            raise ValueError("the subgraph names a node twice")
+        parts = self.features[chosen], None if self.labels is None else self.labels[chosen]
+        names: dict[str, Any] = {"ids": self.node_ids()[chosen], "columns": self.columns, "name": self.name}
+        if self.types is not None:
+            names |= {"types": self.types[chosen], "type_names": self.type_names}
+        if self.events is None:
+            return Graph.from_adjacency(self.adjacency()[chosen][:, chosen], *parts, **names)
+        numbers = np.full(self.num_nodes, -1, np.int32)
+        numbers[chosen] = np.arange(len(chosen))
+        return Graph.from_events(self.events.renumbered(numbers), len(chosen), *parts, **names)
+
+    def listing(self, node_type: str) -> "Graph":
+        """The same graph, in which only one type is ranked. Its nodes move to the front."""
+        listed = self.node_types() == node_type
+        graph = self if listed[: listed.sum()].all() else self.subgraph(np.argsort(~listed, kind="stable"))
+        return replace(graph, notes=self.notes, listed_type=node_type)
+
+    def _is_listed(self) -> np.ndarray:
+        if self.types is None or self.listed_type not in self.type_names:
+            raise ValueError(f"the graph has no node type {self.listed_type!r}")
+        return np.asarray(self.types == self.type_names.index(self.listed_type))
+
+    def _other_spellings(self) -> Iterator[str]:
+        for name, kind in zip(map(str, self.node_ids().tolist()), self.node_types(), strict=True):
+            yield name.removeprefix(f"{kind}:") if name.startswith(f"{kind}:") else f"{kind}:{name}"

@@ -1,0 +1,193 @@
+"""What is unusual about a node's events, in plain words. Each text states only what its search has found."""
+
+from collections.abc import Callable, Iterable
+from functools import cached_property
+
+import numpy as np
+
+from owleye import kinds
+from owleye.data.events import varies
+from owleye.data.graph import Graph
+from owleye.explain.tracing import WINDOWS, EventIndex, Tracer
+from owleye.explain.wording import number, plural, seconds_in_unit, span, within
+from owleye.statistics.catalogue import PHRASES, reads_events
+from owleye.statistics.measuring import measured_values
+from owleye.statistics.profile import Profiles
+from owleye.statistics.settings import ProfileSettings
+
+NAMED_NODES = 3
+NAMED_STATISTICS = 2
+MIN_Z_SCORE = 1.0  # of a statistic that is named
+
+
+class EventReasons:
+    def __init__(self, graph: Graph, settings: ProfileSettings, shown: Callable[[object], str]) -> None:
+        assert graph.log is not None
+        self._graph, self._log, self._shown, self._ids = graph, graph.log, shown, graph.node_ids()
+        self._index = EventIndex(self._log, graph.num_nodes)
+        self._types = np.zeros(graph.num_nodes, int) if graph.types is None else graph.types
+        times = self._log.times if self._log.times is not None and varies(self._log.times) else None
+        self._timed, self._seconds = times is not None, None if times is None else seconds_in_unit(times)
+        times = np.zeros(len(self._log)) if times is None else times
+        columns = {name: self._log.values[name] for name in measured_values(self._log, settings.max_values)}
+        self._columns = {
+            Tracer.of(self._index, self._types, times, values, settings): (name, np.nanmedian(values))
+            for name, values in (columns or {"": np.ones(len(times))}).items()
+        }
+        self._valued = bool(columns)
+
+    def text(self, kind: str, node: int) -> str | None:
+        """None if the node's events show nothing of this kind."""
+        teller = {
+            kinds.RING: self._ring,
+            kinds.CYCLE: self._cycle,
+            kinds.PASS_THROUGH: self._pass_through,
+            kinds.STRUCTURING: self._structuring,
+            kinds.FAN: self._fan,
+            kinds.TAKEOVER: self._takeover,
+            kinds.LOCKSTEP: self._lockstep,
+            kinds.SHARED_DEVICE: self._shared,
+        }[kind]
+        own = np.r_[self._index.of(node, "out"), self._index.of(node, "in")]
+        tracers = sorted(self._columns, key=lambda it: -np.fmax.reduce(it.levels[own], initial=-np.inf))
+        return next(filter(None, (teller(node, tracer) for tracer in tracers)), None)
+
+    def summary(self, node: int, profiles: Profiles, row: int) -> str:
+        """Its counts, and the statistics of its events that lie furthest from its type's."""
+        sent, received = (len(self._index.of(node, side)) for side in ("out", "in"))
+        z_scores = {name: profiles.z_score(name, row) for name in profiles.measured if reads_events(name)}
+        far = sorted(
+            (name for name in z_scores if abs(z_scores[name]) > MIN_Z_SCORE), key=lambda n: -abs(z_scores[n])
+        )
+        parts = [f"{'high' if z_scores[name] > 0 else 'low'} for its type: {PHRASES[name]}" for name in far]
+        return "; ".join(
+            [f"sent {plural(sent, 'event')} and received {received:,}", *parts[:NAMED_STATISTICS]]
+        )
+
+    def _ring(self, node: int, tracer: Tracer) -> str | None:
+        events = next(tracer.circles(node), None)
+        if events is None:
+            return None
+        members, described = np.unique(self._log.sources[events]), self._described(events, tracer)
+        return (
+            f"one of a ring of {self._count(members)} that sent each other {described}; "
+            f"the others are {self._names(members[members != node])}"
+        )
+
+    def _cycle(self, node: int, tracer: Tracer) -> str | None:
+        path = next(filter(len, (tracer.cycle(node, events) for events in tracer.circles(node))), None)
+        if path is None:
+            return None
+        members = self._log.sources[path]
+        route = " -> ".join(self._shown(self._ids[each]) for each in (*members, members[0]))
+        return f"one of a cycle of {self._count(members)}, in {self._described(path, tracer)}: {route}"
+
+    def _pass_through(self, node: int, tracer: Tracer) -> str | None:
+        total, passed, delay = tracer.passed_on(node)
+        if not self._valued or not passed > 0.3 * total:
+            return None
+        soon = f", each part {within(delay, self._seconds)}" if self._timed else ""
+        senders = self._count(np.unique(self._log.sources[tracer.events(node, "in")]))
+        received = f"received a total {self._shown(self._columns[tracer][0])} of {number(total)}"
+        return f"{received} from {senders}, and sent on {passed / total:.0%}{soon}"
+
+    def _structuring(self, node: int, tracer: Tracer) -> str | None:
+        return self._run(node, tracer, distinct=False, fewest=3)
+
+    def _fan(self, node: int, tracer: Tracer) -> str | None:
+        if text := self._run(node, tracer, distinct=True, fewest=4):
+            return text
+        sink, events = tracer.parallel_paths(node)
+        senders = np.unique(self._log.sources[events])
+        if len(senders) < 3:
+            return None
+        return (
+            f"one of {self._count(senders)} that sent {self._names([sink])} {self._described(events, tracer)}"
+        )
+
+    def _run(self, node: int, tracer: Tracer, distinct: bool, fewest: int) -> str | None:
+        runs = []
+        for side in "out", "in":
+            for window, weight in (WINDOWS[2], 2), (WINDOWS[1], 1.4), (WINDOWS[0], 1):
+                run = tracer.like_run(node, side, window, distinct)
+                count = len(np.unique(self._index.others(run, side))) if distinct else len(run)
+                if count >= fewest:
+                    runs.append((weight * count * (1 + abs(tracer.levels[run].mean())), side, run))
+        if not runs:
+            return None
+        _, side, run = max(runs, key=lambda each: each[0])
+        others = np.unique(self._index.others(run, side))
+        whom = self._names(others) if len(others) <= NAMED_NODES else self._count(others)
+        verb, towards = ("sent", "to") if side == "out" else ("received", "from")
+        return f"{verb} {self._described(run, tracer)}, {towards} {whom}"
+
+    def _takeover(self, node: int, tracer: Tracer) -> str | None:
+        events = tracer.events(node, "out")
+        if len(events) < 2:
+            return None
+        levels = tracer.levels[events]
+        low = np.quantile(levels, 0.5 if levels.max() - np.median(levels) > 0.7 else 0.1)
+        if levels.max() - low > 0.7:
+            # They are split at the widest gap among the higher values.
+            rising = np.sort(levels[levels >= low])
+            cut = rising[np.diff(np.r_[low, rising]).argmax()]
+            large, rest = events[levels >= cut], tracer.values[events[levels < cut]]
+            if len(rest):
+                own = f"its other {plural(len(rest), 'event')}: {span(rest)}"
+                return f"sent {self._described(large, tracer, own)}"
+        run = tracer.like_run(node, "out", WINDOWS[2], distinct=False)
+        return f"sent {self._described(run, tracer)}, of {len(events):,} in all" if len(run) > 3 else None
+
+    def _lockstep(self, node: int, tracer: Tracer) -> str | None:
+        partners = {other: each for other, each in tracer.partners(node).items() if len(each) > 1}
+        if not partners or not self._timed:
+            return None
+        best = max(partners, key=lambda other: len(partners[other]))
+        window = within(tracer.settings.burst_window * tracer.duration, self._seconds)
+        targets = self._count(np.array([*partners[best]]))
+        text = f"acted on the same {targets} as {self._names([best])}, each time {window}"
+        others = np.array([other for other in partners if other != best])
+        return f"{text}; on two or more with {self._count(others)} besides" if len(others) else text
+
+    def _shared(self, node: int, tracer: Tracer) -> str | None:
+        used = np.unique(np.r_[self._log.targets[self._index.of(node, "out")], node])
+        usual = self._usual_users[self._types[used]]
+        at = np.argmax(self._users[used] / usual * (usual < 3))
+        if usual[at] >= 3 or self._users[used[at]] < 4 * usual[at]:
+            return None
+        users = self._count(np.unique(self._log.sources[self._index.of(used[at], "in")]))
+        what = "it is" if used[at] == node else f"uses {self._names([used[at]])}, which is"
+        return f"{what} used by {users} (usually {usual[at]:g})"
+
+    @cached_property
+    def _users(self) -> np.ndarray:
+        pairs = np.unique(self._log.targets.astype(np.int64) << 32 | self._log.sources)
+        return np.bincount(pairs >> 32, minlength=len(self._types))
+
+    @cached_property
+    def _usual_users(self) -> np.ndarray:
+        """The median for each type, among its nodes that have any."""
+        used = (
+            self._users[(self._types == at) & (self._users > 0)] for at in range(int(self._types.max()) + 1)
+        )
+        return np.array([np.median(each) if len(each) else np.inf for each in used])
+
+    def _described(self, events: np.ndarray, tracer: Tracer, against: str | None = None) -> str:
+        """As in "72 events with amount 9,900 (usually 55.6) within 10 hours"."""
+        name, usual = self._columns[tracer]
+        text = plural(len(events), "event")
+        if self._valued:
+            against = against or f"usually {number(usual)}"
+            text += f" with {self._shown(name)} {span(tracer.values[events])} ({against})"
+        timed = self._timed and len(events) > 1
+        return f"{text} {within(np.ptp(tracer.times[events]), self._seconds)}" if timed else text
+
+    def _count(self, nodes: np.ndarray) -> str:
+        types = np.unique(self._types[nodes])
+        named = self._graph.types is not None and len(types) == 1
+        return plural(len(nodes), self._shown(self._graph.type_names[types[0]]) if named else "account")
+
+    def _names(self, nodes: Iterable[int]) -> str:
+        names = sorted(self._shown(self._ids[node]) for node in nodes)
+        more = f" and {len(names) - NAMED_NODES:,} more" if len(names) > NAMED_NODES else ""
+        return ", ".join(names[:NAMED_NODES]) + more

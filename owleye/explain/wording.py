@@ -1,0 +1,56 @@
+"""Numbers, durations and counts as a reason writes them."""
+
+import numpy as np
+
+_UNITS = (("second", 1), ("minute", 60), ("hour", 3600), ("day", 86_400))
+
+
+def plural(count: int, noun: str) -> str:
+    ending = (
+        ""
+        if count == 1
+        else "es"
+        if noun.endswith(("ss", "x", "ch", "sh"))
+        else "s" * (not noun.endswith("s"))
+    )
+    return f"{count:,} {noun}{ending}"
+
+
+def percent(share: float) -> str:
+    return "under 0.1%" if share < 0.001 else f"{share:.1%}"
+
+
+def number(value: float, digits: int = 3) -> str:
+    return f"{value:,.0f}" if 10**digits <= abs(value) * 10 < 1e16 else f"{value:.{digits}g}"
+
+
+def pair(one: float, other: float) -> list[str]:
+    """Two numbers, with as many digits as it takes to tell them apart."""
+    for digits in range(3, 10):
+        texts = [number(one, digits), number(other, digits)]
+        if texts[0] != texts[1]:
+            break
+    return texts
+
+
+def span(values: np.ndarray) -> str:
+    low, high = number(values.min()), number(values.max())
+    return low if low == high else f"{low} to {high}"
+
+
+def seconds_in_unit(times: np.ndarray) -> float | None:
+    """Numbers that are dates from 1973 to 2286, in seconds or a fraction of one, are taken to be so."""
+    middle = float(np.nanmedian(times))
+    return next((1 / scale for scale in (1, 1e3, 1e6, 1e9) if 1e8 <= middle / scale < 1e10), None)
+
+
+def within(length: float, seconds: float | None) -> str:
+    """Rounded up, so that it stays true."""
+    if length == 0:
+        return "at the same time"
+    if seconds is None:
+        step = 10.0 ** (np.floor(np.log10(length)) - 2)
+        rounded = np.ceil(length / step - 1e-6) * step
+        return f"within {number(rounded)} time unit{'s' * int(rounded != 1)}"
+    name, size = next((unit for unit in _UNITS[::-1] if length * seconds >= 2 * unit[1]), _UNITS[0])
+    return f"within {plural(int(np.ceil(length * seconds / size)), name)}"

@@ -1,1 +1,0 @@
-"""The networks, and the dictionaries that they read."""

@@ -1,0 +1,142 @@
+"""The default network: how much better anomalous patterns reconstruct a node's profile than normal ones."""
+
+from collections.abc import Callable, Sequence
+from typing import cast
+
+import numpy as np
+import torch
+from torch import nn
+
+from owleye.kernels import logit_summary
+from owleye.models.config import Config
+from owleye.models.constants import Channel, Constants
+from owleye.models.dictionary import CHANNELS, EVERY_CHANNEL, Dictionary
+from owleye.models.lookup import EncodedPatterns, Lookup, by_distance, with_one
+from owleye.models.network import Network, linear
+from owleye.statistics.catalogue import EVENTS
+from owleye.statistics.profile import MEAN, RANK, VIEWS, Profiler, Profiles
+from owleye.statistics.table import NodeTable
+
+
+class ContrastNetwork(Network):
+    constants: Constants
+
+    def __init__(self, config: Config, constants: Constants | None = None) -> None:
+        super().__init__(config, constants or Constants())
+        self.channels = {channel.name: channel for channel in self.constants.channels}
+        self.inputs = {name: self._inputs(channel) for name, channel in self.channels.items()}
+        width = config.width
+        self.encoders = nn.ModuleList(
+            nn.Sequential(
+                linear(len(values) + len(flags), width),
+                nn.GELU(),
+                linear(width, width),
+                nn.GELU(),
+                linear(width, self.constants.embedding),
+            )
+            for values, flags in self.inputs.values()
+        )
+
+    def _places(self, names: Sequence[str]) -> torch.Tensor:
+        """[VIEWS, names] where these statistics lie in a row."""
+        statistics = self.constants.statistics
+        return torch.arange(VIEWS * len(statistics)).view(VIEWS, -1)[:, [*map(statistics.index, names)]]
+
+    def _inputs(self, channel: Channel) -> tuple[torch.Tensor, torch.Tensor]:
+        """The places whose values a channel reads, and those of which it reads whether they are missing."""
+        own, context = self._places(channel.statistics), self._places(channel.context)
+        flags = own[RANK] if channel.flags_missing else own[RANK, :0]
+        return torch.cat([own[:MEAN].flatten(), context[MEAN]]), flags
+
+    def encoder(self, channel: str) -> nn.Module:
+        return self.encoders[list(self.channels).index(channel)]
+
+    def check(self, dictionaries: Sequence[Dictionary]) -> None:
+        self.encode_patterns(dictionaries, list(self.channels))
+
+    def tabulator(self) -> Profiler:
+        return Profiler(self.constants.statistics, self.constants.profile)
+
+    def channels_for(self, table: NodeTable) -> tuple[str, ...]:
+        inputs = cast(Profiles, table).inputs
+        return tuple(name for name, channel in self.channels.items() if channel.needs in inputs) or (
+            "structure",
+        )
+
+    def own_patterns(
+        self, nodes: np.ndarray, labels: np.ndarray, score: Callable[[np.ndarray], np.ndarray]
+    ) -> np.ndarray:
+        """The first of the sample in each band of the lower scores, which one changed score hardly moves.
+
+        An anomaly among the normal patterns would reconstruct its own kind, and hide it.
+        """
+        constants = self.constants
+        lower = np.argsort(score(nodes), kind="stable")[: int(constants.own_share * (len(nodes) - 1)) + 1]
+        bands = np.array_split(lower, constants.own_bands)
+        return nodes[np.concatenate([np.sort(band)[: constants.own_per_band] for band in bands])]
+
+    def discounts(
+        self, table: NodeTable, channels: Sequence[str], sampled: Callable[[], torch.Tensor]
+    ) -> torch.Tensor:
+        """What a tenth of a graph's nodes do is normal there, and counts for less."""
+        evidence, is_log = sampled(), EVENTS in cast(Profiles, table).inputs
+        usual = evidence.new_tensor([self.channels[name].usual_decile for name in channels])
+        fixed = evidence.new_tensor([self.channels[name].log_discount * is_log for name in channels])
+        return (evidence.quantile(0.9, dim=0) - usual).clamp(0, self.constants.max_discount) + fixed
+
+    def encode(self, rows: torch.Tensor, channel: str) -> torch.Tensor:
+        """A missing statistic enters as 0, which is the median in every view of a node."""
+        values, flags = (rows.index_select(1, places.to(rows.device)) for places in self.inputs[channel])
+        return self.encoder(channel)(torch.cat([values.nan_to_num(), flags.isnan()], dim=1))
+
+    def encode_patterns(
+        self, dictionaries: Sequence[Dictionary], channels: Sequence[str]
+    ) -> list[EncodedPatterns]:
+        """For each channel, the normal patterns and then the anomalous ones."""
+        encoded = []
+        for channel in channels:
+            for role in "normal", "anomalous":
+                groups = {
+                    at: places
+                    for at, dictionary in enumerate(dictionaries)
+                    if dictionary.cases is None and len(places := self._patterns(dictionary, channel, role))
+                }
+                if not groups:
+                    raise ValueError(
+                        f"the model would have no {role} patterns of {channel} to compare nodes with"
+                    )
+                rows = torch.cat([dictionaries[at].rows[places] for at, places in groups.items()])
+                values = self.encode(rows.to(self.device), channel)
+                places_in = tuple(groups), tuple(groups.values())
+                encoded.append(EncodedPatterns(channel, role, by_distance(values), values, *places_in))
+        return encoded
+
+    def _patterns(self, dictionary: Dictionary, channel: str, role: str) -> torch.Tensor:
+        chosen = (dictionary.labels == 1) == (role == "anomalous")
+        if dictionary.channels is not None:
+            chosen &= (dictionary.channels == CHANNELS.index(channel)) | (
+                dictionary.channels == EVERY_CHANNEL
+            )
+        elif role == "anomalous":
+            return torch.zeros(0, dtype=torch.long)
+        if self.channels[channel].needs == EVENTS:  # a plain graph's nodes say nothing about events
+            chosen &= ~dictionary.rows[:, self.inputs[channel][0][0]].isnan()
+        return chosen.nonzero()[:, 0]
+
+    def look_up(self, rows: torch.Tensor, patterns: Sequence[EncodedPatterns], backend: str) -> list[Lookup]:
+        embeddings = {each.channel: self.encode(rows, each.channel) for each in patterns[::2]}
+        lookups = []
+        for each in patterns:
+            query = with_one(embeddings[each.channel])
+            # Eq. 10, normalised across dictionaries: each one's density of patterns around the node.
+            _, mass = logit_summary(query / self.config.temperature, each.keys, each.sizes, backend=backend)
+            similarity = (mass - mass.new_tensor(each.sizes).log()).softmax(dim=1)
+            lookups.append(Lookup(each, embeddings[each.channel], query, similarity))
+        return lookups
+
+    def evidence(self, errors: Sequence[torch.Tensor]) -> torch.Tensor:
+        return torch.stack([*errors[::2]], dim=1) - torch.stack([*errors[1::2]], dim=1)
+
+    def combine(self, evidence: torch.Tensor) -> tuple[torch.Tensor, torch.Tensor]:
+        """Each channel's evidence is the log odds of its own kinds of anomaly, and odds add."""
+        return evidence.logsumexp(dim=1), evidence.softmax(dim=1)

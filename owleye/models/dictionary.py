@@ -1,0 +1,48 @@
+"""Dictionaries of patterns (Eq. 9). A pattern is a row of a node table, so it outlives any fine-tuning."""
+
+from dataclasses import dataclass
+
+import numpy as np
+import torch
+
+from owleye.statistics.table import NodeTable
+
+CHANNELS = ("attributes", "structure", "events")
+EVERY_CHANNEL = -1
+OWN = "this graph"
+KNOWN = "known nodes"
+
+
+@dataclass(frozen=True, eq=False)
+class CaseColumns:
+    """What lets the labelled cases of one graph be used on another graph like it."""
+
+    names: tuple[str, ...]
+    values: torch.Tensor  # [patterns, columns], free of units
+    quantiles: torch.Tensor  # [columns, levels]: how each column was distributed
+
+
+@dataclass(frozen=True, eq=False)
+class Dictionary:
+    name: str
+    rows: torch.Tensor  # [patterns, row width], NaN where a statistic does not apply
+    labels: torch.Tensor  # [patterns] int8: 1 anomalous, 0 normal, or UNLABELLED, which counts as normal
+    nodes: tuple[str, ...]  # what each pattern is called in its source
+    channels: torch.Tensor | None = (
+        None  # [patterns] where each is used: a place in CHANNELS, or EVERY_CHANNEL
+    )
+    kind: str | None = None  # of anomaly, if all the patterns are of one
+    cases: CaseColumns | None = None  # set if the patterns are cases, used only on graphs like their own
+
+    def __len__(self) -> int:
+        return len(self.rows)
+
+    @property
+    def anomalous(self) -> int:
+        return int((self.labels == 1).sum())
+
+    @classmethod
+    def of(cls, name: str, table: NodeTable, nodes: np.ndarray, labels: np.ndarray) -> "Dictionary":
+        """The patterns of some nodes of a table. `labels` has one entry for each of `nodes`."""
+        names = tuple(map(str, table.ids[nodes].tolist()))
+        return cls(name, table.rows(nodes), torch.tensor(labels, dtype=torch.int8), names)

@@ -1,0 +1,75 @@
+"""Brings the contents of an older model file to the current format."""
+
+import json
+
+import torch
+
+# Format 1 named none of this. It is written out in full so that it stays when the defaults change.
+_ATTRIBUTES = [
+    *("filled_columns", "filled_share", "summed_rarity", "mean_rarity", "mean_size", "high_values"),
+    *("row_length", "top_rarity", "top_size", "copies"),
+    *("explained", "isolation", "size_isolation", "direction_isolation", "odd_combination"),
+    *("gap", "gap_isolation", "far_gap", "coherence", "cosine", "far_cosine", "near_far_cosine"),
+    *("affinity", "relative_affinity", "best_cosine", "worst_cosine"),
+]
+_STRUCTURE = [
+    *("degree", "neighbour_degree", "relative_degree", "degree_spread", "return_chance"),
+    *("squares", "shared_neighbours"),
+    *("triangles", "triangles_per_edge", "clustering", "top_support", "loose_edges", "overlap"),
+    *("dissimilar_edges", "bridging_edges", "loose_dissimilar_edges"),
+    *("dissimilar_triangles", "dissimilar_overlap", "bridging_overlap", "unlikely_per_edge"),
+    *("core", "dissimilar_core", "bridging_core", "unlikely_core"),
+]
+_CONTEXT = [
+    *("filled_share", "affinity", "dissimilar_edges", "bridging_edges"),
+    *("degree", "clustering", "loose_edges", "overlap", "core"),
+]
+_CONSTANTS = {
+    "statistics": _ATTRIBUTES + _STRUCTURE,
+    "channels": [
+        {"name": name, "needs": needs, "statistics": statistics, "context": _CONTEXT, "usual_decile": decile}
+        for name, needs, statistics, decile in (
+            ("attributes", "features", _ATTRIBUTES, -0.3),
+            ("structure", "edges", _STRUCTURE, -2.5),
+        )
+    ],
+    "embedding": 16,
+    "max_discount": 2.5,
+    "own_bands": 32,
+    "own_per_band": 8,
+    "own_share": 0.9,
+    "profile": {"per_type": False, "sample_size": 4096},
+    "cases": {
+        "max_anomalous": 1000,
+        "max_normal": 2000,
+        "background": 256,
+        "top_background": 96,
+        "background_weight": 20.0,
+        "max_columns": 64,
+        "cases_to_choose_columns": 50,
+        "ridge": 10.0,
+        "max_offset": 0.0,
+        "fade_margin": 0.75,
+        "bandwidth": 0.6,
+        "gain": 2.0,
+        "details": 15,
+        "detail_weight": 0.5,
+        "reach": 0.12,
+        "reach_with_same_columns": 0.45,
+        "same_distribution": 0.3,
+    },
+}
+
+
+def from_format_1(tensors: dict[str, torch.Tensor], metadata: dict[str, str]) -> None:
+    """In place."""
+    if json.loads(metadata["config"])["preset"] == "paper":
+        metadata["constants"] = json.dumps(None)
+        return
+    metadata["constants"] = json.dumps(_CONSTANTS)
+    for at in range(len(json.loads(metadata["dictionaries"]))):
+        # It had numbers for the attributes of a graph without features, and a channel for normal patterns.
+        rows = tensors[f"dictionary.{at}.rows"].unflatten(1, (4, -1))
+        rows[rows[:, 3, _ATTRIBUTES.index("filled_columns")] == 0, :, : len(_ATTRIBUTES)] = torch.nan
+        if (channels := tensors.get(f"dictionary.{at}.channels")) is not None:
+            channels[tensors[f"dictionary.{at}.labels"] != 1] = -1

@@ -1,1 +1,0 @@
-"""From a graph to its node table. Nothing here has trained parameters."""

@@ -1,0 +1,234 @@
+/* The searches among a log's events that array operations cannot bound. event_lists.py and flow.py call
+ * them with contiguous arrays of the types named here, and say what each result means. */
+#include <Python.h>
+#include <math.h>
+#include <stdint.h>
+
+#define MAX_LENGTH 16 /* of a cycle */
+
+/* Node u's events are starts[u] to starts[u + 1]. `other` is the node at each one's far end. */
+typedef struct {
+    const int64_t *starts;
+    const int32_t *other;
+    const double *time, *level;
+} Lists;
+
+/* When one event follows another: not earlier, at most `window` later, and with a level within
+ * `tolerance`. Only the first `candidates` in time are looked at. */
+typedef struct {
+    double window, tolerance;
+    long long candidates;
+} Step;
+
+/* The events of `node` that may follow one at `time`, as a range. */
+static inline void following(Lists lists, int32_t node, double time, Step step, int64_t *first, int64_t *end) {
+    int64_t low = lists.starts[node], high = lists.starts[node + 1], last = high;
+    while (low < high) {
+        int64_t middle = (low + high) / 2;
+        if (lists.time[middle] < time) low = middle + 1;
+        else high = middle;
+    }
+    if (last > low + step.candidates) last = low + step.candidates;
+    for (high = low; high < last && lists.time[high] - time <= step.window;) high++;
+    *first = low, *end = high;
+}
+
+static inline int alike(double one, double other, Step step) { return fabs(one - other) <= step.tolerance; }
+
+/* For each event, the end of the run of its node's events whose `time` is at most `window` above its own. */
+static void find_window_ends(int64_t nodes, Lists lists, double window, int64_t *ends) {
+    for (int64_t u = 0; u < nodes; u++)
+        for (int64_t e = lists.starts[u], end = e; e < lists.starts[u + 1]; e++) {
+            while (end < lists.starts[u + 1] && lists.time[end] - lists.time[e] <= window) end++;
+            ends[e] = end;
+        }
+}
+
+/* Per node, over all windows: the most counterparts, and the most events with one counterpart. */
+static void count_in_windows(int64_t nodes, Lists lists, double window, double *out, int32_t *seen) {
+    for (int64_t u = 0; u < nodes; u++) {
+        int64_t first = lists.starts[u], distinct = 0;
+        for (int64_t e = first; e < lists.starts[u + 1]; e++) {
+            for (; lists.time[e] - lists.time[first] > window; first++) distinct -= !--seen[lists.other[first]];
+            distinct += !seen[lists.other[e]]++;
+            out[2 * u] = fmax(out[2 * u], (double)distinct);
+            out[2 * u + 1] = fmax(out[2 * u + 1], seen[lists.other[e]]);
+        }
+        for (; first < lists.starts[u + 1]; first++) seen[lists.other[first]] = 0;
+    }
+}
+
+/* For each event, how many of its node's events, from itself on, are like it. */
+static void count_alike(int64_t nodes, Lists lists, Step step, double *out) {
+    for (int64_t u = 0; u < nodes; u++)
+        for (int64_t e = lists.starts[u]; e < lists.starts[u + 1]; e++)
+            for (int64_t next = e; next < lists.starts[u + 1] && next < e + step.candidates; next++) {
+                if (lists.time[next] - lists.time[e] > step.window) break;
+                out[e] += alike(lists.level[e], lists.level[next], step);
+            }
+}
+
+/* Per node, the amount that leaves within the window of its arrival, oldest first. Here `level` holds
+ * amounts, and `left` starts as a copy of those that came in. */
+static void match_amounts(int64_t nodes, Lists in, Lists out, double window, double *left, double *passed) {
+    for (int64_t u = 0; u < nodes; u++) {
+        int64_t oldest = in.starts[u];
+        for (int64_t e = out.starts[u]; e < out.starts[u + 1]; e++) {
+            double wanted = out.level[e];
+            while (wanted > 0 && oldest < in.starts[u + 1] && in.time[oldest] <= out.time[e]) {
+                if (out.time[e] - in.time[oldest] > window) left[oldest] = 0;
+                double taken = fmin(wanted, left[oldest]);
+                passed[u] += taken, wanted -= taken, left[oldest] -= taken;
+                oldest += left[oldest] <= 0;
+            }
+        }
+    }
+}
+
+/* For each incoming event, the delay until the first that follows it to a third node. */
+static void find_delays(int64_t nodes, Lists in, Lists out, Step step, double *delays) {
+    for (int32_t u = 0; u < nodes; u++)
+        for (int64_t e = in.starts[u], next, end; e < in.starts[u + 1]; e++)
+            for (following(out, u, in.time[e], step, &next, &end); next < end; next++)
+                if (out.other[next] != in.other[e] && alike(in.level[e], out.level[next], step)) {
+                    delays[e] = out.time[next] - in.time[e];
+                    break;
+                }
+}
+
+typedef struct {
+    Lists out;
+    Step step;
+    long long longest, budget;
+    int32_t path[MAX_LENGTH];
+    double *found; /* per node: cycles, and the highest level on which one closed */
+} Search;
+
+/* Extend the path of `length` events that ends with event `last`. */
+static void extend(Search *search, int length, int64_t last) {
+    Lists out = search->out;
+    int64_t next, end;
+    search->path[length] = out.other[last];
+    for (following(out, out.other[last], out.time[last], search->step, &next, &end); next < end; next++) {
+        if (search->budget-- <= 0) return;
+        if (!alike(out.level[last], out.level[next], search->step)) continue;
+        int at = 0;
+        while (at <= length && search->path[at] != out.other[next]) at++;
+        if (at == 0 && length >= 2)
+            for (int member = 0; member <= length; member++) {
+                double *found = search->found + 2 * (int64_t)search->path[member];
+                found[1] = found[0]++ ? fmax(found[1], out.level[next]) : out.level[next];
+            }
+        else if (at > length && length + 1 < search->longest) extend(search, length + 1, next);
+    }
+}
+
+static void count_cycles(int64_t nodes, Search search) {
+    long long budget = search.budget;
+    for (int32_t u = 0; u < nodes; u++)
+        for (int64_t e = search.out.starts[u]; e < search.out.starts[u + 1]; e++) {
+            search.path[0] = u, search.budget = budget;
+            extend(&search, 1, e);
+        }
+}
+
+/* Paths u -> middle -> sink. Each of the three gets the most middles that join one u to one sink.
+ * `pairs` holds the events of `out`, with each node's ordered by counterpart. */
+static void count_parallel_paths(int64_t nodes, Lists pairs, Lists out, Step step, double *most, int32_t *scratch) {
+    int32_t *middles = scratch, *latest = scratch + nodes, *sinks = scratch + 2 * nodes;
+    for (int32_t u = 0; u < nodes; u++) {
+        int64_t reached = 0;
+        for (int crediting = 0; crediting < 2; crediting++)
+            for (int64_t e = pairs.starts[u], next, end; e < pairs.starts[u + 1]; e++) {
+                int32_t middle = pairs.other[e];
+                for (following(out, middle, pairs.time[e], step, &next, &end); next < end; next++) {
+                    int32_t sink = out.other[next];
+                    if (sink == u || !alike(pairs.level[e], out.level[next], step)) continue;
+                    if (crediting) {
+                        most[u] = fmax(most[u], middles[sink]);
+                        most[middle] = fmax(most[middle], middles[sink]);
+                        most[sink] = fmax(most[sink], middles[sink]);
+                    } else if (!middles[sink] || latest[sink] != middle) {
+                        if (!middles[sink]++) sinks[reached++] = sink;
+                        latest[sink] = middle;
+                    }
+                }
+            }
+        while (reached) middles[sinks[--reached]] = 0;
+    }
+}
+
+/* Per node: the most targets on which one other node acted within a window of it, and how many nodes did
+ * so on two or more. `places` gives the position in `in` of each event of `pairs`. */
+static void count_lockstep(int64_t nodes, Lists pairs, const int64_t *places, Lists in, Step step, double *out,
+                           int32_t *scratch) {
+    int32_t *shared = scratch, *latest = scratch + nodes, *partners = scratch + 2 * nodes;
+    for (int32_t u = 0; u < nodes; u++) {
+        int64_t met = 0;
+        for (int64_t e = pairs.starts[u]; e < pairs.starts[u + 1]; e++) {
+            int32_t target = pairs.other[e];
+            int64_t first = places[e] - step.candidates, end = places[e] + step.candidates + 1;
+            if (first < in.starts[target]) first = in.starts[target];
+            if (end > in.starts[target + 1]) end = in.starts[target + 1];
+            for (int64_t near = first; near < end; near++) {
+                int32_t v = in.other[near];
+                if (v == u || fabs(in.time[near] - pairs.time[e]) > step.window) continue;
+                if (shared[v] && latest[v] == target) continue;
+                if (!shared[v]++) partners[met++] = v;
+                latest[v] = target;
+            }
+        }
+        while (met) {
+            int32_t *count = shared + partners[--met];
+            out[2 * (int64_t)u] = fmax(out[2 * (int64_t)u], *count);
+            out[2 * (int64_t)u + 1] += *count >= 2;
+            *count = 0;
+        }
+    }
+}
+
+/* Arrays arrive as their addresses. */
+static int address(PyObject *number, void *pointer) {
+    *(void **)pointer = PyLong_AsVoidPtr(number);
+    return !PyErr_Occurred();
+}
+#define LISTS "(O&O&O&O&)"
+#define AT(pointer) address, &(pointer)
+#define LISTS_AT(lists) AT(lists.starts), AT(lists.other), AT(lists.time), AT(lists.level)
+#define STEP_AT(step) &step.window, &step.tolerance, &step.candidates
+#define EXPORT(name, call, format, ...)                                           \
+    static PyObject *name(PyObject *self, PyObject *args) {                       \
+        struct { long long nodes, longest, budget; Lists one, two; Step step; void *a, *b, *c; } p = {0}; \
+        if (!PyArg_ParseTuple(args, "L" format, &p.nodes, __VA_ARGS__)) return NULL; \
+        Py_BEGIN_ALLOW_THREADS call; Py_END_ALLOW_THREADS                         \
+        return Py_BuildValue("");                                                 \
+    }
+
+EXPORT(window_ends, find_window_ends(p.nodes, p.one, p.step.window, p.a), LISTS "dO&", LISTS_AT(p.one),
+       &p.step.window, AT(p.a))
+EXPORT(window_counts, count_in_windows(p.nodes, p.one, p.step.window, p.a, p.b), LISTS "dO&O&", LISTS_AT(p.one),
+       &p.step.window, AT(p.a), AT(p.b))
+EXPORT(like_events, count_alike(p.nodes, p.one, p.step, p.a), LISTS "(ddL)O&", LISTS_AT(p.one), STEP_AT(p.step),
+       AT(p.a))
+EXPORT(passed_on, match_amounts(p.nodes, p.one, p.two, p.step.window, p.a, p.b), LISTS LISTS "dO&O&",
+       LISTS_AT(p.one), LISTS_AT(p.two), &p.step.window, AT(p.a), AT(p.b))
+EXPORT(delays, find_delays(p.nodes, p.one, p.two, p.step, p.a), LISTS LISTS "(ddL)O&", LISTS_AT(p.one),
+       LISTS_AT(p.two), STEP_AT(p.step), AT(p.a))
+EXPORT(cycles,
+       count_cycles(p.nodes, (Search){p.one, p.step, p.longest < MAX_LENGTH ? p.longest : MAX_LENGTH, p.budget, {0}, p.a}),
+       LISTS "(ddL)LLO&", LISTS_AT(p.one), STEP_AT(p.step), &p.longest, &p.budget, AT(p.a))
+EXPORT(parallel_paths, count_parallel_paths(p.nodes, p.one, p.two, p.step, p.a, p.b), LISTS LISTS "(ddL)O&O&",
+       LISTS_AT(p.one), LISTS_AT(p.two), STEP_AT(p.step), AT(p.a), AT(p.b))
+EXPORT(lockstep, count_lockstep(p.nodes, p.one, p.a, p.two, p.step, p.b, p.c), LISTS "O&" LISTS "(ddL)O&O&",
+       LISTS_AT(p.one), AT(p.a), LISTS_AT(p.two), STEP_AT(p.step), AT(p.b), AT(p.c))
+
+#define METHOD(name) {#name, name, METH_VARARGS, NULL}
+static PyMethodDef methods[] = {
+    METHOD(window_ends), METHOD(window_counts), METHOD(like_events),    METHOD(passed_on),
+    METHOD(delays),      METHOD(cycles),        METHOD(parallel_paths), METHOD(lockstep),
+    {NULL, NULL, 0, NULL},
+};
+
+static struct PyModuleDef module = {PyModuleDef_HEAD_INIT, "_events", NULL, 0, methods};
+
+PyMODINIT_FUNC PyInit__events(void) { return PyModule_Create(&module); }

@@ -1,0 +1,171 @@
+"""Runs the blocks of statistics on one graph."""
+
+from collections.abc import Callable, Collection
+from dataclasses import dataclass
+from functools import lru_cache
+from typing import TypeAlias
+
+import numpy as np
+import scipy.sparse as sp
+
+from owleye.data.events import Events, varies
+from owleye.data.graph import Graph
+from owleye.statistics import behaviour, flow, neighbours, structure, timing, values
+from owleye.statistics.catalogue import EDGES, EVENTS, FEATURES, TIMES, VALUES, Statistics
+from owleye.statistics.columns import Columns, free_of_units
+from owleye.statistics.embedding import embed, unit_rows
+from owleye.statistics.event_lists import Log
+from owleye.statistics.messages import Adjacency
+from owleye.statistics.motifs import Edges, edge_dots
+from owleye.statistics.ordering import order_nodes, renumbered
+from owleye.statistics.sampling import row_hashes, scramble
+from owleye.statistics.settings import ProfileSettings
+
+Features: TypeAlias = np.ndarray | sp.csr_matrix
+
+
+@dataclass(frozen=True, eq=False)
+class NodeGroup:
+    """Nodes that are compared with each other: those of one type, or all."""
+
+    nodes: np.ndarray  # ascending
+    has_features: bool
+
+
+class Measurement:
+    """Statistics come in the order of `ordering.nodes`. One that comes again is of another type or column."""
+
+    def __init__(self, graph: Graph, settings: ProfileSettings, salt: int) -> None:
+        self.settings, self.nodes = settings, graph.num_nodes
+        self.groups: list[NodeGroup] = []
+        self._columns: dict[NodeGroup, Columns] = {}
+        hashes = np.zeros(self.nodes, np.uint64)
+        for nodes in _members(graph, settings):
+            features = own_columns(graph.features, nodes)[0]
+            self.groups.append(NodeGroup(nodes, features.shape[1] > 0))
+            if features.shape[1]:
+                self._columns[self.groups[-1]] = columns = free_of_units(features)
+                hashes[nodes] = row_hashes(columns.rarity, np.diff(columns.rarity.indptr), 16)
+        adjacency = Adjacency(*graph.neighbours())
+        self.ordering = order_nodes(adjacency, scramble(hashes + scramble(np.array([salt]))), graph.log)
+        self.adjacency = renumbered(adjacency, self.ordering.nodes)
+        self.places = np.empty(self.nodes, np.int32)  # of each node in that order
+        self.places[self.ordering.nodes] = np.arange(self.nodes, dtype=np.int32)
+
+        log = self._log = graph.log
+        self._values = measured_values(log, settings.max_values) if log else []
+        present = {
+            FEATURES: bool(self._columns),
+            EDGES: graph.num_edges > 0,
+            EVENTS: log is not None,
+            TIMES: log is not None and log.times is not None and varies(log.times),
+            VALUES: bool(self._values),
+        }
+        self.inputs = frozenset(name for name, there in present.items() if there)
+
+    def members(self, group: NodeGroup) -> np.ndarray:
+        """The places of a group's nodes, ascending."""
+        return np.arange(self.nodes) if len(self.groups) == 1 else np.sort(self.places[group.nodes])
+
+    def run(self, blocks: Collection[str]) -> Statistics:
+        """Once only: it lets go of the columns as soon as they are embedded."""
+        edges = Edges(self.adjacency)
+        # How unlike the two ends of each edge are, by their features and by their neighbours'.
+        unlike = np.full((2, len(edges.heads)), 0.5, np.float32)
+        for group in list(self._columns) if {"values", "neighbours", "structure"} & set(blocks) else ():
+            members = self.members(group)
+            for name, found in self._feature_statistics(group, members, edges, unlike):
+                spread = np.full(self.nodes, np.nan, found.dtype)
+                spread[members] = found
+                yield name, spread
+        if "structure" in blocks:
+            yield from structure.degree_statistics(self.adjacency)
+            yield from structure.triangle_statistics(self.adjacency, edges, *unlike)
+        del edges, unlike
+        if self._log:
+            yield from self._event_statistics(self._log.renumbered(self.places), blocks)
+
+    def _feature_statistics(
+        self, group: NodeGroup, members: np.ndarray, all_edges: Edges, unlike: np.ndarray
+    ) -> Statistics:
+        columns, nodes = self._columns.pop(group), self.ordering.nodes[members]
+        order = np.searchsorted(group.nodes, nodes) if len(self.groups) > 1 else nodes
+        for name, found in values.value_statistics(columns):
+            yield name, found[order]
+        embedding = embed(columns, self.ordering.by_features[group.nodes], order)
+        del columns
+        by_features, by_node = self.ordering.by_features[nodes], self.ordering.by_node[nodes]
+        yield from values.isolation_statistics(embedding, by_features)
+
+        adjacency = self.adjacency.among(members)
+        edges = all_edges if adjacency is self.adjacency else Edges(adjacency)
+        direction = embedding.direction
+        cosines = edge_dots(direction, edges.tails, edges.heads)
+        yield from neighbours.neighbour_statistics(embedding, by_node, adjacency, edges, cosines)
+
+        numbers = np.full(self.nodes, -1, np.int32)
+        numbers[members] = np.arange(len(members))
+        inside = (numbers[all_edges.tails] >= 0) & (numbers[all_edges.heads] >= 0)
+        ends = numbers[all_edges.tails[inside]], numbers[all_edges.heads[inside]]
+        cosines = cosines if edges is all_edges else edge_dots(direction, *ends)
+        unlike[0, inside] = neighbours.dissimilarity(direction, by_features, cosines)
+        around = adjacency.mean(direction)
+        around = unit_rows(around - around.mean(axis=0, dtype=np.float64).astype(np.float32))
+        unlike[1, inside] = neighbours.dissimilarity(around, by_node, edge_dots(around, *ends))
+
+    def _event_statistics(self, events: Events, blocks: Collection[str]) -> Statistics:
+        # An event with no time, or no value, is left out of just the blocks that need one.
+        gapless = {name for name in self._values if not np.isnan(events.values[name]).any()}
+        any_value = next((name for name in self._values if name in gapless), None)
+        timed = TIMES in self.inputs
+        all_timed = timed and events.times is not None and not np.isnan(events.times).any()
+
+        @lru_cache(maxsize=1)
+        def log(with_times: bool, column: str | None) -> Log:
+            return Log.of(events, self.nodes, with_times, column)
+
+        if "counts" in blocks:
+            yield from behaviour.count_statistics(
+                log(all_timed, any_value), [*map(self.members, self.groups)]
+            )
+        steps: list[tuple[str, Callable[[Log, ProfileSettings], Statistics], bool, str | None]] = [
+            ("time", timing.time_statistics, timed, any_value),
+            ("paths", flow.path_statistics, timed, any_value),
+            ("coordination", flow.coordination_statistics, timed, any_value),
+        ]
+        for column in self._values:
+            steps += [
+                ("trends", timing.trend_statistics, timed, column),
+                ("flow", flow.flow_statistics, timed, column),
+                ("amounts", behaviour.amount_statistics, all_timed, column),
+            ]
+        for block, measure, with_times, value in steps:
+            if block in blocks:
+                yield from measure(log(with_times, value), self.settings)
+
+
+def _members(graph: Graph, settings: ProfileSettings) -> list[np.ndarray]:
+    if graph.types is None or not (settings.per_type or graph.listed_type):
+        return [np.arange(graph.num_nodes)]
+    return [np.flatnonzero(graph.types == at) for at in np.unique(graph.types)]
+
+
+def own_columns(features: Features, nodes: np.ndarray) -> tuple[Features, np.ndarray]:
+    """The features of one type's nodes, and which columns they are. Those of other types do not vary."""
+    if len(nodes) == features.shape[0]:
+        return features, np.arange(features.shape[1])
+    rows = features[nodes]
+    varies = rows.max(axis=0) != rows.min(axis=0)
+    columns = np.flatnonzero(varies.toarray() if sp.issparse(varies) else varies)
+    return rows[:, columns], columns
+
+
+def measured_values(log: Events, most: int) -> list[str]:
+    """The columns of the events that are measured: those with the most distinct values, and no flags."""
+    if len(log.values) == 1:
+        return [name for name, each in log.values.items() if varies(each)]
+    distinct = {name: len(np.unique(each[~np.isnan(each)])) for name, each in log.values.items()}
+    fewest = 3 if max(distinct.values(), default=0) > 2 else 2
+    return sorted((name for name in distinct if distinct[name] >= fewest), key=lambda n: (-distinct[n], n))[
+        :most
+    ]

@@ -1,0 +1,35 @@
+"""A log's events as columns of its nodes, for whatever reads columns and not events."""
+
+from dataclasses import replace
+
+import numpy as np
+import scipy.sparse as sp
+
+from owleye.data.graph import Graph
+
+MAX_VALUES = 32  # columns of the events; a longer list is an embedding, whose totals say little
+_LARGEST = np.finfo(np.float32).max
+
+
+def with_totals(graph: Graph) -> Graph:
+    """With more features: each node's count of events, and each value's total and largest, out and in."""
+    log, nodes = graph.log, graph.num_nodes
+    if log is None or not log.values:
+        return graph
+    sides = {"out": log.sources, "in": log.targets}
+    totals = {f"count {side}": np.bincount(ends, minlength=nodes) for side, ends in sides.items()}
+    for name, values in list(log.values.items())[:MAX_VALUES]:
+        for side, ends in sides.items():
+            largest = np.full(nodes, -np.inf)
+            np.maximum.at(largest, ends, np.where(np.isnan(values), -np.inf, values))
+            totals[f"{name} total {side}"] = np.bincount(ends, np.nan_to_num(values), nodes)
+            totals[f"{name} largest {side}"] = np.where(np.isinf(largest), 0, largest)
+    added = np.column_stack([each.clip(-_LARGEST, _LARGEST).astype(np.float32) for each in totals.values()])
+    own = graph.features
+    features = sp.hstack([own, added], "csr") if sp.issparse(own) else np.hstack([own, added])
+    return replace(graph, features=features, columns=(*column_names(graph), *totals))
+
+
+def column_names(graph: Graph) -> tuple[str, ...]:
+    width = graph.features.shape[1]
+    return graph.columns or tuple(f"column {at} of {width}" for at in range(width))

@@ -1,0 +1,77 @@
+"""Statistics of a node's features, against those of all the nodes of its type."""
+
+import numpy as np
+import torch
+
+from owleye.statistics.catalogue import Statistics
+from owleye.statistics.columns import Columns
+from owleye.statistics.embedding import Embedding, lengths, row_sums
+from owleye.statistics.sampling import Keys, row_hashes
+
+ANCHOR_GROUPS = 16
+ANCHORS_IN_GROUP = 32
+CHUNK = 2048
+
+
+def value_statistics(columns: Columns) -> Statistics:
+    """How far out a node's values lie in their columns."""
+    rarity, size = columns.rarity, columns.size
+    nodes, width = rarity.shape
+    tails, distance = np.abs(rarity.data), np.abs(size.data)
+    filled = row_sums(rarity, np.ones_like(tails))
+    each = 1 / np.where(filled > 0, filled, np.nan)
+    yield "filled_columns", np.log1p(filled)
+    yield "filled_share", filled / max(width, 1)
+    yield "summed_rarity", np.log1p(row_sums(rarity, tails))
+    yield "mean_rarity", row_sums(rarity, tails) * each
+    yield "mean_size", row_sums(size, distance) * each
+    yield "high_values", row_sums(rarity, rarity.data) * each
+    yield "row_length", np.log1p(row_sums(size, np.sinh(np.minimum(distance, 20)) ** 2))
+    for name, entries in ("top_rarity", tails), ("top_size", distance):
+        top = np.zeros(nodes, np.float32)
+        np.maximum.at(top, rarity.indices, entries)
+        yield name, top
+    _, which, counts = np.unique(
+        row_hashes(size, np.arange(width), 4096), return_inverse=True, return_counts=True
+    )
+    yield "copies", np.log(counts[which])
+
+
+def isolation_statistics(embedding: Embedding, keys: Keys) -> Statistics:
+    """How far a node's features lie from other nodes', wherever those are in the graph."""
+    yield "explained", embedding.explained
+    yield "isolation", anchor_distance(embedding.rarity, keys)
+    yield "size_isolation", anchor_distance(embedding.size, keys)
+    yield "direction_isolation", anchor_distance(embedding.direction, keys)
+    rows = embedding.rarity
+    variances, axes = np.linalg.eigh((rows.T @ rows).astype(np.float64) / len(rows))
+    whitening = axes / np.sqrt(variances + 0.01 * variances.sum() / max(len(variances), 1) + 1e-6)
+    yield "odd_combination", np.log1p(lengths(rows @ whitening.astype(np.float32)))
+
+
+def anchor_distance(rows: np.ndarray, keys: Keys) -> np.ndarray:
+    """Log distance to the nearest node of a small sample, averaged over several samples.
+
+    Small samples seldom hold a member of a rare group, so a tight group of outliers cannot hide itself.
+    """
+    if len(rows) < 2 or not rows.shape[1]:
+        return np.zeros(len(rows), np.float32)
+    samples = keys.disjoint_samples(ANCHOR_GROUPS, ANCHORS_IN_GROUP)
+    chosen = samples.ravel()
+    points = torch.from_numpy(rows)
+    anchors = points[chosen]
+    offsets = anchors.square().sum(1, keepdim=True)
+    offsets[torch.from_numpy(chosen < 0)] = torch.inf
+    # A sampled node must not match itself, nor must its twins, or the choice among them would show.
+    twins = keys.twins
+    own = np.flatnonzero(np.isin(twins, twins[chosen[chosen >= 0]]))
+    out = points.new_empty(len(rows))
+    for start in range(0, len(rows), CHUNK):
+        chunk = points[start : start + CHUNK]
+        squared = torch.addmm(offsets, anchors, chunk.T, alpha=-2)
+        inside = own[slice(*np.searchsorted(own, [start, start + CHUNK]))]
+        itself = (twins[chosen, None] == twins[inside]) & (chosen >= 0)[:, None]
+        squared[itself.argmax(0), inside - start] = torch.inf
+        nearest = squared.view(*samples.shape, len(chunk)).amin(0) + chunk.square().sum(1)
+        out[start : start + CHUNK] = nearest.clamp_(min=0).add_(0.01).sqrt_().mean(0)
+    return out.log_().numpy()

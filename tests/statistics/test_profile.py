@@ -1,0 +1,42 @@
+import networkx as nx
+import numpy as np
+import pytest
+import scipy.sparse as sp
+
+from owleye import as_graph
+from owleye.statistics import columns
+from owleye.statistics.profile import Profiler
+from owleye.statistics.sampling import Keys
+from owleye.statistics.values import anchor_distance
+
+
+def test_rarity_and_size_by_hand():
+    # The median is 3, and the typical distance from it 2.
+    measured = columns.free_of_units(np.array([[1], [2], [3], [5], [103]], np.float32))
+    rarity = [-np.log(5), -np.log(5 / 3), 0, np.log(5 / 3), np.log(5)]
+    np.testing.assert_allclose(measured.rarity.toarray()[:, 0], rarity, rtol=1e-6)
+    np.testing.assert_allclose(measured.size.toarray()[:, 0], np.arcsinh([-1, -0.5, 0, 1, 50]), rtol=1e-6)
+
+
+def test_sparse_columns_stay_sparse_and_blocks_do_not_show(monkeypatch):
+    features = sp.random(300, 200, 0.02, "csr", np.float32, 0)
+    whole = columns.free_of_units(features)
+    monkeypatch.setattr(columns, "BLOCK_ENTRIES", 50)
+    for split in columns.free_of_units(features), columns.free_of_units(features.toarray()):
+        assert split.rarity.nnz == features.nnz
+        assert (split.rarity != whole.rarity).nnz == (split.size != whole.size).nnz == 0
+
+
+def test_a_sampled_node_does_not_match_itself():
+    rows = np.random.default_rng(0).normal(size=(40, 3)).astype(np.float32)
+    rows[7] = 100
+    distances = np.exp(anchor_distance(rows, Keys(*[np.arange(40, dtype=np.uint64)] * 2)))
+    assert distances[7] == pytest.approx(100 * 3**0.5, rel=0.02)
+
+
+def test_statistics_can_be_read_back():
+    network = nx.karate_club_graph()
+    (profiles,) = Profiler(("degree", "triangles")).profiles(as_graph(nx.to_scipy_sparse_array(network)))
+    for name, expected in ("degree", dict(network.degree)), ("triangles", nx.triangles(network)):
+        found = [round(np.expm1(profiles.statistic(name, node)[0])) for node in network]
+        assert found == list(expected.values())
