@@ -10,6 +10,7 @@ import copy
 from collections import Counter
 from collections.abc import Callable
 from dataclasses import replace
+from itertools import islice
 from typing import cast
 from unittest.mock import patch
 
@@ -64,6 +65,41 @@ def invariance(detector: OwlEye, read: Read) -> None:
         print(f"{graph.name}: nodes {shuffled:.4f}, columns {columns:.4f}, units {min(units):.4f}")
 
 
+def stability(detector: OwlEye, read: Read) -> None:
+    """The share of the flags that stay after one more edge: the mean and the lowest of ten random edges."""
+    rng, logs = (
+        np.random.default_rng(0),
+        [synthetic.generate_log(5000, layout=name).graph for name in synthetic.LOG_LAYOUTS],
+    )
+    for graph in *map(read, TEST), *logs:
+        flags, old, kept = detector.predict(graph), graph.directed_edges(), []
+        for _ in range(10):
+            more = old.take(np.r_[np.arange(len(old)), rng.integers(len(old))])
+            more.targets[-1] = rng.choice(old.targets)
+            changed = Graph.from_events(
+                more, graph.num_nodes, graph.features, types=graph.types, type_names=graph.type_names
+            )
+            kept.append((detector.predict(changed) & flags).sum() / flags.sum())
+        print(f"{graph.name}: {np.mean(kept):.1%}, {min(kept):.1%}")
+
+
+def logs(detector: OwlEye, read: Read) -> None:
+    """Each family alone in ten new logs: mean AUPRC, and how often the leading reason names its kind."""
+    for name, family in synthetic.LOG_FAMILIES.items():
+        layout = {"review_burst": "reviews", "takeover": "cards", "shared_device": "cards"}.get(
+            name, "payments"
+        )
+        backgrounds = (synthetic.background_log(2000, layout=layout, seed=seed) for seed in range(100))
+        suited = (each for each in backgrounds if name != "shared_device" or "device" in each.type_names)
+        found, named = [], []
+        for seed, background in enumerate(islice(suited, 10)):
+            graph = synthetic.plant(background, [name], rate=0.02, seed=seed).graph
+            found.append(evaluate(detector, graph).auprc)
+            reasons = (it.reasons[0] for it in explain(detector.analyse(graph), np.flatnonzero(graph.labels)))
+            named += [reason.kind == family.kind for reason in reasons]
+        print(f"{name} in {layout}: {np.mean(found):.1%}, {np.mean(named):.1%}")
+
+
 def sampling(detector: OwlEye, read: Read) -> None:
     """Mean AUPRC on the test graphs when the hash that picks the sampled nodes is salted. Scoring uses 0."""
     graphs, means = list(map(read, TEST)), []
@@ -107,7 +143,9 @@ def reasons(detector: OwlEye, read: Read) -> None:
         print(f"{name}: {of_all}, {right / max(table[1].sum(), 1):.1%} of {table[1].sum()} flagged")
 
 
-CHECKS = {check.__name__: check for check in (continual, invariance, sampling, injected, reasons)}
+CHECKS = {
+    check.__name__: check for check in (continual, invariance, stability, sampling, injected, reasons, logs)
+}
 
 
 def main() -> None:

@@ -2,7 +2,7 @@
 
     python -m bench.scale [CASE...] [--folder DIR]
 
-Each graph is generated once, as a DGL binary, and scored in a process of its own.
+Each graph is generated once, as a DGL binary or a Parquet log, and scored in a process of its own.
 """
 
 import argparse
@@ -29,6 +29,10 @@ class Case:
     width: int
     words: int = 0  # entries in a row, if the features are sparse
     star: bool = False
+    log: bool = False  # the edges are events with a time and an amount, in a Parquet file
+
+    def file(self, folder: Path, name: str) -> Path:
+        return folder / f"{name}.{'parquet' if self.log else 'bin'}"
 
 
 CASES = {
@@ -37,11 +41,14 @@ CASES = {
     "star": Case(1_000_001, 1_000_000, 32, star=True),
     "sparse": Case(200_000, 2_000_000, 50_000, words=50),
     "t-social": Case(5_800_000, 73_000_000, 10),
+    "log-tenth": Case(100_000, 1_000_000, 0, log=True),
+    "log": Case(1_000_000, 10_000_000, 0, log=True),
 }
 
 
 def generate(case: Case, path: Path) -> None:
     import numpy as np
+    import pandas as pd
     import scipy.sparse as sp
 
     import owleye
@@ -52,6 +59,11 @@ def generate(case: Case, path: Path) -> None:
     else:  # a power law of exponent 2.5, with the hubs scattered among the node numbers
         numbers = rng.permutation(case.nodes).astype(np.int32)
         ends = [numbers[(rng.random(case.edges) ** 3 * case.nodes).astype(np.int32)] for _ in range(2)]
+    if case.log:
+        times, amounts = rng.integers(90 * 86_400, size=case.edges), rng.lognormal(4, 1, case.edges).round(2)
+        return pd.DataFrame(
+            {"payer": ends[0], "payee": ends[1], "time": times, "amount": amounts}
+        ).to_parquet(path)
     if case.words:
         words = (rng.random(case.nodes * case.words) ** 2 * case.width).astype(np.int32)
         entries = np.ones(len(words), np.float32), words, np.arange(case.nodes + 1) * case.words
@@ -98,7 +110,7 @@ def main() -> None:
     if unknown := set(given.cases) - set(CASES):
         parser.error(f"no such case: {', '.join(unknown)}")
     if given.step:
-        path = given.folder / f"{given.cases[0]}.bin"
+        path = CASES[given.cases[0]].file(given.folder, given.cases[0])
         return generate(CASES[given.cases[0]], path) if given.step == "generate" else score(path)
 
     with tempfile.TemporaryDirectory() as scratch:
@@ -107,7 +119,7 @@ def main() -> None:
         print("| case | seconds | nodes a second | peak GB | " + " | ".join(STAGES) + " |")
         for name in given.cases or CASES:
             step = [sys.executable, "-m", "bench.scale", name, "--folder", str(folder), "--step"]
-            if not (folder / f"{name}.bin").exists():
+            if not CASES[name].file(folder, name).exists():
                 subprocess.run([*step, "generate"], check=True)
             began = time.perf_counter()
             figures = json.loads(subprocess.check_output([*step, "score"]))

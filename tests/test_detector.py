@@ -10,6 +10,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from hypothesis.extra.numpy import arrays
 from scipy.stats import spearmanr
+from sklearn.base import clone
 
 from owleye import Graph, OwlEye, memory, synthetic
 from owleye._dgl import dgl
@@ -209,3 +210,39 @@ def test_the_callers_torch_mode_does_not_matter(detector, planted, mode, tmp_pat
         found = OwlEye.load(tmp_path / "m").explain(planted.graph, torch.tensor(3), {1: 1})[0]
         assert len(OwlEye("paper", width=4, patterns=9, steps=1).fit([planted.graph]).losses) == 1
     assert found.score == pytest.approx(expected.score, abs=1e-3)
+
+
+def test_new_labels_need_no_profiling_and_leave_the_analysis_as_it_was(detector, planted, monkeypatch):
+    known = {1: 1, 2: 0, 3: 1}
+    first, expected = (
+        detector.analyse(planted.graph, {5: 1}),
+        detector.decision_function(planted.graph, known),
+    )
+    before = first.scores.copy()
+    monkeypatch.setattr(type(detector.model.network), "tabulator", None)
+    np.testing.assert_array_equal(first.with_known(known).scores, expected)
+    np.testing.assert_array_equal(first.scores, before)
+
+
+def test_an_analysis_is_a_data_frame(shipped, planted):
+    analysis = shipped.analyse(planted.graph)
+    frame = analysis.to_frame(contamination=0.1)
+    assert list(frame) == ["node", "score", "rank", "flagged", "type"]
+    assert frame.node.tolist() == list(range(600)) and frame.flagged.sum() == 60
+    assert frame.sort_values("rank").node[:5].tolist() == analysis.top(5).tolist()
+
+
+def test_parameters_work_as_in_scikit_learn(shipped, planted):
+    paper = OwlEye("paper", width=8, seed=3)
+    assert clone(paper).get_params() == paper.get_params() and clone(paper).config.width == 8
+    assert paper.set_params(tau=2.0).config.tau == 2
+    assert paper.set_params(preset="default").get_params() == OwlEye(seed=3).get_params()
+    with pytest.raises(ValueError, match="wdth"):
+        paper.set_params(wdth=3)
+    scores = shipped.decision_function(planted.graph)
+    np.testing.assert_allclose(
+        shipped.set_params(backend="reference").decision_function(planted.graph), scores, atol=1e-2
+    )
+    for untrained in clone(shipped), shipped.set_params(width=8):
+        with pytest.raises(ValueError, match="not trained"):
+            untrained.decision_function(planted.graph)

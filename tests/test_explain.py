@@ -42,6 +42,19 @@ def test_the_weights_shown_rebuild_the_score(detector, planted, known):
         assert json.loads(json.dumps(explanation.to_dict()))["node"] == node
 
 
+def test_the_weights_shown_rebuild_the_score_of_each_type_in_a_log(shipped):
+    graph = synthetic.generate_log(300, layout="cards", seed=1).graph
+    explanations = shipped.explain(graph, ["merchant-2", "customer-7"], {"customer-1": 1, "customer-2": 0})
+    assert [(each.node, each.type) for each in explanations] == [
+        ("merchant-2", "merchant"),
+        ("customer-7", "customer"),
+    ]
+    assert [list(each.shifts) for each in explanations] == [[], ["known nodes"]]
+    for each in explanations:
+        assert rebuilt_score(each, shipped.config) == pytest.approx(each.score, rel=1e-3, abs=1e-3)
+        assert all(it.node.startswith(each.type) for it in each.resembles if it.dictionary == "this graph")
+
+
 def test_reasons_use_the_users_names_and_numbers(shipped):
     graph = synthetic.background(800, features="vectors", width=8, seed=1)
     features = graph.features.copy()

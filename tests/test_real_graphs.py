@@ -28,11 +28,19 @@ def percent(results):
 
 def test_zero_shot_accuracy(shipped, graphs):
     results = [evaluate(shipped, graph) for graph in graphs.values()]
-    assert (percent(results) >= (80, 40)).all()
+    assert (percent(results) >= (86, 49)).all()
     assert (percent(results[3:]) >= (76, 25)).all()  # the organic ones
     for graph, result in zip(graphs.values(), results, strict=True):
         forest = -IsolationForest(random_state=0).fit(graph.features).score_samples(graph.features)
         assert result.auroc >= measure(graph.labels, forest).auroc - 0.03, graph.name
+
+
+@pytest.mark.parametrize(("name", "auprc"), [("cards_may", 0.7), ("amlsim", 0.5)])
+def test_zero_shot_accuracy_on_logs(shipped, data, name, auprc):
+    folder = data.parent / "real" / "logs" / name
+    if not folder.is_dir():
+        pytest.skip(f"no real/logs/{name} beside OWLEYE_DATA")
+    assert evaluate(shipped, folder).auprc >= auprc
 
 
 def test_ten_shot_accuracy(shipped, graphs):

@@ -1,6 +1,6 @@
 """What is unusual about a node's events, in plain words. Each text states only what its search has found."""
 
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Iterator
 from functools import cached_property
 
 import numpy as np
@@ -17,6 +17,7 @@ from owleye.statistics.settings import ProfileSettings
 
 NAMED_NODES = 3
 NAMED_STATISTICS = 2
+MIN_JUMP = 0.7  # between levels: values twice as large
 MIN_Z_SCORE = 1.0  # of a statistic that is named
 
 
@@ -92,49 +93,42 @@ class EventReasons:
         return f"{received} from {senders}, and sent on {passed / total:.0%}{soon}"
 
     def _structuring(self, node: int, tracer: Tracer) -> str | None:
-        return self._run(node, tracer, distinct=False, fewest=3)
+        return max(self._runs(node, tracer, distinct=False, fewest=3), default=(0, None))[1]
 
     def _fan(self, node: int, tracer: Tracer) -> str | None:
-        if text := self._run(node, tracer, distinct=True, fewest=4):
-            return text
+        found = list(self._runs(node, tracer, distinct=True, fewest=4))
         sink, events = tracer.parallel_paths(node)
-        senders = np.unique(self._log.sources[events])
-        if len(senders) < 3:
-            return None
-        return (
-            f"one of {self._count(senders)} that sent {self._names([sink])} {self._described(events, tracer)}"
-        )
+        if len(senders := np.unique(self._log.sources[events])) >= 3:
+            text = f"one of {self._count(senders)} that sent {self._described(events, tracer)}"
+            found.append(
+                (len(senders) * (1 + tracer.levels[events].mean()), f"{text}, to {self._names([sink])}")
+            )
+        return max(found, default=(0, None))[1]
 
-    def _run(self, node: int, tracer: Tracer, distinct: bool, fewest: int) -> str | None:
-        runs = []
-        for side in "out", "in":
-            for window, weight in (WINDOWS[2], 2), (WINDOWS[1], 1.4), (WINDOWS[0], 1):
+    def _runs(self, node: int, tracer: Tracer, distinct: bool, fewest: int) -> Iterator[tuple[float, str]]:
+        """Runs of like events, each with how much it stands out. A short one counts for more."""
+        for side, verb, towards in ("out", "sent", "to"), ("in", "received", "from"):
+            for window, weight in zip(WINDOWS, (1, 1.4, 2), strict=True):
                 run = tracer.like_run(node, side, window, distinct)
-                count = len(np.unique(self._index.others(run, side))) if distinct else len(run)
-                if count >= fewest:
-                    runs.append((weight * count * (1 + abs(tracer.levels[run].mean())), side, run))
-        if not runs:
-            return None
-        _, side, run = max(runs, key=lambda each: each[0])
-        others = np.unique(self._index.others(run, side))
-        whom = self._names(others) if len(others) <= NAMED_NODES else self._count(others)
-        verb, towards = ("sent", "to") if side == "out" else ("received", "from")
-        return f"{verb} {self._described(run, tracer)}, {towards} {whom}"
+                others = np.unique(self._index.others(run, side))
+                if (count := len(others) if distinct else len(run)) >= fewest:
+                    whom = self._names(others) if len(others) <= NAMED_NODES else self._count(others)
+                    text = f"{verb} {self._described(run, tracer)}, {towards} {whom}"
+                    yield weight * count * (1 + abs(tracer.levels[run].mean())), text
 
     def _takeover(self, node: int, tracer: Tracer) -> str | None:
         events = tracer.events(node, "out")
         if len(events) < 2:
             return None
-        levels = tracer.levels[events]
-        low = np.quantile(levels, 0.5 if levels.max() - np.median(levels) > 0.7 else 0.1)
-        if levels.max() - low > 0.7:
-            # They are split at the widest gap among the higher values.
-            rising = np.sort(levels[levels >= low])
-            cut = rising[np.diff(np.r_[low, rising]).argmax()]
-            large, rest = events[levels >= cut], tracer.values[events[levels < cut]]
-            if len(rest):
-                own = f"its other {plural(len(rest), 'event')}: {span(rest)}"
-                return f"sent {self._described(large, tracer, own)}"
+        # Its events are split at the widest gap between values, and rather among the high than the low.
+        events = events[np.argsort(tracer.levels[events], kind="stable")]
+        gaps, lowest = np.diff(tracer.levels[events]), len(events) // 8
+        rest, large = np.split(
+            events, [lowest + (gaps * np.linspace(0.5, 1, len(gaps)))[lowest:].argmax() + 1]
+        )
+        if np.median(tracer.levels[large]) - np.median(tracer.levels[rest]) > MIN_JUMP:
+            own = f"its other {plural(len(rest), 'event')}: {span(tracer.values[rest])}"
+            return f"sent {self._described(large, tracer, own)}"
         run = tracer.like_run(node, "out", WINDOWS[2], distinct=False)
         return f"sent {self._described(run, tracer)}, of {len(events):,} in all" if len(run) > 3 else None
 

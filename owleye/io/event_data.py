@@ -16,6 +16,10 @@ from owleye.io.fields import describe_labels, looks_like_ids
 
 MAX_RELATIONS = 200
 MAX_UNNAMED_VALUES = 4  # among more columns than this, those named like an amount are the values
+LABEL_RULE = (
+    "from events to nodes: the source of an anomalous event is anomalous, its target is unlabelled, "
+    "and other nodes of the sources' types are normal if they have a normal event"
+)
 
 
 class EventData:
@@ -105,17 +109,11 @@ class EventData:
             self.skip(self.labels[0], "the nodes have labels of their own")
         elif self.labels is not None:
             labels = _labels_of_sources(graph, events, self.labels[1])
-            notes += [describe_labels(self.labels[0], labels), f"labels: {LABEL_RULE}"]
+            notes += [describe_labels(self.labels[0], labels), f"labels, {LABEL_RULE}"]
         notes += [
             f"edge columns not used ({why}): {listing(names, None)}" for why, names in self._unused.items()
         ]
         return replace(graph, labels=labels, notes=(*graph.notes, *notes))
-
-
-LABEL_RULE = (
-    "they are on the events; a node is anomalous if it is the source of an anomalous event, "
-    "unlabelled if it is only the target of one, and otherwise normal if it acts or could"
-)
 
 
 def _labels_of_sources(graph: Graph, events: Events, labels: np.ndarray) -> np.ndarray:

@@ -88,10 +88,9 @@ class Constants:
     channels: tuple[Channel, ...] = _CHANNELS
     embedding: int = 16
     max_discount: float = 2.5
-    # The scored graph's own normal patterns: so many from each of some equal bands of its lower scores.
-    own_bands: int = 32
-    own_per_band: int = 8
-    own_share: float = 0.9  # of the nodes, which are trusted to be normal
+    # The scored graph's own normal patterns come from the share of its nodes that score lowest.
+    own_patterns: int = 1024
+    own_share: float = 0.9
     profile: ProfileSettings = field(default_factory=ProfileSettings)
     cases: CaseSettings = field(default_factory=CaseSettings)
 

@@ -35,8 +35,7 @@ _CONSTANTS = {
     ],
     "embedding": 16,
     "max_discount": 2.5,
-    "own_bands": 32,
-    "own_per_band": 8,
+    "own_patterns": 1024,
     "own_share": 0.9,
     "profile": {"per_type": False, "sample_size": 4096},
     "cases": {

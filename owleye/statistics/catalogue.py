@@ -148,6 +148,8 @@ BLOCKS = (
         _out_and_in(
             recent_level="recent values {sent}, against earlier ones",
             surge="run of values {sent} above its own median",
+            surge_share="share of its high values {sent} that fall in one run",
+            shift="values {sent} in a short time, against all its others",
             like_burst="most like values {sent} in a short time",
             like_burst_level="size of the like values {sent} in a short time",
         ),

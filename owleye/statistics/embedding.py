@@ -11,7 +11,7 @@ from owleye.statistics.sampling import Keys, scramble
 
 AXES = 64
 FITTED_NODES = 30_000
-POWER_STEPS = 3
+POWER_STEPS = 8
 
 
 @dataclass(frozen=True, eq=False)

@@ -79,7 +79,9 @@ class Measurement:
                 spread[members] = found
                 yield name, spread
         if "structure" in blocks:
-            yield from structure.degree_statistics(self.adjacency)
+            yield from structure.degree_statistics(
+                self.adjacency, self.ordering.by_node.twins[self.ordering.nodes]
+            )
             yield from structure.triangle_statistics(self.adjacency, edges, *unlike)
         del edges, unlike
         if self._log:

@@ -10,6 +10,7 @@ from owleye.data.events import Events
 from owleye.statistics.messages import Adjacency
 from owleye.statistics.sampling import Keys, scramble
 
+HOPS = 4  # nodes that are alike this far out are twins
 COARSE, FINE = 16, 1024  # quantiles into which the events' times and values are divided
 
 
@@ -28,15 +29,17 @@ def order_nodes(adjacency: Adjacency, features: np.ndarray, log: Events | None) 
     far = _neighbour_sums(adjacency, near)
     # Degrees enter the hash by their magnitude, or an edge at a hub would change all its neighbours'.
     surroundings = scramble(degree) + _neighbour_sums(adjacency, scramble(np.frexp(adjacency.degree)[1]))
-    detail = _neighbour_sums(adjacency, scramble(near + scramble(degree)))
+    detail = features + scramble(degree)
     for ends, coarse, fine in _event_hashes(log) if log else ():
         np.add.at(surroundings, ends, coarse)
         np.add.at(detail, ends, fine)
+    for _ in range(HOPS):
+        detail = scramble(detail + _neighbour_sums(adjacency, scramble(detail)))
     nodes = np.lexsort((detail, far, near, features, degree))
 
     _, which, copies = np.unique(features, return_inverse=True, return_counts=True)
     contents = np.where(copies[which] > 1, scramble(features + surroundings), features)
-    by_node = Keys.of(contents, nodes, scramble(features + scramble(surroundings)) + detail)
+    by_node = Keys.of(contents, nodes, detail)
     return Ordering(nodes, Keys.of(features, nodes, features), by_node)
 
 

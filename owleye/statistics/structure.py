@@ -4,13 +4,13 @@ import numpy as np
 
 from owleye.statistics.catalogue import Statistics
 from owleye.statistics.messages import Adjacency
-from owleye.statistics.motifs import Edges, two_step_walks
+from owleye.statistics.motifs import MAX_WALKED_NEIGHBOURS, Edges, two_step_walks
 
 CORE_ROUNDS = 4
 CORE_BUDGET = 10  # edges that a node can keep at full weight
 
 
-def degree_statistics(adjacency: Adjacency) -> Statistics:
+def degree_statistics(adjacency: Adjacency, twins: np.ndarray) -> Statistics:
     degree = adjacency.degree.astype(np.float32)
     linked = np.where(degree > 0, np.float32(1), np.float32(np.nan))
     logged = np.log1p(degree)
@@ -21,8 +21,14 @@ def degree_statistics(adjacency: Adjacency) -> Statistics:
     yield "degree_spread", (adjacency.mean(logged**2) - around**2) * linked
     yield "return_chance", np.log(adjacency.mean(1 / np.maximum(degree, 1)) * linked)
     walks, squares, most = two_step_walks(adjacency)
-    yield "squares", np.log1p(4 * squares / np.maximum(walks, 1)) * linked
-    yield "shared_neighbours", np.log1p(most) * linked
+    # A hub's list may be cut between twins, and which of them it keeps must not show.
+    beside_hub = np.flatnonzero(adjacency.sum((degree > MAX_WALKED_NEIGHBOURS).astype(np.float32)))
+    _, twin = np.unique(twins[beside_hub], return_inverse=True)
+    for name, counts in ("squares", 4 * squares / np.maximum(walks, 1)), ("shared_neighbours", most.copy()):
+        highest = np.zeros(len(twin), np.float32)
+        np.maximum.at(highest, twin, counts[beside_hub])
+        counts[beside_hub] = highest[twin]
+        yield name, np.log1p(counts) * linked
 
 
 def triangle_statistics(

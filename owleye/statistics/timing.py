@@ -50,6 +50,14 @@ def trend_statistics(log: Log, settings: ProfileSettings) -> Statistics:
         sums = np.r_[0, np.cumsum(excess)]
         surge = lists.max(sums[lists.window_ends(lists.times, settings.flow_window)] - sums[:-1])
         yield f"{side}_surge", np.log1p(surge) * np.where(lists.counts > 1, 1, np.nan)
+        yield f"{side}_surge_share", surge / (lists.sum(excess) + 1)
+
+        # A two-sample statistic, which holds even if a burst outnumbers the rest and so sets the median.
+        ends = lists.window_ends(lists.times, settings.burst_window)
+        inside, counts = ends - np.arange(len(ends)), lists.each(lists.counts)
+        sums = np.r_[0, np.cumsum(levels - lists.each(lists.mean(levels)))]
+        balance = np.where(inside < counts, inside * (1 - inside / counts), np.nan)
+        yield f"{side}_shift", np.arcsinh(lists.max((sums[ends] - sums[:-1]) / np.sqrt(balance)))
 
         alike = np.zeros(len(levels))
         step = settings.burst_window, settings.similar_value, settings.max_like_events

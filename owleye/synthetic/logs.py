@@ -78,7 +78,7 @@ def _with_sessions(part: np.ndarray, habits: Habits) -> np.ndarray:
 def _recurring(
     sources: np.ndarray, targets: np.ndarray, phases: np.ndarray, amounts: np.ndarray, habits: Habits
 ) -> np.ndarray:
-    period = habits.rng.choice([14, 30, 30]) / habits.days
+    period = min(habits.rng.choice([14, 30, 30]) / habits.days, 0.34)
     times = (phases[:, None] + np.arange(int(1 / period) + 1)) * period
     wobble = 1 + habits.rng.choice([0, 0.03]) * habits.rng.normal(size=times.shape)
     return _part(sources[:, None], targets[:, None], times, amounts[:, None] * wobble)

@@ -15,6 +15,7 @@ from owleye.synthetic.logs import DAY
 NODES = (700, 7000)
 ACCOUNTS = (300, 3000)
 MAX_EVENTS = 50_000
+VICTIM = "victim"  # who pays a mule: not to blame, but no example of normal either
 # Takeovers are the commonest fraud and the most varied. Review bursts have the reviews to themselves.
 FAMILY_WEIGHTS = {"takeover": 3.0, "review_burst": 0.4, "shared_device": 3.0}
 MAX_ENTRIES = 500_000  # of the feature matrix: it bounds the time that one graph takes
@@ -76,7 +77,14 @@ def planted_log(rng: np.random.Generator) -> synthetic.Planted:
     weights = np.array([FAMILY_WEIGHTS.get(name, 1.0) for name in allowed])
     count = rng.integers(min(len(allowed), 4)) + 1
     families = rng.choice(allowed, count, replace=False, p=weights / weights.sum()).tolist()
-    return synthetic.plant(graph, families, rate=0.003 + 0.09 * rng.beta(1, 2), seed=seed)
+    planted = synthetic.plant(graph, families, rate=0.003 + 0.09 * rng.beta(1, 2), seed=seed)
+    before, after = (
+        np.bincount(each.directed_edges().sources, minlength=graph.num_nodes)
+        for each in (graph, planted.graph)
+    )
+    return replace(
+        planted, families=np.where((after > before) & (planted.families == ""), VICTIM, planted.families)
+    )
 
 
 def _piece(graph: Graph, nodes: int, rng: np.random.Generator) -> Graph:

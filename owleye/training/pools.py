@@ -16,7 +16,7 @@ from owleye.models.dictionary import CHANNELS, EVERY_CHANNEL, Dictionary
 from owleye.progress import track
 from owleye.statistics.profile import RANK, VIEWS, Z_SCORE, Profiler, Profiles
 from owleye.synthetic import FAMILIES, LOG_FAMILIES, Planted
-from owleye.training.curriculum import planted_graph, planted_log
+from owleye.training.curriculum import VICTIM, planted_graph, planted_log
 
 NORMAL = "planted: normal"
 NORMAL_IN_LOGS = "planted: normal in logs"
@@ -113,7 +113,7 @@ def labelled_pool(name: str, graph: Graph, labels: np.ndarray, constants: Consta
 
 
 def _anomalies(families: np.ndarray, rng: np.random.Generator) -> Iterator[tuple[str, np.ndarray]]:
-    planted = np.flatnonzero(families != "")
+    planted = np.flatnonzero((families != "") & (families != VICTIM))
     chosen = rng.choice(planted, PLANTED_ANOMALIES) if len(planted) else planted
     return ((family, chosen[families[chosen] == family]) for family in np.unique(families[chosen]))
 

@@ -30,7 +30,17 @@ def ours(path):
     write_graph(Graph.from_adjacency(A, wide, Y, ids=list("abcdefghijkl")), path)
 
 
+def log(path):
+    graph = dgl.heterograph({("u", "a", "v"): A.nonzero(), ("u", "b", "u"): ([0], [11])})
+    graph.edges["a"].data.update(
+        time=torch.arange(graph.num_edges("a")), w=torch.ones(graph.num_edges("a"), 2)
+    )
+    dgl.save_graphs(str(path), [graph], formats=["csc"])
+
+
 WRITERS = {
+    "log.bin": log,
+    "our_log.bin": lambda path: (log(path), write_graph(read_graph(path, node_type="v"), path)),
     "hetero.bin": hetero,
     "ours.bin": ours,
     "plain.mat": lambda path: scipy.io.savemat(path, {"A": A, "X": X, "gnd": Y}),
@@ -134,5 +144,5 @@ def test_a_missing_file_a_wrong_folder_and_a_misplaced_option_are_named(tmp_path
         read_graph(tmp_path)
     with pytest.raises(InputError, match=r"absent\.csv: no such file"):
         read_graph(write("e.csv", CSV), nodes=tmp_path / "absent.csv")
-    with pytest.raises(InputError, match="--node-type does not apply to a table"):
-        read_graph(tmp_path / "e.csv", node_type="user")
+    with pytest.raises(InputError, match="--index does not apply to a table"):
+        read_graph(tmp_path / "e.csv", index=0)

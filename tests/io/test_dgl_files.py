@@ -114,23 +114,13 @@ def test_relations_are_merged(typed, edges_of):
     assert edges_of(graph) == {(0, 1), (2, 3)}
 
 
-def test_a_node_type_must_be_named_and_keeps_its_own_edges(typed, edges_of):
-    edges = {("user", "follows", "user"): ([0], [3]), ("user", "buys", "item"): ([0, 1], [7, 7])}
-    assert edges_of(typed(edges, node_type="user")) == {(0, 3)}
-    for node_type in (None, "shop"):
-        with pytest.raises(ValueError, match="'item', 'user'"):
-            typed(edges, node_type=node_type)
-
-
-def test_a_type_with_no_edges_of_its_own_is_joined_through_shared_neighbours(typed, edges_of):
-    edges = {("user", "buys", "item"): ([0, 1, 2], [7, 7, 5]), ("item", "sold by", "user"): ([5], [3])}
-    assert edges_of(typed(edges, node_type="user")) == {(0, 1), (2, 3)}
-
-
-def test_a_neighbour_that_everyone_shares_joins_no_one(typed, edges_of):
-    graph = typed({("user", "buys", "item"): ([*range(5000), 0, 1], [0] * 5000 + [1, 1])}, node_type="user")
-    assert edges_of(graph) == {(0, 1)}
-    assert any("leaving out 1 neighbours" in note for note in graph.notes)
+def test_a_chosen_node_type_comes_first_and_no_link_is_dropped(typed, edges_of):
+    edges = {("user", "follows", "user"): ([0], [3]), ("user", "buys", "item"): ([0, 1], [1, 1])}
+    graph = typed(edges, node_type="user")
+    assert (edges_of(graph), graph.num_listed) == ({(0, 3), (0, 5), (1, 5)}, 4)
+    assert typed(edges).node_types().tolist() == ["item"] * 2 + ["user"] * 4
+    with pytest.raises(ValueError, match="'item', 'user'"):
+        typed(edges, node_type="shop")
 
 
 @pytest.mark.parametrize("ids", [None, ["007", "NA", "é\n", "", "\0"], [2**62, -1, 0, 1, 2]])

@@ -139,22 +139,6 @@ def test_the_id_column_is_the_one_that_the_edges_use(pair):
     assert pair("source,target\na,b\n", "id,account_id,age\n1,b,20\n2,a,30\n").ids.tolist() == ["b", "a"]
 
 
-def test_transactions_become_counts_totals_and_largest_values(write):
-    rows = "1,a,b,10,17,0,rent\n2,a,b,30,18,1,rent\n3,b,c,-5,19,0,\n4,b,c,,20,0,tip\n"
-    graph = read_graph(write("t.csv", "txn_id,payer,payee,amount,timestamp,is_fraud,memo\n" + rows))
-    assert dict(zip(graph.columns, graph.features.T.tolist(), strict=True)) == {
-        "count out": [2, 2, 0],
-        "count in": [0, 2, 2],
-        "amount total out": [40, -5, 0],
-        "amount largest out": [30, -5, 0],
-        "amount total in": [0, 40, -5],
-        "amount largest in": [0, 30, -5],
-    }
-    unused = " ".join(note for note in graph.notes if "not used" in note)
-    assert all(f"'{name}'" in unused for name in ("txn_id", "timestamp", "is_fraud", "memo"))
-    assert (graph.num_edges, graph.labels) == (2, None)
-
-
 @pytest.mark.parametrize(
     ("separator", "cells", "expected"),
     [

@@ -1,12 +1,18 @@
+import json
+from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
+import pandas as pd
 import pytest
 import torch
+from safetensors import safe_open
 from safetensors.torch import save_file
+from scipy.stats import spearmanr
 
-from owleye import OwlEye
+from owleye import Graph, OwlEye, read_graph, synthetic
 from owleye.models import files
+from owleye.models.constants import Constants
 
 RELEASED = Path(__file__).parents[1] / "released"
 
@@ -27,13 +33,81 @@ def test_the_shipped_model_is_small():
     assert files.SHIPPED.stat().st_size <= 5_000_000
 
 
-@pytest.mark.parametrize("preset", ["default", "paper"])
-def test_format_1_files_open_and_score_as_when_they_were_saved(preset):
+def format_1(name):
+    return OwlEye.load(RELEASED / f"format-1-{name}.safetensors")
+
+
+def test_a_format_1_paper_model_scores_as_when_it_was_saved():
     saved = np.load(RELEASED / "format-1.npz")
-    scores = OwlEye.load(RELEASED / f"format-1-{preset}.safetensors").decision_function(
-        (saved["adjacency"], saved["features"])
+    detector, graph = format_1("paper"), (saved["adjacency"], saved["features"])
+    np.testing.assert_allclose(detector.decision_function(graph), saved["paper"], rtol=1e-3)
+    without = detector.remove_patterns("march").decision_function(graph)
+    assert not np.allclose(without, saved["paper"], rtol=1e-3, atol=0)
+
+
+def test_a_format_1_default_model_keeps_its_cases():
+    saved = np.load(RELEASED / "format-1.npz")
+    detector, graph = format_1("default"), (saved["adjacency"], saved["features"])
+    assert spearmanr(detector.decision_function(graph), saved["default"])[0] > 0.99
+    assert spearmanr(detector.remove_patterns("march").decision_function(graph), saved["default"])[0] < 0.9
+
+
+def test_the_model_shipped_in_format_1_ranks_graphs_and_logs_as_it_did():
+    saved, detector = np.load(RELEASED / "format-1-shipped.npz"), format_1("shipped")
+    log = pd.DataFrame({name: saved[f"log_{name}"] for name in ("payer", "payee", "amount", "time")})
+    log = read_graph(log, nodes=pd.DataFrame({"id": range(300)}))
+    assert spearmanr(detector.decision_function(log), saved["log_with_cases"])[0] > 0.95
+    detector.remove_patterns("may")
+    assert spearmanr(detector.decision_function(log), saved["log_with_cases"])[0] < 0.5
+    graph = Graph.from_edges(*saved["edges"], 500, saved["features"])
+    for name, given in ("graph", graph), ("bare", replace(graph, features=None)), ("log", log):
+        assert spearmanr(detector.decision_function(given), saved[name])[0] > 0.95, name
+
+
+@pytest.mark.parametrize("name", ["default", "paper", "shipped"])
+def test_a_format_1_model_opens_whole_and_can_be_saved_and_tuned(name, planted, tmp_path):
+    detector = format_1(name)
+    with safe_open(RELEASED / f"format-1-{name}.safetensors", "pt") as file:
+        entries = json.loads(file.metadata()["dictionaries"])
+        labels = [file.get_tensor(f"dictionary.{at}.labels").tolist() for at in range(len(entries))]
+    detector.save(tmp_path / "m")
+    again = OwlEye.load(tmp_path / "m")
+    assert [each.labels.tolist() for each in again.dictionaries] == labels
+    assert [
+        (each.name, list(each.nodes), each.cases and list(each.cases.names)) for each in again.dictionaries
+    ] == [(each["name"], each["nodes"], each["columns"]) for each in entries]
+    np.testing.assert_array_equal(
+        again.decision_function(planted.graph), detector.decision_function(planted.graph)
     )
-    np.testing.assert_allclose(scores, saved[preset], rtol=0.02, atol=0.02)
+    if name != "shipped":  # which would plant 60 graphs
+        log = synthetic.generate_log(200, seed=0).graph
+        assert np.isfinite(again.finetune(log, steps=2).decision_function(log)).all()
+
+
+def test_a_file_names_its_statistics_and_holds_its_constants(shipped, tmp_path):
+    log = synthetic.generate_log(300, seed=0).graph
+    network, before = shipped.model.network, shipped.decision_function(log)
+    assert network.constants == Constants()
+    network.constants = replace(
+        network.constants, profile=replace(network.constants.profile, burst_window=0.2)
+    )
+    shipped.save(tmp_path / "m")
+    with safe_open(tmp_path / "m", "pt") as file:
+        metadata = file.metadata()
+    assert (
+        metadata["format_version"] == "2" and "like_cycles" in json.loads(metadata["constants"])["statistics"]
+    )
+    after = OwlEye.load(tmp_path / "m").decision_function(log)
+    np.testing.assert_array_equal(after, shipped.decision_function(log))
+    assert not np.allclose(after, before, atol=0.1)
+
+
+def test_only_the_statistics_that_a_model_names_are_computed(monkeypatch):
+    monkeypatch.setattr("owleye.statistics.measuring.Log", None)
+    log = synthetic.generate_log(200, seed=0).graph
+    assert len(format_1("shipped").analyse(log).profiles[0].measured) == 50
+    with pytest.raises(AttributeError):
+        OwlEye.load().analyse(log)
 
 
 def test_every_cut_or_flipped_file_is_refused(paper_file, tmp_path):

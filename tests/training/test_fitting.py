@@ -17,6 +17,7 @@ SMALL = {
 @pytest.fixture(autouse=True)
 def small_planted_graphs(monkeypatch):
     monkeypatch.setattr(curriculum, "NODES", (200, 400))
+    monkeypatch.setattr(curriculum, "ACCOUNTS", (100, 200))
 
 
 def test_default_training_learns_to_find_anomalies_in_another_graph(planted):
@@ -25,6 +26,14 @@ def test_default_training_learns_to_find_anomalies_in_another_graph(planted):
     other = synthetic.generate(800, features="words", families=["clique", "swapped"], seed=9).graph
     assert np.mean(detector.losses[-20:]) < 0.8 * np.mean(detector.losses[:20])
     assert evaluate(detector, other).auroc > 0.85
+
+
+def test_default_training_learns_logs_and_a_labelled_log_becomes_a_dictionary(planted):
+    ours, other = (synthetic.generate_log(500, families=["ring", "mule"], seed=seed).graph for seed in (1, 2))
+    settings = {"width": 32, "patterns": 16, "planted_graphs": 20}
+    trained, untrained = (OwlEye(steps=steps, **settings).fit([planted.graph, ours]) for steps in (150, 0))
+    assert evaluate(trained, other).auprc > max(0.7, evaluate(untrained, other).auprc + 0.1)
+    assert [each.name for each in trained.dictionaries].count("synthetic log") == 1
 
 
 def test_paper_training_lowers_its_loss(planted):

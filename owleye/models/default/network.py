@@ -66,14 +66,12 @@ class ContrastNetwork(Network):
     def own_patterns(
         self, nodes: np.ndarray, labels: np.ndarray, score: Callable[[np.ndarray], np.ndarray]
     ) -> np.ndarray:
-        """The first of the sample in each band of the lower scores, which one changed score hardly moves.
+        """The first of the sample that do not score high, so that one changed score changes one at most.
 
         An anomaly among the normal patterns would reconstruct its own kind, and hide it.
         """
-        constants = self.constants
-        lower = np.argsort(score(nodes), kind="stable")[: int(constants.own_share * (len(nodes) - 1)) + 1]
-        bands = np.array_split(lower, constants.own_bands)
-        return nodes[np.concatenate([np.sort(band)[: constants.own_per_band] for band in bands])]
+        scores = score(nodes)
+        return nodes[scores <= np.quantile(scores, self.constants.own_share)][: self.constants.own_patterns]
 
     def discounts(
         self, table: NodeTable, channels: Sequence[str], sampled: Callable[[], torch.Tensor]
