@@ -32,13 +32,13 @@ SEEDS = range(5)
 
 def continual(detector: OwlEye, read: Read) -> None:
     """AUPRC on half of a graph: alone, with the other half's patterns, and with an unrelated graph's."""
-    strangers = [copy.copy(detector).add_patterns(read(name)) for name in ("test/cora", "train/tolokers")]
+    unrelated = [copy.copy(detector).add_patterns(read(name)) for name in ("test/cora", "train/tolokers")]
     for graph in read("test/amazon"), read("train/yelpchi"):
         runs = []
         for seed in SEEDS:
             order = np.random.default_rng(seed).permutation(graph.num_nodes)
             first, second = graph.subgraph(order[::2]), graph.subgraph(order[1::2])
-            models = detector, copy.copy(detector).add_patterns(first), *strangers
+            models = detector, copy.copy(detector).add_patterns(first), *unrelated
             runs.append([100 * evaluate(model, second, seed=seed).auprc for model in models])
         print(
             graph.name,

@@ -100,6 +100,21 @@ def test_planted_logs_are_ranked_well(shipped, layout):
     assert np.mean([each.auprc for each in results]) > 0.7
 
 
+def test_a_cycle_among_customers_who_otherwise_pay_only_shops(shipped):
+    rng = np.random.default_rng(0)
+    shopping = events(
+        rng.integers(300, size=3000),
+        rng.integers(1000, 1040, 3000),
+        rng.lognormal(4, 1, 3000),
+        START + rng.uniform(-1000, 1000, 3000) * HOUR,
+    )
+    graph = read_graph(pd.concat([shopping, CASES["cycle"][0]]))
+    analysis = shipped.analyse(graph)
+    assert graph.type_names == ("payer", "payee")
+    assert sorted(graph.ids[analysis.top(4)]) == [100, 101, 102, 103]
+    assert explain(analysis, analysis.top(1))[0].reasons[0].kind == "cycle"
+
+
 def test_a_shared_device_connects_its_customers(shipped):
     rng = np.random.default_rng(0)
     customers = rng.integers(500, size=5000)

@@ -86,6 +86,9 @@ def add(
     detector.add_patterns(graph, name).save(destination)
     say(*summary(graph))
     added = detector.dictionaries[-1]
+    if len(graph.type_names) > 1:
+        kind = graph.node_types()[graph.locate(added.nodes[:1])[0]]
+        say(f"Only the type {kind!r} was added; add another with --node-type")
     say(
         f"Wrote {destination}, with {len(added):,} patterns ({added.anomalous:,} anomalous) as {added.name!r}"
     )

@@ -35,6 +35,9 @@ class Reading:
         Option(help="The type of node in each end column, as in customer,terminal; or one for all."),
     ] = None
     time: Annotated[str | None, Option(help="The column or key that holds the events' times.")] = None
+    value: Annotated[
+        list[str] | None, Option(help="A column or key that holds the events' values. May be repeated.")
+    ] = None
     id: Annotated[str | None, Option(help="The node table's id column.")] = None
     label: Annotated[str | None, Option(help="The column or key that holds labels, of nodes or events.")] = (
         None

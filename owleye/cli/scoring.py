@@ -56,6 +56,8 @@ def score(
     ranking.flagged_count(1, contamination)
     detector, graph = running.load(model), reading.read(path)
     analysis = detector.analyse(graph, io.read_known(known, graph) if known else None)
+    if unlisted := int((analysis.known[graph.num_listed :] >= 0).sum()):
+        say(f"{unlisted:,} known nodes are not of the type {graph.listed_type!r}, and change nothing")
     guarded = 0
     with ExitStack() as stack:
         if report:  # it takes its place only once the scores are written too

@@ -9,7 +9,7 @@ import numpy as np
 from owleye.data.checks import MAX_COUNT, as_array, checked_codes, checked_indices
 
 MIRRORED_SHARE = 0.9
-MIRROR_SAMPLE = 1000
+_ODD = np.uint64(0x9E3779B97F4A7C15)
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -71,7 +71,7 @@ class Events:
         if not self.values or not len(self):
             return False
         if not any(map(varies, self.values.values())):
-            return len(np.unique(self._pairs(slice(None), reverse=False))) < len(self)
+            return len(np.unique(self._pairs(reverse=False))) < len(self)
         return not self._mirrored()
 
     def _mirrored(self) -> bool:
@@ -79,19 +79,19 @@ class Events:
         balance = np.bincount(self.sources, minlength=nodes) - np.bincount(self.targets, minlength=nodes)
         if np.abs(balance).sum() > 2 * (1 - MIRRORED_SHARE) * len(self):
             return False
-        sample = slice(None, None, len(self) // MIRROR_SAMPLE + 1)
-        wanted = self._pairs(sample, reverse=True)
-        replying = np.bincount(self.targets[sample], minlength=nodes) > 0
-        found = np.flatnonzero(replying[self.sources])
-        found = found[np.isin(self._pairs(found, reverse=False), wanted)]
-        values = np.nan_to_num(next(filter(varies, self.values.values())))
-        there = set(zip(self._pairs(found, reverse=False).tolist(), values[found].tolist(), strict=True))
-        back = [each in there for each in zip(wanted.tolist(), values[sample].tolist(), strict=True)]
-        return bool(np.mean(back) >= MIRRORED_SHARE)
+        # A hash of each event, and of the one that would mirror it.
+        contents = np.zeros(len(self), np.uint64)
+        for values in self.values.values():
+            contents = contents * _ODD + (np.nan_to_num(values) + 0.0).view(np.uint64)
+        contents ^= contents >> 32
+        own, back = (
+            np.sort(contents + self._pairs(reverse).view(np.uint64) * _ODD) for reverse in (False, True)
+        )
+        return bool((own.take(own.searchsorted(back), mode="clip") == back).mean() >= MIRRORED_SHARE)
 
-    def _pairs(self, chosen: slice | np.ndarray, reverse: bool) -> np.ndarray:
+    def _pairs(self, reverse: bool) -> np.ndarray:
         one, other = (self.targets, self.sources) if reverse else (self.sources, self.targets)
-        return one[chosen].astype(np.int64) << 32 | other[chosen]
+        return one.astype(np.int64) << 32 | other
 
     def take(self, chosen: np.ndarray) -> "Events":
         """The events at some indices, or under a mask."""

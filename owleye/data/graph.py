@@ -212,17 +212,16 @@ class Graph:
         if len(missing):
             shown = ", ".join(repr(str(names[i])) for i in missing[:5])
             more = f" and {len(missing) - 5:,} more" if len(missing) > 5 else ""
-            raise ValueError(f"{self.name} has no node {shown}{more}{self.naming_hint()}")
+            raise ValueError(f"{self.name} has no node {shown}{more}{self.naming_hint(names[missing[0]])}")
         return indices
 
-    def naming_hint(self) -> str:
+    def naming_hint(self, name: object) -> str:
         """The end of a message about a node that was not found."""
         if self.ids is None:
             return f"; its nodes are numbered 0 to {self.num_nodes - 1}"
-        last = str(self.ids[-1])
-        if self.types is not None and last.startswith(f"{self.type_names[self.types[-1]]}:"):
-            return f"; its types share ids, so write a node as {last!r}"
-        return ""
+        spelled = [f"{kind}:{name}" for kind in self.type_names]
+        found = [repr(each) for each, at in zip(spelled, self.find(spelled), strict=True) if at >= 0]
+        return f"; write {' or '.join(found)}" if found else ""
 
     def subgraph(self, indices: Any) -> "Graph":
         """The nodes at `indices`, in that order, with the events among them. They keep their names."""

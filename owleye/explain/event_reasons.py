@@ -8,7 +8,7 @@ import numpy as np
 from owleye import kinds
 from owleye.data.events import varies
 from owleye.data.graph import Graph
-from owleye.explain.tracing import WINDOWS, EventIndex, Tracer
+from owleye.explain.tracing import MAX_MATCHED, WINDOWS, EventIndex, Tracer
 from owleye.explain.wording import number, plural, seconds_in_unit, span, within
 from owleye.statistics.catalogue import PHRASES, reads_events
 from owleye.statistics.measuring import measured_values
@@ -66,7 +66,8 @@ class EventReasons:
         )
 
     def _ring(self, node: int, tracer: Tracer) -> str | None:
-        events = next(tracer.circles(node), None)
+        closed = (each for each in tracer.circles(node) if len(tracer.cycle(node, each, in_time_order=False)))
+        events = next(closed, None)
         if events is None:
             return None
         members, described = np.unique(self._log.sources[events]), self._described(events, tracer)
@@ -76,7 +77,10 @@ class EventReasons:
         )
 
     def _cycle(self, node: int, tracer: Tracer) -> str | None:
-        path = next(filter(len, (tracer.cycle(node, events) for events in tracer.circles(node))), None)
+        path = next(
+            filter(len, (tracer.cycle(node, events, in_time_order=True) for events in tracer.circles(node))),
+            None,
+        )
         if path is None:
             return None
         members = self._log.sources[path]
@@ -84,11 +88,19 @@ class EventReasons:
         return f"one of a cycle of {self._count(members)}, in {self._described(path, tracer)}: {route}"
 
     def _pass_through(self, node: int, tracer: Tracer) -> str | None:
-        total, passed, delay = tracer.passed_on(node)
-        if not self._valued or not passed > 0.3 * total:
+        came, went = tracer.transfers(node, "in"), tracer.transfers(node, "out")
+        whole = (
+            tracer.is_whole(node, "in")
+            and tracer.is_whole(node, "out")
+            and len(came) + len(went) <= MAX_MATCHED
+        )
+        if not self._valued or not whole or (tracer.values[np.r_[came, went]] < 0).any():
             return None
-        soon = f", each part {within(delay, self._seconds)}" if self._timed else ""
-        senders = self._count(np.unique(self._log.sources[tracer.events(node, "in")]))
+        total, (passed, delay) = sum(tracer.values[came].tolist()), tracer.passed_on(came, went)
+        if not passed > 0.3 * total:
+            return None
+        soon = f", each part {self._within(delay)}" if self._timed else ""
+        senders = self._count(np.unique(self._log.sources[came]))
         received = f"received a total {self._shown(self._columns[tracer][0])} of {number(total)}"
         return f"{received} from {senders}, and sent on {passed / total:.0%}{soon}"
 
@@ -97,11 +109,14 @@ class EventReasons:
 
     def _fan(self, node: int, tracer: Tracer) -> str | None:
         found = list(self._runs(node, tracer, distinct=True, fewest=4))
-        sink, events = tracer.parallel_paths(node)
+        events = tracer.gathered(node)
         if len(senders := np.unique(self._log.sources[events])) >= 3:
             text = f"one of {self._count(senders)} that sent {self._described(events, tracer)}"
             found.append(
-                (len(senders) * (1 + tracer.levels[events].mean()), f"{text}, to {self._names([sink])}")
+                (
+                    len(senders) * (1 + tracer.levels[events].mean()),
+                    f"{text}, to {self._names(self._log.targets[events[:1]])}",
+                )
             )
         return max(found, default=(0, None))[1]
 
@@ -118,11 +133,11 @@ class EventReasons:
 
     def _takeover(self, node: int, tracer: Tracer) -> str | None:
         events = tracer.events(node, "out")
-        if len(events) < 2:
+        if len(events) < 3 or not tracer.is_whole(node, "out"):
             return None
         # Its events are split at the widest gap between values, and rather among the high than the low.
         events = events[np.argsort(tracer.levels[events], kind="stable")]
-        gaps, lowest = np.diff(tracer.levels[events]), len(events) // 8
+        gaps, lowest = np.diff(tracer.levels[events]), max(len(events) // 6, 1)
         rest, large = np.split(
             events, [lowest + (gaps * np.linspace(0.5, 1, len(gaps)))[lowest:].argmax() + 1]
         )
@@ -133,11 +148,12 @@ class EventReasons:
         return f"sent {self._described(run, tracer)}, of {len(events):,} in all" if len(run) > 3 else None
 
     def _lockstep(self, node: int, tracer: Tracer) -> str | None:
-        partners = {other: each for other, each in tracer.partners(node).items() if len(each) > 1}
-        if not partners or not self._timed:
+        met = tracer.partners(node) if self._timed else {}
+        partners = {other: each for other, each in met.items() if len(each) > 1}
+        if not partners:
             return None
         best = max(partners, key=lambda other: len(partners[other]))
-        window = within(tracer.settings.burst_window * tracer.duration, self._seconds)
+        window = self._within(tracer.settings.burst_window * tracer.duration)
         targets = self._count(np.array([*partners[best]]))
         text = f"acted on the same {targets} as {self._names([best])}, each time {window}"
         others = np.array([other for other in partners if other != best])
@@ -174,7 +190,19 @@ class EventReasons:
             against = against or f"usually {number(usual)}"
             text += f" with {self._shown(name)} {span(tracer.values[events])} ({against})"
         timed = self._timed and len(events) > 1
-        return f"{text} {within(np.ptp(tracer.times[events]), self._seconds)}" if timed else text
+        return f"{text} {self._within(np.ptp(tracer.times[events]))}" if timed else text
+
+    def _within(self, length: float) -> str:
+        return "on the same day" if length == 0 and self._by_day else within(length, self._seconds)
+
+    @cached_property
+    def _by_day(self) -> bool:
+        times = self._log.times
+        return (
+            times is not None
+            and self._seconds is not None
+            and not np.nan_to_num(times * self._seconds % 86_400).any()
+        )
 
     def _count(self, nodes: np.ndarray) -> str:
         types = np.unique(self._types[nodes])

@@ -79,7 +79,7 @@ class Explanation:
         return "\n".join(self.lines())
 
     def lines(self) -> list[str]:
-        kind = "" if self.type == "node" else f" ({self.type})"
+        kind = "" if self.type == "node" or str(self.node).startswith(self.type) else f" ({self.type})"
         lines = [f"Node {self.node}{kind}: rank {self.rank:,} of {self.of:,}, score {self.score:.3g}"]
         if self.known is not None:
             lines.append(f"  You labelled it {LABELS[self.known]}, which sets its score.")

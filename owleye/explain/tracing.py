@@ -1,5 +1,6 @@
 """Finds the events behind a node's score. Each search returns their indices, or nothing."""
 
+from bisect import bisect_left
 from collections import defaultdict, deque
 from collections.abc import Iterator
 from dataclasses import dataclass
@@ -14,7 +15,8 @@ from owleye.statistics.settings import ProfileSettings
 
 MAX_EVENTS = 600  # of one node, the largest first
 MAX_MEMBERS = 120  # a larger group of like events is the log's ordinary traffic
-MAX_PATHS = 5000  # tried in the search for a cycle
+MAX_STARTS = 60  # of the search for a cycle
+MAX_MATCHED = 20_000  # events of one node that are matched, in against out
 SEEDS = 4
 LIKE = 0.35  # between levels; wider than in the statistics, so that a whole group is found from any member
 WINDOWS = (0.22, 0.06, 0.015)  # shares of the log's duration that a group may take, tried in turn
@@ -61,17 +63,26 @@ class Tracer:
         return cls(index, types, times, values, levels, duration(times[~np.isnan(times)]), settings)
 
     def events(self, node: int, side: str) -> np.ndarray:
-        """With other nodes, in time order.
+        """Those that have a time and a value, in time order.
 
-        A row that names a merchant and a device is two events, so only those with one type are taken.
+        A row that names a merchant and a device is two events of its source. Of such copies one is taken.
         """
         events = self.index.of(node, side)
+        events = events[~np.isnan(self.times[events] + self.values[events])]
         others = self.index.others(events, side)
-        kept = (others != node) & ~np.isnan(self.times[events] + self.values[events])
-        if kept.any():
-            variety = np.bincount(self.types[np.unique(others[kept])])
-            kept &= self.types[others] == variety.argmax()
-        return events[kept][np.argsort(self.times[events[kept]], kind="stable")]
+        types = self.types[others]
+        variety = np.bincount(self.types[np.unique(others)])
+        order = np.lexsort((types, -variety[types], self.values[events], self.times[events]))
+        events, types = events[order], types[order]
+        if side == "in" or not len(events):
+            return events
+        new = np.r_[True, (np.diff(self.times[events]) != 0) | (np.diff(self.values[events]) != 0)]
+        return events[types == types[new][np.cumsum(new) - 1]]
+
+    def is_whole(self, node: int, side: str) -> bool:
+        """Whether each of its events has a time and a value, as a total over them needs."""
+        events = self.index.of(node, side)
+        return not np.isnan(self.times[events] + self.values[events]).any()
 
     def largest(self, node: int, side: str, count: int = MAX_EVENTS) -> np.ndarray:
         events = self.events(node, side)
@@ -97,9 +108,12 @@ class Tracer:
             *self.like_run(node, "out", WINDOWS[0], distinct=True)[:1],
             *self.largest(node, "out", SEEDS),
         ]
+        tried = {NOTHING.tobytes()}
         for seed in seeds:
             for window in WINDOWS:
-                if len(events := self._strongly_connected(node, self._reached(node, seed, window))):
+                events = np.sort(self._strongly_connected(node, self._reached(node, seed, window)))
+                if events.tobytes() not in tried:
+                    tried.add(events.tobytes())
                     yield events
 
     def _reached(self, node: int, seed: int, window: float) -> np.ndarray:
@@ -123,60 +137,63 @@ class Tracer:
         inside = components == components[places[-1]]
         return events[inside[sources] & inside[targets]] if inside.sum() >= 3 else NOTHING
 
-    def cycle(self, node: int, events: np.ndarray) -> np.ndarray:
-        """The shortest cycle of three or more of `events` that passes `node` and keeps to time order."""
-        sources, targets = self.index.sources, self.index.targets
-        leaving = defaultdict(list)
-        for event in events.tolist():
-            leaving[sources[event]].append(event)
-        paths = deque([event] for event in events.tolist())
-        for _ in range(MAX_PATHS):
-            if not paths:
-                break
-            path = paths.popleft()
-            visited, here = sources[path].tolist(), targets[path[-1]]
-            if here == visited[0] and len(path) > 2 and node in visited:
-                return np.array(path)
-            if here not in visited:
-                later = (event for event in leaving[here] if self.times[event] >= self.times[path[-1]])
-                paths.extend([*path, event] for event in later)
+    def cycle(self, node: int, events: np.ndarray, in_time_order: bool) -> np.ndarray:
+        """A short cycle of three or more of `events` that passes `node`."""
+        # For each node and each of its targets, the times and the events, in time order.
+        leaving: dict[int, dict[int, list[tuple[float, int]]]] = defaultdict(lambda: defaultdict(list))
+        for event in events[np.argsort(self.times[events], kind="stable")].tolist():
+            source, target = int(self.index.sources[event]), int(self.index.targets[event])
+            leaving[source][target].append((self.times[event] * in_time_order, event))
+        starts = [(source, each[0]) for source in leaving for each in leaving[source].values()]
+        for source, (time, event) in sorted(starts, key=lambda it: it[0] != node)[:MAX_STARTS]:
+            waiting = deque([([source, int(self.index.targets[event])], [event], time)])
+            seen = set()
+            while waiting:
+                visited, path, time = waiting.popleft()
+                for target, steps in leaving[visited[-1]].items():
+                    # The earliest step leaves the most room for the rest.
+                    for later, step in steps[bisect_left(steps, (time, -1)) :][:1]:
+                        if target == source and len(path) > 1 and node in visited:
+                            return np.array([*path, step])
+                        if target not in visited and (target, node in visited) not in seen:
+                            seen.add((target, node in visited))
+                            waiting.append(([*visited, target], [*path, step], later))
         return NOTHING
 
-    def passed_on(self, node: int) -> tuple[float, float, float]:
-        """What it received, how much of that left within the flow window, and the longest delay."""
-        received = self.events(node, "in")
-        left, oldest, passed, longest = np.abs(self.values[received]), 0, 0.0, 0.0
-        total = float(left.sum())
-        for event in self.events(node, "out"):
-            wanted = abs(self.values[event])
-            while (
-                wanted > 0
-                and oldest < len(left)
-                and (delay := self.times[event] - self.times[received[oldest]]) >= 0
-            ):
+    def transfers(self, node: int, side: str) -> np.ndarray:
+        events = self.events(node, side)
+        return events[self.index.others(events, side) != node]
+
+    def passed_on(self, received: np.ndarray, sent: np.ndarray) -> tuple[float, float]:
+        """How much of what came in left within the flow window, oldest first, and the longest delay."""
+        left, oldest, passed, longest = self.values[received], 0, 0.0, 0.0
+        for event in sent:
+            wanted = self.values[event]
+            while wanted > 0 and oldest < len(left) and self.times[received[oldest]] <= self.times[event]:
+                delay = self.times[event] - self.times[received[oldest]]
                 taken = min(wanted, left[oldest]) if delay <= self.settings.flow_window * self.duration else 0
                 if taken:
                     passed, wanted, longest = passed + taken, wanted - taken, max(longest, delay)
                 left[oldest] -= taken or left[oldest]
                 oldest += left[oldest] <= 0
-        return total, passed, longest
+        return passed, longest
 
-    def parallel_paths(self, node: int) -> tuple[int, np.ndarray]:
-        """A sink to which the node sent a large value, and the like events that others sent there too."""
-        best = 0, NOTHING
-        for seed in self.largest(node, "out", SEEDS):
-            sink = int(self.index.targets[seed])
-            gathered = self.like(self.events(sink, "in"), seed, 2 * self.settings.flow_window)
-            if len(np.unique(self.index.sources[gathered])) > len(best[1]) and self.levels[seed] > LIKE:
-                best = sink, gathered
-        return best
+    def gathered(self, node: int) -> np.ndarray:
+        """Like events to one sink, among them a large one of the node's, from the most senders."""
+        window = 2 * self.settings.flow_window
+        seeds = (seed for seed in self.largest(node, "out", SEEDS) if self.levels[seed] > LIKE)
+        found = (self.like(self.events(self.index.targets[seed], "in"), seed, window) for seed in seeds)
+        return max(found, key=lambda events: len(np.unique(self.index.sources[events])), default=NOTHING)
 
     def partners(self, node: int) -> dict[int, set[int]]:
         """For each node that acted on one of its targets within the burst window of it, those targets."""
         shared: dict[int, set[int]] = defaultdict(set)
-        own = self.events(node, "out")[:MAX_EVENTS]
+        own = self.largest(node, "out")
         for target in np.unique(self.index.targets[own]).tolist():
-            theirs, ours = self.index.of(target, "in"), self.times[own[self.index.targets[own] == target]]
+            theirs, ours = (
+                self.index.of(target, "in"),
+                np.sort(self.times[own[self.index.targets[own] == target]]),
+            )
             after = np.searchsorted(ours, self.times[theirs])
             gaps = np.minimum(
                 *(np.abs(self.times[theirs] - ours.take(at, mode="clip")) for at in (after - 1, after))

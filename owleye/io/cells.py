@@ -40,8 +40,9 @@ def is_text(column: pa.ChunkedArray) -> bool:
 
 
 def is_filled(column: pa.ChunkedArray) -> np.ndarray:
+    """False for an empty cell, and for one such as `N/A` or `unknown`."""
     if is_text(column):
-        return np.asarray(pc.not_equal(pc.utf8_trim_whitespace(column), "").fill_null(False), bool)
+        return np.asarray(_filled(column).is_valid(), bool)
     return ~np.asarray(column.is_null(nan_is_null=True), bool)
 
 
@@ -143,8 +144,10 @@ def seconds(table: Table, name: str) -> np.ndarray | None:
 
 
 def clock_seconds(table: Table, name: str) -> np.ndarray | None:
-    """Seconds since midnight, or `None` if the column holds something other than times of day."""
+    """Seconds since midnight, or `None` if the column holds neither times of day nor durations."""
     column = table.columns[name]
+    if pa.types.is_duration(column.type):
+        return np.asarray(column.to_numpy() / np.timedelta64(1, "s"))
     if not (pa.types.is_time(column.type) or is_text(column)):
         return None
     if not _mostly(_matches(_filled(column[:1000]).drop_null(), _CLOCK)):

@@ -20,7 +20,9 @@ from owleye.io.typed import TYPE_KEY, Choices, NodeType, merge_types
 
 # Keys among the file's labels. Text is a JSON list in a byte tensor.
 _IDS, _COLUMNS = "owleye.ids", "owleye.columns"
-_TYPES, _RELATIONS, _LISTED = "owleye.types", "owleye.relations", "owleye.listed"
+_TYPES, _RELATIONS, _VALUES, _LISTED = (
+    f"owleye.{part}" for part in ("types", "relations", "values", "listed")
+)
 _SHAPE, _DATA, _INDICES, _INDPTR = (f"owleye.feat.{part}" for part in ("shape", "data", "indices", "indptr"))
 # Sparse features up to this many bytes when dense go in ndata, where other programs look for them.
 _DENSE_LIMIT = 1 << 27
@@ -33,7 +35,13 @@ def read_dgl(path: Path, choices: Choices, index: int | None) -> Graph:
         types, extras, usual_features = stored.types, stored.extras, choices.features in (None, "feat")
         if _SHAPE in extras and usual_features and len(types) == 1:
             types = {name: _with_sparse_features(nodes, extras) for name, nodes in types.items()}
-        texts = {key: _names(extras[key]) for key in (_TYPES, _RELATIONS, _LISTED) if key in extras}
+        texts = {key: _names(extras[key]) for key in (_TYPES, _RELATIONS, _VALUES, _LISTED) if key in extras}
+        roles = choices.roles
+        if _VALUES in texts and not roles.values:  # they were chosen when the file was written
+            kept = tuple(
+                name for name in texts[_VALUES] if name not in (*roles.ignore, roles.time, roles.label)
+            )
+            choices = dataclasses.replace(choices, roles=dataclasses.replace(roles, values=kept))
         graph = merge_types(
             types, stored.relations, choices, texts.get(_TYPES, ()), texts.get(_RELATIONS, ())
         )
@@ -76,7 +84,11 @@ def write_dgl(graph: Graph, path: str | os.PathLike[str]) -> None:
 
     events = graph.directed_edges()
     edge_data = dict(events.values)
+    if edge_data:
+        extras[_VALUES] = _bytes(list(edge_data))
     if events.times is not None:
+        if "time" in edge_data:
+            raise ValueError("a value is named 'time', which is the key of the events' times; rename it")
         edge_data["time"] = events.times
     if events.relations is not None:
         edge_data[TYPE_KEY], extras[_RELATIONS] = (

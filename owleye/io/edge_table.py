@@ -1,6 +1,5 @@
 """The rows of an edge table as events: the nodes at their ends, and their other columns."""
 
-from collections.abc import Collection
 from dataclasses import dataclass, replace
 from typing import Any
 
@@ -119,60 +118,59 @@ def refuse_stray_spaces(edges: EdgeTable) -> None:
         )
 
 
-def event_data(
-    table: Table, time: str | None, label: str | None, ignored: Collection[str], rows: np.ndarray | slice
-) -> EventData:
+def event_data(table: Table, roles: Roles, rows: np.ndarray | slice) -> EventData:
     """What the columns of a table say about events that come from its `rows`."""
-    data = EventData(time and headings.require(list(table.columns), time, "--time"))
-    columns = [name for name in table.columns if name not in ignored]
-    for name in filter(ignored.__contains__, table.columns):
+    data = EventData(list(table.columns), roles)
+    named = {data.time, *data.values}
+    columns = [name for name in table.columns if name not in data.ignored]
+    for name in filter(data.ignored.__contains__, table.columns):
         data.skip(name, "--ignore")
-    for name in [label] if label else headings.label_candidates(columns):
+    for name in (
+        [data.label]
+        if data.label
+        else headings.label_candidates(name for name in columns if name not in named)
+    ):
         try:
             data.labels = name, cells.labels(table, name)[rows]
         except ValueError:
-            if label:
+            if data.label:
                 raise
         else:
-            columns = [other for other in columns if other != name]
+            columns.remove(name)
             break
-    clocks = {name: found for name in columns if (found := cells.clock_seconds(table, name)) is not None}
-    clock = next((name for name in clocks if headings.is_time(name)), None)
-    dated = False
     for name in columns:
-        if name in clocks:
-            continue
-        if name != data.time and (reason := barred(table, name)):
+        if name not in named and (
+            reason := barred(table, name)
+            or (headings.is_code(name) and not headings.is_relation(name) and "a code")
+        ):
             data.skip(name, reason)
-        elif data.relations is None and headings.is_relation(name) and (kinds := _categories(table, name)):
+        elif (
+            name not in named
+            and not data.relations
+            and headings.is_relation(name)
+            and (kinds := _categories(table, name))
+        ):
             data.relations = quote(name), kinds[0][rows], kinds[1]
-        elif data.time not in (None, name, clock) and headings.is_time(name):
-            data.skip(name, "another time; choose with --time")
+        elif name not in named and headings.is_other_date(name):
+            data.skip(name, "about an account or an outcome")
         elif (moments := cells.seconds(table, name)) is not None:
-            if (
-                clock and not dated and not (np.nan_to_num(moments) % 86400).any()
-            ):  # a date, and its time of day
-                moments, dated = moments + np.nan_to_num(clocks[clock]), True
-                data.time = name if data.time == clock else data.time
             data.add_times(name, moments[rows])
-        elif name != data.time and headings.is_code(name):
-            data.skip(name, "a code")
+        elif (name == data.time or headings.is_time(name)) and (
+            clock := cells.clock_seconds(table, name)
+        ) is not None:
+            data.add_times(name, clock[rows])
+            data.clock = data.clock or name
         elif (values := _numbers(table, name)) is not None:
             data.add_array(name, values[rows])
         else:
             data.skip(name, "not numbers")
-    for name in clocks:
-        if name == data.time or (name == clock and not dated and data.time is None):
-            data.add_times(name, clocks[name][rows])
-        elif name != clock or not dated:
-            data.skip(name, "a time of day")
     return data
 
 
 def _numbers(table: Table, name: str) -> np.ndarray | None:
     column = table.columns[name]
     if pa.types.is_duration(column.type):
-        return np.asarray(column.to_numpy() / np.timedelta64(1, "s"))
+        return cells.clock_seconds(table, name)
     return cells.vectors(table, name) if pa.types.is_nested(column.type) else cells.numbers(table, name)
 
 

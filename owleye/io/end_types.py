@@ -15,7 +15,7 @@ def end_types(
 ) -> list[str]:
     """A type for each end column. `codes` are [ends, rows] places in `names`, or -1."""
     if given:
-        if len(given) not in (1, len(ends)):
+        if len(given) not in (1, len(ends)) or not all(given):
             raise ValueError(f"--types needs one name, or one for each of the columns {listing(ends)}")
         return list(given) * (len(ends) // len(given))
     used = np.zeros((len(ends), len(names) + 1), bool)

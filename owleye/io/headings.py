@@ -48,6 +48,8 @@ _QUANTITIES = {
     *("volume", "income", "salary", "revenue", "cents", "limit", "bytes", "size", "duration"),
 }
 _EVENT_WORDS = ("tx", "txn", "trans", "transaction", "event", "edge")
+_DATE_PARTS = ("year", "month", "day", "hour", "minute", "second")
+_OUTCOMES = {"chargeback", "chargebacks", "dispute", "disputed", "attack", "loss", "recovered"}
 _ALWAYS_LABELS = {"label", "labels", "fraud", "anomaly", "outlier", "truth", "gnd"}
 
 
@@ -101,12 +103,13 @@ def edge_ends(names: Sequence[str], source: str | None, target: str | None) -> t
 
 def thing(name: str) -> str:
     """What a column of ids names: customer, for `CUSTOMER_ID`."""
-    return " ".join(word for word in words(name) if word not in _ID_WORDS and not word.isdigit())
+    parts = [word for word in words(name) if word not in _ID_WORDS and not word.isdigit()]
+    return "_".join([word for word in parts if word not in ("from", "to", "src", "dst")] or parts)
 
 
 def name_one_type(one: str, other: str) -> bool | None:
     """Whether two end columns name the same type of thing, or None if their names do not say."""
-    things = [set(thing(name).split()) for name in (one, other)]
+    things = [set(thing(name).split("_")) for name in (one, other)]
     sides = ([*_ends([name], side)] for pair in _ENDS for name, side in zip((one, other), pair, strict=True))
     backwards = (
         [*_ends([name], side)] for pair in _ENDS for name, side in zip((other, one), pair, strict=True)
@@ -200,13 +203,61 @@ def is_code(name: str) -> bool:
 
 
 def is_time(name: str) -> bool:
-    parts = [word for word in words(name) if word not in _EVENT_WORDS]
+    parts = words(name)
     moments = {"timestamp", "timestamps", "datetime", "date", "ts", "epoch", "created", "updated", "unix"}
-    units = {"time", "times", "step", "timestep", "day", "hour", "week", "month", "year"}
-    if "time" in parts:
-        units |= {"seconds", "secs", "s", "ms", "minutes", "hours", "days", "utc", "local", "start", "stamp"}
-    named = parts[-1:] == ["at"] or parts in (["t"], ["when"], ["dt"])
-    return bool(moments & set(parts)) or named or (bool(parts) and set(parts) <= units)
+    return bool(moments & set(parts)) or parts[-1:] == ["at"] or is_event_time(name)
+
+
+def is_event_time(name: str) -> bool:
+    """Whether a name speaks of a time and of nothing else: `TX_TIME_SECONDS`, and not `signup_date`."""
+    parts = {word for word in words(name) if word not in _EVENT_WORDS}
+    moments = "time times timestamp timestamps datetime date ts epoch unix step timestep created t when dt"
+    times = {*moments.split(), *_DATE_PARTS, "week"}
+    details = {
+        "seconds",
+        "secs",
+        "s",
+        "ms",
+        "minutes",
+        "hours",
+        "days",
+        "utc",
+        "local",
+        "start",
+        "stamp",
+        "at",
+    }
+    return bool(parts & times) and parts <= times | details
+
+
+def date_part(name: str) -> str | None:
+    core = " ".join(word for word in words(name) if word not in _EVENT_WORDS)
+    return core if core in _DATE_PARTS else None
+
+
+def is_other_date(name: str) -> bool:
+    """Whether a date is about a person or an account, or about what came of an event."""
+    about = "dob birth birthday birthdate born expiry expires expiration opened signup registered joined"
+    return bool({*about.split(), *_OUTCOMES} & set(words(name)))
+
+
+def is_outcome(name: str) -> bool:
+    """Whether a column of the events is known only once they have been judged."""
+    return bool(_OUTCOMES & set(words(name)))
+
+
+def names_things(name: str) -> bool:
+    nouns = " ".join([*_ENTITIES, "bank branch zip zipcode"]).split()
+    return bool(thing(name)) and set(thing(name).split("_")) <= {
+        *nouns,
+        "sender",
+        "receiver",
+        "source",
+        "target",
+        "ori",
+        "orig",
+        "dest",
+    }
 
 
 def is_relation(name: str) -> bool:
@@ -215,7 +266,9 @@ def is_relation(name: str) -> bool:
 
 
 def is_amount(name: str) -> bool:
-    return bool({"amount", "amt", "value", "weight", "rating", "price"} & set(words(name)))
+    parts = [word for word in words(name) if word not in _EVENT_WORDS]
+    usual = {"amount", "amt", "value", "weight", "rating", "usd", "eur", "gbp"}
+    return bool(usual & set(parts)) or parts in (["price"], ["total"], ["sum"])
 
 
 def is_quantity(name: str) -> bool:

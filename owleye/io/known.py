@@ -39,6 +39,9 @@ def read_known(path: str | os.PathLike[str], graph: Graph) -> dict[Any, int]:
         table, labels = table.only(given), labels[given]
         names = [str(name) for name in cells.names(table, columns[0]).to_pylist()]
 
+        if kind := headings.find(graph.type_names, headings.thing(columns[0])):  # as in terminal_id,label
+            names = [name if name.startswith(f"{kind}:") else f"{kind}:{unguard(name)}" for name in names]
+
         indices = graph.find(map(unguard, names))
         if len(lost := np.flatnonzero(indices < 0)):  # apostrophes of the id's own, spaces or accents
             indices[lost] = graph.find(names[i] for i in lost)
@@ -49,7 +52,7 @@ def read_known(path: str | os.PathLike[str], graph: Graph) -> dict[Any, int]:
         if len(lost := np.flatnonzero(indices < 0)):
             shown = ", ".join(f"row {table.rows[i]}: {quote(names[i])}" for i in lost[:3])
             more = f" and {len(lost) - 3:,} more" if len(lost) > 3 else ""
-            more += graph.naming_hint()
+            more += graph.naming_hint(names[lost[0]])
             raise ValueError(f"unknown nodes, which are not in the graph {quote(graph.name)}: {shown}{more}")
 
         first: dict[int, int] = {}

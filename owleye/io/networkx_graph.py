@@ -11,6 +11,7 @@ from owleye.io import headings, node_table
 from owleye.io.edge_table import event_data
 from owleye.io.errors import quote
 from owleye.io.fields import FEATURE_KEYS, LABEL_KEYS, Field, NodeData, anomaly_labels, choose, first_key
+from owleye.io.roles import Roles
 from owleye.io.table_features import Features
 from owleye.io.table_file import from_columns
 
@@ -30,7 +31,7 @@ def from_networkx(graph: Any, features: Any, labels: Any) -> Graph:
     edge_label = None
     if isinstance(labels, str) and not headings.find(columns, labels):
         edge_label = headings.find(edge_columns, labels)
-    data = event_data(from_columns(edge_columns.items(), len(edges)), None, edge_label, (), slice(None))
+    data = event_data(from_columns(edge_columns.items(), len(edges)), Roles(label=edge_label), slice(None))
 
     names: dict[str, Any] = {"ids": None if nodes == list(range(len(nodes))) else nodes}
     kinds = from_columns([(key, columns[key]) for key in columns if "type" in key.lower()], len(nodes))

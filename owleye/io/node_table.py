@@ -88,17 +88,19 @@ def rows_of(edges: EdgeTable, ids: pa.Array, id_column: str, where: str) -> np.n
     if found.null_count and cells.is_text(ids):
         found = pc.coalesce(found, cells.loose_places(names, ids))
     rows, main = np.asarray(found.fill_null(-1)).copy(), _main_type(id_column, edges)
-    if len(unknown := np.flatnonzero((rows < 0) & (edges.types == main))):
-        shown = ", ".join(f"row {edges.first_row(code)}: {quote(names[code])}" for code in unknown[:3])
-        more = f" and {len(unknown) - 3:,} more" if len(unknown) > 3 else ""
-        raise ValueError(f"edges name unknown nodes, which are not in {where}: {shown}{more}")
     taken = np.isin(np.arange(len(ids)), rows[edges.types == main])
+    covered = [main]
     for other in sorted(set(range(len(edges.type_names))) - {main}):
         own = rows[(edges.types == other) & (rows >= 0)]
         if taken[own].any():  # then those are the rows of customers 1 and 2, not of terminals 1 and 2
             rows[edges.types == other] = -1
-        else:
+        elif len(own):
             taken[own] = True
+            covered.append(other)
+    if len(unknown := np.flatnonzero((rows < 0) & np.isin(edges.types, covered))):
+        shown = ", ".join(f"row {edges.first_row(code)}: {quote(names[code])}" for code in unknown[:3])
+        more = f" and {len(unknown) - 3:,} more" if len(unknown) > 3 else ""
+        raise ValueError(f"edges name unknown nodes, which are not in {where}: {shown}{more}")
     return rows
 
 

@@ -25,7 +25,7 @@ def from_object(obj: Any, features: Any, labels: Any, node_type: str | None) -> 
         relations = [_pyg_relation(obj[names], names, _pyg_arrays(obj[names])) for names in obj.edge_types]
         return merge_types(types, relations, choices)
     if any(hasattr(obj, key) for key in _PYG_ENDS):
-        return merge_types(*_pyg_parts(obj), choices)
+        return merge_types(*_pyg_parts(obj), choices, getattr(obj, "_node_type_names", None) or ())
     if hasattr(obj, "is_multigraph"):
         from owleye.io.networkx_graph import from_networkx  # pyarrow loads only for tables
 
@@ -68,7 +68,7 @@ def _pyg_parts(store: Any) -> tuple[dict[str, NodeType], list[Relation]]:
 
     def on_edges(key: str) -> bool:
         unclear = edges == nodes and not temporal and key not in ("time", "t")
-        fits = arrays[key].shape[:1] == (edges,) and key not in FEATURE_KEYS
+        fits = arrays[key].shape[:1] == (edges,) and key not in (*FEATURE_KEYS, "node_type")
         return key.startswith("edge_") or (fits and not unclear)
 
     types = {"": _pyg_nodes(store, {key: arrays[key] for key in arrays if not on_edges(key)})}

@@ -29,10 +29,10 @@ StrPath = str | os.PathLike[str]
 
 _BINARY_SUFFIXES = {".bin": "DGL", ".dgl": "DGL", ".mat": "MATLAB (version 5 to 7)", ".npz": "numpy .npz"}
 _OPTIONS = {
-    "a DGL binary": {"features", "label", "time", "node-type", "index"},
+    "a DGL binary": {"features", "label", "time", "value", "ignore", "node-type", "index"},
     "a .mat file": {"features", "label"},
     "a .npz file": {"features", "label"},
-    "a table": {"nodes", "source", "target", "types", "time", "id", "label", "ignore", "node-type"},
+    "a table": {"nodes", "source", "target", "types", "time", "value", "id", "label", "ignore", "node-type"},
 }
 
 
@@ -44,6 +44,7 @@ def read_graph(
     target: str | Iterable[str] | None = None,
     types: str | Iterable[str] | None = None,
     time: str | None = None,
+    value: str | Iterable[str] | None = None,
     id: str | None = None,
     label: str | None = None,
     ignore: Iterable[str] = (),
@@ -60,6 +61,7 @@ def read_graph(
             targets, each row links its source to all of them.
         types: The type of node in the source column and in each target column, or one for them all.
         time: The column or key that holds the events' times.
+        value: The columns or keys that hold their values, where the usual choice does not suit.
         label: The column or key that holds the labels, of nodes or of events.
         ignore: Columns that must not be used.
         features: The key that holds the features.
@@ -71,21 +73,27 @@ def read_graph(
     """
     edges, node_source = _source(path), None if nodes is None else _source(nodes)
     kinds = tuple(name.strip() for each in _several(types) for name in each.split(","))
-    roles = Roles(source, _several(target), kinds, time, id, label, _several(ignore))
+    roles = Roles(source, _several(target), kinds, time, _several(value), id, label, _several(ignore))
     given: dict[str, Any] = {"nodes": nodes, "source": source, "target": roles.targets or None, "id": id}
-    given |= {"types": kinds or None, "time": time, "label": label, "ignore": roles.ignore or None}
+    given |= {
+        "types": kinds or None,
+        "time": time,
+        "value": roles.values or None,
+        "label": label,
+        "ignore": roles.ignore or None,
+    }
     given |= {"features": features, "node-type": node_type, "index": index}
     with naming(edges if isinstance(edges, Path) else "the edge table"):
         kind = _kind(edges) if isinstance(edges, Path) else "a table"
-        for option, value in given.items():
-            if value is not None and option not in _OPTIONS[kind]:
+        for option, named in given.items():
+            if named is not None and option not in _OPTIONS[kind]:
                 raise ValueError(f"--{option} does not apply to {kind}")
         if kind == "a table":
             from owleye.io.tables import read_tables  # pyarrow loads only for tables
 
             graph = read_tables(edges, node_source, roles, node_type)
         elif kind == "a DGL binary":
-            graph = read_dgl(edges, Choices(node_type, features, label, time), index)
+            graph = read_dgl(edges, Choices(node_type, features, label, roles), index)
         else:
             with open(edges, "rb") as file:
                 graph = from_fields(

@@ -1,4 +1,4 @@
-"""The columns of the tables that the user named."""
+"""The columns, or keys, that the user named."""
 
 from dataclasses import dataclass
 
@@ -9,6 +9,7 @@ class Roles:
     targets: tuple[str, ...] = ()
     types: tuple[str, ...] = ()  # of the nodes in the source column and in each target column
     time: str | None = None
+    values: tuple[str, ...] = ()
     id: str | None = None
     label: str | None = None
     ignore: tuple[str, ...] = ()

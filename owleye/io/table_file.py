@@ -53,6 +53,8 @@ def from_columns(named: Iterable[tuple[Any, Any]], rows: int) -> Table:
     """A table from `name, values` pairs, such as the columns of a DataFrame."""
     names, columns = [], []
     for name, values in named:
+        if str(getattr(values, "dtype", "")).startswith("period"):
+            values = values.array.to_timestamp()
         try:
             column = pa.array(values, from_pandas=True)
         except (pa.ArrowException, OverflowError, TypeError):  # mixed types, tensors
@@ -77,6 +79,8 @@ def read_table(path: "Path | pd.DataFrame", is_header: HeaderTest) -> Table:
             for name in path.index.names
             if name and name not in path
         ]
+        if path.index.name is None and path.index.dtype.kind == "M" and "time" not in path:
+            index = [("time", path.index)]
         return from_columns([*index, *path.items()], len(path))
     data = _contents(path)
     if data.startswith(b"PAR1"):

@@ -69,9 +69,9 @@ def read_tables(source: Any, node_source: Any, roles: Roles, node_type: str | No
             table = replace(table, columns={k: v for k, v in table.columns.items() if k != declared[0]})
         labels = node_table.add_node_columns(features, notes, table, nodes.id_column, roles.label, ignored)
     with naming(_title(source, "edge")):
-        data, ends = _events(edges, roles.time, edge_label, ignored)
+        data, ends = _events(edges, replace(roles, label=edge_label))
         events = data.events(*nodes.places[ends])
-    names = _type_names(nodes, edges, node_type)
+    names = _type_names(nodes, edges, roles, node_type)
     del edges
     pa.default_memory_pool().release_unused()
     matrix, extra = features.matrix(), len(nodes.ids) - len(table.rows)
@@ -107,14 +107,12 @@ def _with_node_table(
     return _Nodes(ids, types, edges.type_names, rows, table, id_column)
 
 
-def _events(
-    edges: EdgeTable, time: str | None, label: str | None, ignored: set[str]
-) -> tuple[EventData, np.ndarray]:
+def _events(edges: EdgeTable, roles: Roles) -> tuple[EventData, np.ndarray]:
     """A row is an event for each of its targets. Also [2, events] codes of the ends."""
     if len(edges.ends) == 2:
-        return event_data(edges.table, time, label, ignored, slice(None)), edges.codes
+        return event_data(edges.table, roles, slice(None)), edges.codes
     rows, columns = np.nonzero(edges.codes[1:].T >= 0)
-    data = event_data(edges.table, time, label, ignored, rows)
+    data = event_data(edges.table, roles, rows)
     named, codes, names = data.relations or ("", np.zeros(len(rows), int), [""])
     data.relations = (
         " and ".join(filter(None, ["the target columns", named])),
@@ -124,10 +122,12 @@ def _events(
     return data, np.stack([edges.codes[0, rows], edges.codes[columns + 1, rows]])
 
 
-def _type_names(nodes: _Nodes, edges: EdgeTable, node_type: str | None) -> dict[str, Any]:
+def _type_names(nodes: _Nodes, edges: EdgeTable, roles: Roles, node_type: str | None) -> dict[str, Any]:
     """The ids and types, as `Graph.from_events` takes them."""
     ids = nodes.ids.to_numpy(zero_copy_only=False)
-    if len(nodes.type_names) == 1:  # the names are for two sides, should the log turn out to have them
+    if (
+        len(nodes.type_names) == 1 and not roles.types
+    ):  # the names are for two sides, should the log turn out to have them
         sides = [headings.thing(end) for end in edges.ends[:2]]
         return {"ids": ids, "type_names": sides if all(sides) and sides[0] != sides[1] else SIDES}
     listed = None if node_type is None else nodes.type_names.index(type_named(node_type, nodes.type_names))

@@ -14,7 +14,8 @@ from owleye.data.node_types import distinct_ids
 from owleye.io import headings
 from owleye.io.errors import listing, quote
 from owleye.io.event_data import EventData
-from owleye.io.fields import Field, NodeData, choose
+from owleye.io.fields import Field, NodeData, choose, first_key
+from owleye.io.roles import Roles
 
 Edges = tuple[np.ndarray, np.ndarray]
 
@@ -43,7 +44,7 @@ class Choices:
     node_type: str | None = None
     features: Any = None
     label: Any = None
-    time: str | None = None
+    roles: Roles = field(default_factory=Roles)  # of the edge data
 
 
 def merge_types(
@@ -68,17 +69,19 @@ def merge_types(
     counts = [types[name].count for name in order]
     require_room(sum(counts), 0)
     relations, notes = _without_mirrors(relations)
-    data = EventData()
-    ends = _add_relations(
-        data, relations, types, dict(zip(order, np.cumsum([0, *counts]).tolist(), strict=False)), choices
-    )
+    keys = list(dict.fromkeys(key for relation in relations for key in relation.data))
+    for name in choices.roles.ignore:
+        headings.require(keys, name, "--ignore")
+    label = choices.label
+    on_nodes = not isinstance(label, str) or any(headings.find(each.fields, label) for each in types.values())
+    data = EventData(keys, replace(choices.roles, label=None if on_nodes else label))
+    label = None if data.label else label
+    offsets = dict(zip(order, np.cumsum([0, *counts]).tolist(), strict=False))
+    ends = _add_relations(data, relations, types, offsets)
     if relation_names and data.relations is not None:
         source, codes, numbers = data.relations
         named = dict(zip(map(str, range(len(relation_names))), relation_names, strict=True))
         data.relations = source, codes, [named.get(number, number) for number in numbers]
-    label = choices.label
-    if isinstance(label, str) and not any(headings.find(each.fields, label) for each in types.values()):
-        label = None if data.labels and headings.find([data.labels[0]], label) else label
 
     names: dict[str, Any] = {}
     if several:
@@ -91,8 +94,8 @@ def merge_types(
         names |= {"types": kinds, "type_names": order, "ids": ids}
     else:
         fields = dict(types[order[0]].fields)
-        if TYPE_KEY in fields:
-            kinds = checked_indices(fields.pop(TYPE_KEY).load(), len(type_names) or counts[0], TYPE_KEY)
+        if key := first_key(fields, (TYPE_KEY.lower(), "node_type", "ntype")):
+            kinds = checked_indices(fields.pop(key).load(), len(type_names) or max(counts[0], 1000), key)
             names |= {"types": kinds, "type_names": type_names or range(kinds.max(initial=0) + 1)}
         elif choices.node_type == order[0]:  # its only type, which is not to be split into two sides
             names |= {"types": np.zeros(counts[0], int), "type_names": order}
@@ -135,7 +138,6 @@ def _add_relations(
     relations: Sequence[Relation],
     types: Mapping[str, NodeType],
     offsets: Mapping[str, int],
-    choices: Choices,
 ) -> Edges:
     """Give `data` the relations' columns, end to end, and return the edges likewise."""
     parts = []
@@ -152,10 +154,7 @@ def _add_relations(
         if len(set(names)) < len(names):
             names = [f"{each.source} {each.name} {each.target}" for each in relations]
         data.relations = "the graph", np.repeat(np.arange(len(names), dtype=np.int32), sizes), names
-    keys = list(dict.fromkeys(key for relation in relations for key in relation.data))
-    if choices.time is not None:
-        data.time = headings.require(keys, choices.time, "--time")
-    for key in keys:
+    for key in dict.fromkeys(key for relation in relations for key in relation.data):
         fields = [relation.data.get(key) for relation in relations]
         if any(each and each.shape[:1] != (size,) for each, size in zip(fields, sizes, strict=True)):
             data.skip(key, "not one for each edge")

@@ -41,15 +41,15 @@ def match(cases: Dictionary, table: Profiles, settings: CaseSettings) -> Match |
     means = torch.stack([cases.rows[0], table.rows(slice(1))[0]]).view(2, VIEWS, -1)[:, MEAN]
     theirs, ours = means[:, ~means.isnan().all(dim=0)].nan_to_num()
     distance = float((theirs - ours).square().mean().sqrt().nan_to_num())
-    if distance > 1.5 * settings.reach_with_same_columns:
+    if distance > 1.5 * settings.max_distance_with_same_columns:
         return None
     where = {name: at for at, name in enumerate(table.columns.names)}
     present = np.array([at for at, name in enumerate(stored.names) if name in where], int)
     values, quantiles = measure_columns(table, np.array([where[stored.names[at]] for at in present], int))
     alike = ((quantiles - stored.quantiles[present]).abs().mean(dim=1) < settings.same_distribution).numpy()
     alike &= alike.sum() > 0.6 * len(stored.names)
-    reach = settings.reach_with_same_columns if alike.any() else settings.reach
-    resemblance = float(np.exp(-((distance / reach) ** 4)))
+    max_distance = settings.max_distance_with_same_columns if alike.any() else settings.max_distance
+    resemblance = float(np.exp(-((distance / max_distance) ** 4)))
     return (
         Match(resemblance, stored.values[:, present[alike]], values[:, alike]) if resemblance > 0.01 else None
     )

@@ -7,6 +7,10 @@ from owleye.statistics.catalogue import BLOCK_OF, EDGES, EVENTS, FEATURES, names
 from owleye.statistics.settings import ProfileSettings
 
 
+class UnknownStatisticError(ValueError):
+    """A later release saved the model."""
+
+
 @dataclass(frozen=True, kw_only=True)
 class Channel:
     """One encoder, and the kinds of anomaly that it looks for."""
@@ -43,8 +47,8 @@ class CaseSettings:
     details: int = 15  # traits that attention compares beside the value, so that a node finds cases like it
     detail_weight: float = 0.5
     # How far two graphs' mean statistics may lie apart before cases stop carrying over.
-    reach: float = 0.12
-    reach_with_same_columns: float = 0.45
+    max_distance: float = 0.12
+    max_distance_with_same_columns: float = 0.45
     same_distribution: float = 0.3  # the most that two columns' quantiles may differ on average
 
 
@@ -101,11 +105,13 @@ class Constants:
                 name: tuple(value) if isinstance(value, list) else value for name, value in record.items()
             }
 
+        if unknown := [name for name in saved["statistics"] if name not in BLOCK_OF]:
+            raise UnknownStatisticError(
+                f"uses {', '.join(unknown)}, which this release lacks; upgrade OwlEye"
+            )
         parts: dict[str, Any] = {
             "channels": tuple(Channel(**with_tuples(each)) for each in saved["channels"]),
             "profile": ProfileSettings(**saved["profile"]),
             "cases": CaseSettings(**saved["cases"]),
         }
-        if unknown := [name for name in saved["statistics"] if name not in BLOCK_OF]:
-            raise ValueError(f"this release lacks the statistics {', '.join(unknown)}; upgrade OwlEye")
         return cls(**with_tuples(saved) | parts)

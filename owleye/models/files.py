@@ -12,7 +12,7 @@ from safetensors.torch import save
 
 from owleye.atomic import replacing
 from owleye.models.config import Config
-from owleye.models.constants import Constants
+from owleye.models.constants import Constants, UnknownStatisticError
 from owleye.models.dictionary import CaseColumns, Dictionary
 from owleye.models.migration import from_format_1
 from owleye.models.model import Model, new_network
@@ -83,6 +83,8 @@ def read_model(path: str | os.PathLike[str]) -> Model:
         if version == "1":
             from_format_1(tensors, metadata)
         return _assemble(tensors, metadata)
+    except UnknownStatisticError as error:
+        raise ModelFileError(f"{path}: {error}") from error
     except (LookupError, TypeError, ValueError, RuntimeError) as error:
         raise ModelFileError(f"{path}: does not hold a whole OwlEye model ({error!r})") from error
 

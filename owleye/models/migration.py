@@ -53,8 +53,8 @@ _CONSTANTS = {
         "gain": 2.0,
         "details": 15,
         "detail_weight": 0.5,
-        "reach": 0.12,
-        "reach_with_same_columns": 0.45,
+        "max_distance": 0.12,
+        "max_distance_with_same_columns": 0.45,
         "same_distribution": 0.3,
     },
 }

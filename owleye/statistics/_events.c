@@ -101,25 +101,37 @@ typedef struct {
     Step step;
     long long longest, budget;
     int32_t path[MAX_LENGTH];
-    double *found; /* per node: cycles, and the highest level on which one closed */
+    int64_t first; /* the event that the path starts with */
+    double *found; /* per node: cycles, and the highest level in one */
 } Search;
 
+/* A cycle of simultaneous, like events could start at any of its nodes, and counts from the lowest. */
+static int counts_from_here(const Search *search, int length, int64_t closing) {
+    Lists out = search->out;
+    if (out.time[closing] > out.time[search->first]) return 1;
+    if (!alike(out.level[closing], out.level[search->first], search->step)) return 1;
+    for (int member = 1; member <= length; member++)
+        if (search->path[member] < search->path[0]) return 0;
+    return 1;
+}
+
 /* Extend the path of `length` events that ends with event `last`. */
-static void extend(Search *search, int length, int64_t last) {
+static void extend(Search *search, int length, int64_t last, double highest) {
     Lists out = search->out;
     int64_t next, end;
     search->path[length] = out.other[last];
     for (following(out, out.other[last], out.time[last], search->step, &next, &end); next < end; next++) {
         if (search->budget-- <= 0) return;
         if (!alike(out.level[last], out.level[next], search->step)) continue;
+        double top = fmax(highest, out.level[next]);
         int at = 0;
         while (at <= length && search->path[at] != out.other[next]) at++;
-        if (at == 0 && length >= 2)
+        if (at == 0 && length >= 2 && counts_from_here(search, length, next))
             for (int member = 0; member <= length; member++) {
                 double *found = search->found + 2 * (int64_t)search->path[member];
-                found[1] = found[0]++ ? fmax(found[1], out.level[next]) : out.level[next];
+                found[1] = found[0]++ ? fmax(found[1], top) : top;
             }
-        else if (at > length && length + 1 < search->longest) extend(search, length + 1, next);
+        else if (at > length && length + 1 < search->longest) extend(search, length + 1, next, top);
     }
 }
 
@@ -127,8 +139,8 @@ static void count_cycles(int64_t nodes, Search search) {
     long long budget = search.budget;
     for (int32_t u = 0; u < nodes; u++)
         for (int64_t e = search.out.starts[u]; e < search.out.starts[u + 1]; e++) {
-            search.path[0] = u, search.budget = budget;
-            extend(&search, 1, e);
+            search.path[0] = u, search.first = e, search.budget = budget;
+            extend(&search, 1, e, search.out.level[e]);
         }
 }
 
@@ -215,7 +227,7 @@ EXPORT(passed_on, match_amounts(p.nodes, p.one, p.two, p.step.window, p.a, p.b),
 EXPORT(delays, find_delays(p.nodes, p.one, p.two, p.step, p.a), LISTS LISTS "(ddL)O&", LISTS_AT(p.one),
        LISTS_AT(p.two), STEP_AT(p.step), AT(p.a))
 EXPORT(cycles,
-       count_cycles(p.nodes, (Search){p.one, p.step, p.longest < MAX_LENGTH ? p.longest : MAX_LENGTH, p.budget, {0}, p.a}),
+       count_cycles(p.nodes, (Search){p.one, p.step, p.longest < MAX_LENGTH ? p.longest : MAX_LENGTH, p.budget, {0}, 0, p.a}),
        LISTS "(ddL)LLO&", LISTS_AT(p.one), STEP_AT(p.step), &p.longest, &p.budget, AT(p.a))
 EXPORT(parallel_paths, count_parallel_paths(p.nodes, p.one, p.two, p.step, p.a, p.b), LISTS LISTS "(ddL)O&O&",
        LISTS_AT(p.one), LISTS_AT(p.two), STEP_AT(p.step), AT(p.a), AT(p.b))

@@ -79,7 +79,7 @@ def coordination_statistics(log: Log, settings: ProfileSettings) -> Statistics:
 
 
 def _cycles(log: Log, step: Step, longest: int, budget: int) -> np.ndarray:
-    """[2, nodes]: the cycles of 3 to `longest` events through each node, and their top closing level."""
+    """[2, nodes]: the cycles of 3 to `longest` events through each node, and the highest level in them."""
     found = np.zeros((log.nodes, 2))
     _events.cycles(log.nodes, log.sent.addresses, step, longest, budget, found.ctypes.data)
     return found.T

@@ -147,6 +147,7 @@ class Measurement:
 
 
 def _members(graph: Graph, settings: ProfileSettings) -> list[np.ndarray]:
+    """Even a model that knows no types must not measure a chosen type against nodes that are not ranked."""
     if graph.types is None or not (settings.per_type or graph.listed_type):
         return [np.arange(graph.num_nodes)]
     return [np.flatnonzero(graph.types == at) for at in np.unique(graph.types)]

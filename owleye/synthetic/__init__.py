@@ -39,6 +39,7 @@ __all__ = [
 ]
 
 GROUP_SIZES = (6, 22)
+MAX_ATTEMPTS = 200
 LARGE_GROUPS = 0.06  # the share that is several times that size
 
 
@@ -100,11 +101,16 @@ def plant(graph: Any, families: Sequence[str] | None = None, *, rate: float = 0.
     """
     graph = as_graph(graph)
     families = [families] if isinstance(families, str) else None if families is None else list(families)
-    if families == [] or not 0 < rate <= 0.5:
-        raise ValueError("planting needs at least one family, and a rate above 0 and at most 0.5")
+    _check_amount(families, rate)
     rng = np.random.default_rng([seed, 1])
-    if graph.log and (families is None or not set(families) <= set(FAMILIES) or set(families) == {"ring"}):
-        return _plant_in_log(LogEditor(graph, rng), families, rate, seed)
+    if graph.log:
+        editor = LogEditor(graph, rng)
+        # Plain graphs have a family "ring" too, which serves where accounts do not pay each other.
+        of_graphs = set(FAMILIES) - (
+            {"ring"} if editor.pay_each_other and set(families or ()) == {"ring"} else set()
+        )
+        if families is None or not set(families) <= of_graphs:
+            return _plant_in_log(editor, families, rate, seed)
     return _plant_in_graph(GraphEditor(with_totals(graph), rng), families, rate, seed)
 
 
@@ -179,10 +185,21 @@ def generate_log(
     seed: int = 0,
 ) -> Planted:
     """`plant` anomalies in a new `background_log`."""
-    _check("families", [families] if isinstance(families, str) else list(families or []), list(LOG_FAMILIES))
-    return plant(
-        background_log(accounts, layout=layout, events=events, seed=seed), families, rate=rate, seed=seed
-    )
+    families = [families] if isinstance(families, str) else families
+    _check("families", list(families or ()), list(LOG_FAMILIES))
+    # A seed decides whether a log has devices, or transfers between customers. One that suits is looked for.
+    for attempt in range(MAX_ATTEMPTS if layout == "cards" else 1):
+        log = background_log(accounts, layout=layout, events=events, seed=seed + attempt * 2**32)
+        editor = LogEditor(log, np.random.default_rng([seed, 1]))
+        if all(LOG_FAMILIES[name].fits(editor) for name in families or ()):
+            break
+    _check_amount(families, rate)
+    return _plant_in_log(editor, None if families is None else list(families), rate, seed)
+
+
+def _check_amount(families: Sequence[str] | None, rate: float) -> None:
+    if (families is not None and not families) or not 0 < rate <= 0.5:
+        raise ValueError("planting needs at least one family, and a rate above 0 and at most 0.5")
 
 
 def _check(what: str, names: list[str], allowed: list[str]) -> None:

@@ -23,7 +23,7 @@ class LogEditor:
         self._models = np.flatnonzero(
             (self.types[events.sources] == acting) & ~np.isin(events.targets, self.devices)
         )
-        self.pay_each_other = bool((self.types[events.targets] == acting).mean() > 0.1)
+        self.pay_each_other = bool((self.types[events.targets[self._models]] == acting).any())
         self._column = next(iter(events.values), None)
         self.values = (
             np.ones(len(events)) if self._column is None else np.nan_to_num(events.values[self._column])

@@ -145,7 +145,7 @@ def payments(accounts: int, events: int, rng: np.random.Generator) -> Graph:
 
 
 def cards(accounts: int, events: int, rng: np.random.Generator) -> Graph:
-    """Customers who pay merchants. In some logs a payment also names a device, which two may share."""
+    """Customers who pay merchants. In some logs they also pay each other, or a payment names a device."""
     people, habits = Population.draw(accounts, rng), Habits.draw(accounts, rng)
     counts = {"customer": accounts, "merchant": int(accounts * 10 ** rng.uniform(-1.5, 0.3)) + 5}
     sources = _active(people, events, rng)
@@ -160,14 +160,18 @@ def cards(accounts: int, events: int, rng: np.random.Generator) -> Graph:
     part = _part(sources, accounts + shops, habits.times(sources), habits.amounts(sources) * prices[shops])
     part = _with_sessions(part, habits)
     part = part[:, part[2] < 1]
+    transfers = part[:, rng.random(part.shape[1]) < 10 ** rng.uniform(-3.3, -1)]
+    transfers[1] = (transfers[0] + rng.integers(1, accounts, transfers.shape[1])) % accounts
     if rng.random() < 0.3:
         owners = np.where(
             rng.random(accounts) < rng.uniform(0, 0.2), np.arange(accounts) // 2 * 2, np.arange(accounts)
         )
         second = rng.random(part.shape[1]) < rng.uniform(-0.1, 0.2)
-        used, devices = np.unique(2 * owners[part[0].astype(int)] + second, return_inverse=True)
-        part = np.hstack([part, _part(part[0], sum(counts.values()) + devices, part[2], part[3])])
+        used, which = np.unique(2 * owners[part[0].astype(int)] + second, return_inverse=True)
+        part = np.hstack([part, _part(part[0], sum(counts.values()) + which, part[2], part[3])])
         counts["device"] = len(used)
+    if rng.random() < 0.4:
+        part = np.hstack([part, transfers])
     return _graph(part, "amount", counts, habits)
 
 

@@ -17,7 +17,7 @@ ACCOUNTS = (300, 3000)
 MAX_EVENTS = 50_000
 VICTIM = "victim"  # who pays a mule: not to blame, but no example of normal either
 # Takeovers are the commonest fraud and the most varied. Review bursts have the reviews to themselves.
-FAMILY_WEIGHTS = {"takeover": 3.0, "review_burst": 0.4, "shared_device": 3.0}
+FAMILY_WEIGHTS = {"takeover": 3.5, "review_burst": 0.4, "shared_device": 3.0}
 MAX_ENTRIES = 500_000  # of the feature matrix: it bounds the time that one graph takes
 
 

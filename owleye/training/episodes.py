@@ -50,7 +50,7 @@ def train(
     labelled = {
         labelled_pool(name, graph, graph.labels, constants, run.seed): graph
         for name, graph in graphs.items()
-        if graph.labels is not None and (graph.labels >= 0).any()
+        if graph.labels is not None and (graph.labels[: graph.num_listed] >= 0).any()
     }
     planted = graph_pools(list(graphs.values()), count, constants, run.seed)
     trained = fit_pools(network, GRAPH_CHANNELS, planted, list(labelled), kept, run)

@@ -20,10 +20,14 @@ def train(
     network, config = start.network, start.network.config
     if not graphs:
         raise ValueError("training needs at least one graph")
+    classes: list[set[int]] = []
     for graph in graphs.values():
-        if graph.labels is not None and (graph.labels == 1).any() != (graph.labels == 0).any():
+        classes.append(
+            set() if graph.labels is None else {0, 1} & set(graph.labels[: graph.num_listed].tolist())
+        )
+        if len(classes[-1]) == 1:
             raise ValueError(f"{graph.name}: its labels are all of one class; training needs both 0 and 1")
-    if not any(graph.labels is not None and (graph.labels == 1).any() for graph in graphs.values()):
+    if not any(classes):
         raise ValueError(f"{', '.join(graphs)}: no labels; training needs a graph with both classes, 0 and 1")
     memory.require(sum(map(network.tabulator().memory_needed, graphs.values())), "training on these graphs")
     if steps is None:

@@ -168,6 +168,11 @@ def test_convert_keeps_events_as_edge_data(write, tmp_path):
         ("date,time", ["2026-01-01,00:00", "2026-01-01,1:00 AM", "2026-01-02,01:00:00"], {}),
         ("time,date", ["00:00,2026-01-01", "01:00,2026-01-01", "01:00,2026-01-02"], {"time": "time"}),
         ("day,ts", ["0,0", "0,3600", "1,90000"], {}),
+        ("Year,Month,Day,Time", ["2026,1,31,00:00", "2026,1,31,01:00", "2026,2,1,01:00"], {}),
+        ("day,hour", ["0,0", "0,1", "1,1"], {}),
+        ("date", ["20260131000000", "20260131010000", "20260201010000"], {}),
+        ("date,hour", ["20260131,0", "20260131,1", "20260201,1"], {}),
+        ("ts,payer_dob,chargeback_at", ["0,1990-01-01,", "3600,1991-01-01,", "90000,1992-01-01,7"], {}),
         ("ts,clock", ["1,0", "2,3600", "3,90000"], {"time": "clock"}),
     ],
 )
@@ -177,13 +182,51 @@ def test_times_as_people_write_them(write, header, cells, options):
     assert ((events.times - events.times[0]).tolist(), events.values) == ([0, 3600, 90000], {})
 
 
+def test_times_as_pandas_holds_them():
+    log = pd.DataFrame({"source": ["a"] * 3, "target": ["b"] * 3})
+    moments = pd.to_datetime([0, 3600, 90000], unit="s") + pd.Timedelta(days=20_000)
+    for given in (
+        log.set_index(moments),
+        log.assign(time=moments.to_period("h")),
+        log.assign(time=moments.tz_localize("Asia/Tokyo")),
+        log.assign(date=moments.normalize(), time=moments - moments.normalize()),
+    ):
+        times = read_graph(given).events.times
+        assert (times - times[0]).tolist() == [0, 3600, 90000]
+
+
+@pytest.mark.parametrize(
+    ("names", "options", "values"),
+    [
+        ("amount fee", {}, "amount fee"),
+        ("amount From_Bank device zipcodeOri", {}, "amount"),
+        ("amount chargeback_amount", {}, "amount"),
+        ("usd gas_price gas nonce fee", {}, "usd"),
+        ("amount fee", {"value": "fee"}, "fee"),
+        ("amount fee", {"value": ["amount", "age"]}, "amount age"),
+        ("amount fee", {"ignore": "fee"}, "amount"),
+    ],
+)
+@pytest.mark.parametrize("route", ["table", "dgl file"])
+def test_codes_and_outcomes_are_no_values(names, options, values, route, tmp_path):
+    columns = {name: [1.5, 2.5, 9.5] for name in names.split()} | {"age": [20, 30, 45]}
+    given = pd.DataFrame({"source": [0, 0, 1], "target": [1, 2, 2], **columns})
+    if route == "dgl file":
+        graph = dgl.graph(([0, 0, 1], [1, 2, 2]))
+        graph.edata.update({name: torch.tensor(each) for name, each in columns.items()})
+        given = saved(graph, tmp_path / "g")
+    graph = read_graph(given, **options)
+    for each in graph, read_graph(converted(graph, tmp_path / "converted")):
+        assert sorted(each.events.values) == sorted(values.split())
+
+
 def test_customer_1_is_not_terminal_1(write):
     graph = read_graph(write("t.csv", CARDS))
     assert graph.ids.tolist() == [f"{kind}:{id}" for kind, id in [
         ("customer", 1), ("terminal", 1), ("terminal", 2), ("customer", 2), ("customer", 3), ("terminal", 3)
     ]]  # fmt: skip
     assert (list(graph.events.values), graph.events.times[0]) == (["TX_AMOUNT"], 86401)
-    with pytest.raises(ValueError, match=r"no node '1'.*write a node as 'terminal:3'"):
+    with pytest.raises(ValueError, match=r"no node '1'.*write 'customer:1' or 'terminal:1'"):
         graph.locate([1])
 
 
@@ -215,7 +258,7 @@ def test_names_and_ids_settle_the_types_or_the_user_is_asked(write, ends, ids, o
 
 
 def test_a_row_links_several_entities(write, edges_of):
-    text = "customer,card,device,merchant,amount\nc1,k1,d1,m1,10\nc2,k2,d1,m2,20\nc3,k3,,m1,30\n"
+    text = "customer,card,device,merchant,amount\nc1,k1,d1,m1,10\nc2,k2,d1,m2,20\nc3,k3,N/A,m1,30\n"
     graph = read_graph(write("t.csv", text), source="customer", target=["card", "device", "merchant"])
     assert graph.type_names == ("customer", "card", "device", "merchant")
     assert [row for row in rows(graph) if row[2] == "device"] == [
@@ -240,6 +283,7 @@ def test_a_node_type_chooses_whom_to_list_and_changes_no_score(shipped, tmp_path
     write_scores(shops, analysis.scores, analysis.ranks, analysis.flags(), tmp_path / "s.csv")
     assert pd.read_csv(tmp_path / "s.csv").type.tolist() == ["shop"] * len(expected)
     assert read_known(write("k.csv", "node,label\n1,1\ncustomer:1,0\n"), shops) == {1: 1, "customer:1": 0}
+    assert read_known(write("k.csv", "customer_id,label\n1,1\n"), shops) == {"customer:1": 1}
     with pytest.raises(ValueError, match="not of the chosen type"):
         shipped.explain(shops, ["customer:1"])
 
@@ -250,6 +294,39 @@ def test_a_node_table_describes_one_type(write):
     assert graph.ids.tolist() == ["3", "2", "1", "4", "terminal:1", "terminal:2", "terminal:3"]
     assert graph.features[:4, 0].tolist() == [30, 20, 10, 40]
     assert graph.labels.tolist() == [1, 0, 0, -1, -1, -1, -1]
+
+
+def test_a_node_table_that_lacks_some_of_a_type_is_refused(write):
+    nodes = write("n.csv", "id,age\nann,30\nbob,40\ncy,50\n")
+    with pytest.raises(ValueError, match=r"unknown nodes.*'bbo'"):
+        read_graph(
+            write("t.csv", "clerk,boss\nann,bob\ncy,bbo\n"), nodes=nodes, source="clerk", target="boss"
+        )
+
+
+def test_labels_on_events_serve_the_types_that_have_none(write):
+    graph = read_graph(write("t.csv", CARDS), nodes=write("n.csv", "TERMINAL_ID,label\n1,1\n2,0\n3,0\n"))
+    assert graph.labels[graph.locate(["terminal:1", "terminal:2", "customer:1", "customer:3"])].tolist() == [
+        1,
+        0,
+        0,
+        1,
+    ]
+
+
+def test_a_flattened_pyg_heterograph_keeps_its_types():
+    given = pytest.importorskip("torch_geometric.data").HeteroData()
+    given["user"].num_nodes, given["shop"].num_nodes = 2, 1
+    given["user", "pays", "shop"].edge_index = torch.tensor([[0, 1], [0, 0]])
+    assert as_graph(given.to_homogeneous()).node_types().tolist() == ["user", "user", "shop"]
+
+
+def test_one_directed_value_makes_a_log_whatever_the_order_of_the_columns():
+    both_ways = pd.DataFrame(
+        {"source": [0, 1, 1, 2], "target": [1, 0, 2, 1], "distance": [3.5, 3.5, 4.5, 4.5]}
+    )
+    assert read_graph(both_ways).log is None
+    assert read_graph(both_ways.assign(amount=[1, 2, 3, 4])).log is not None
 
 
 def test_a_node_table_can_give_the_types():
@@ -267,6 +344,7 @@ def test_sides_are_two_types_unless_more_than_a_few_events_cross_back():
     back = log[:40].rename(columns={"source": "target", "target": "source"})
     assert read_graph(pd.concat([log, back[:2]])).type_names == ("source", "target")
     assert read_graph(pd.concat([log, back])).types is None
+    assert read_graph(log, types="account", node_type="account").num_listed == 57
 
 
 @pytest.mark.parametrize("route", ["table", "dgl", "networkx", "temporal"])

@@ -124,7 +124,7 @@ def cycles(events, longest, tolerance):
         paths = [[*path, e] for path in paths for e in events if follows(path[-1], e, tolerance)]
         closed += [path for path in paths if path[-1].target == path[0].source and len(path) > 2]
         paths = [path for path in paths if path[-1].target not in [e.source for e in path]]
-    return closed
+    return list({frozenset(path): path for path in closed}.values())  # simultaneous events may start anywhere
 
 
 def parallel(node, events, tolerance):
@@ -180,7 +180,7 @@ def through(node, events, plain_cycles, like_cycles):
         "forwarded_level": most(a.level for a, _ in onward),
         "forwarding_delay": math.log(min((b.time - a.time for a, b in onward), default=NAN) + 1e-5),
         "like_cycles": math.log1p(len(own_cycles)),
-        "like_cycle_level": most(path[-1].level for path in own_cycles),
+        "like_cycle_level": most(e.level for path in own_cycles for e in path),
         "like_scatter_gather": parallel(node, events, UNBOUNDED.similar_value),
         "lockstep": math.log1p(most(shared.values(), 0)) * acts,
         "lockstep_share": most(shared.values(), 0) / (len(targets) or NAN),
@@ -227,6 +227,8 @@ def test_a_cycle_counts_only_in_time_order_and_with_like_values():
         return np.expm1(computed(events, 7, ProfileSettings())["like_cycles"]).round().tolist()
 
     assert like_cycles([1, 2, 3, 4, 5], [100, 98, 96, 94, 92]) == [1, 1, 1, 1, 1, 0, 0]
+    assert like_cycles([1, 1, 1, 1, 1], [100, 98, 96, 94, 92]) == [1, 1, 1, 1, 1, 0, 0]
+    assert like_cycles([1, 1, 1, 1, 1], [70, 62, 100, 90, 80]) == [1, 1, 1, 1, 1, 0, 0]
     assert not any(like_cycles([5, 4, 3, 2, 1], [100, 98, 96, 94, 92]))
     assert not any(like_cycles([1, 2, 3, 4, 5], [100, 98, 9, 94, 92]))
 

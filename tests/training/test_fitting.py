@@ -79,6 +79,15 @@ def test_training_needs_both_classes(preset, labels, cause, planted):
 
 
 @pytest.mark.parametrize("preset", SMALL)
+def test_labels_on_a_type_that_is_not_listed_do_not_train(preset):
+    log = synthetic.generate_log(100, layout="cards", families=["shared_device"]).graph
+    with pytest.raises(ValueError, match="no labels"):
+        OwlEye(preset, **SMALL[preset]).fit(
+            replace(log, labels=np.where(log.types, -1, log.labels)).listing("merchant")
+        )
+
+
+@pytest.mark.parametrize("preset", SMALL)
 def test_a_tiny_graph_with_two_labels_trains(preset):
     graph = replace(synthetic.background(6, degree=2), labels=[1, 0, -1, -1, -1, -1])
     assert np.isfinite(OwlEye(preset, **SMALL[preset]).fit([graph]).decision_function(graph)).all()

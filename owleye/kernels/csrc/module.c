@@ -1,4 +1,4 @@
-/* owleye.kernels._native: the door from Python. Only cpu.py calls it, with addresses of checked tensors. */
+/* owleye.kernels._native: the Python binding. Only cpu.py calls it, with addresses of checked tensors. */
 #define Py_LIMITED_API 0x030A0000
 #include <Python.h>
 
