@@ -15,7 +15,7 @@ from owleye.learning.scorer import Scorer
 from owleye.models.model import Model
 from owleye.models.scorer import ZeroShotScorer
 from owleye.precision import plain_torch
-from owleye.statistics.catalogue import BLOCK_OF
+from owleye.statistics.catalogue import names_in
 from owleye.statistics.profile import Profiler, Profiles
 from owleye.statistics.table import NodeTable, checked_tables
 
@@ -78,7 +78,7 @@ class Analysis:
     def profiles(self) -> list[Profiles]:
         """What reasons are drawn from. A model that reads no profiles has them made here, once."""
         if self.model.network.constants is None:
-            return Profiler(tuple(BLOCK_OF)).profiles(self.graph)
+            return Profiler(names_in("values", "neighbours", "structure")).profiles(self.graph)
         return [cast(Profiles, scorer.table) for scorer in self.scorers]
 
     @plain_torch()

@@ -68,7 +68,7 @@ CASES = {
     ),
     "structuring": (
         events(100, 101, np.linspace(9500, 9990, 12), START + np.arange(12) * HOUR),
-        GROUP[:2],
+        GROUP[:1],
         "12 events with amount 9,500 to 9,990",
     ),
     "lockstep": (

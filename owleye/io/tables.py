@@ -75,7 +75,7 @@ def read_tables(source: Any, node_source: Any, roles: Roles, node_type: str | No
     del edges
     pa.default_memory_pool().release_unused()
     matrix, extra = features.matrix(), len(nodes.ids) - len(table.rows)
-    if extra:  # a type's typical row, so that a node which the table lacks does not stand out by that
+    if extra:  # the median row, so that a type which the table lacks does not stand out by that
         matrix = np.vstack([matrix, np.tile(np.median(matrix, axis=0) if len(matrix) else [], (extra, 1))])
         labels = labels if labels is None else np.pad(labels, (0, extra), constant_values=UNLABELLED)
     notes += features.summary()
@@ -125,9 +125,8 @@ def _events(edges: EdgeTable, roles: Roles) -> tuple[EventData, np.ndarray]:
 def _type_names(nodes: _Nodes, edges: EdgeTable, roles: Roles, node_type: str | None) -> dict[str, Any]:
     """The ids and types, as `Graph.from_events` takes them."""
     ids = nodes.ids.to_numpy(zero_copy_only=False)
-    if (
-        len(nodes.type_names) == 1 and not roles.types
-    ):  # the names are for two sides, should the log turn out to have them
+    if len(nodes.type_names) == 1 and not roles.types:
+        # The names are for two sides, should the log turn out to have them.
         sides = [headings.thing(end) for end in edges.ends[:2]]
         return {"ids": ids, "type_names": sides if all(sides) and sides[0] != sides[1] else SIDES}
     listed = None if node_type is None else nodes.type_names.index(type_named(node_type, nodes.type_names))

@@ -158,8 +158,8 @@ def own_columns(features: Features, nodes: np.ndarray) -> tuple[Features, np.nda
     if len(nodes) == features.shape[0]:
         return features, np.arange(features.shape[1])
     rows = features[nodes]
-    varies = rows.max(axis=0) != rows.min(axis=0)
-    columns = np.flatnonzero(varies.toarray() if sp.issparse(varies) else varies)
+    varied = rows.max(axis=0) != rows.min(axis=0)
+    columns = np.flatnonzero(varied.toarray() if sp.issparse(varied) else varied)
     return rows[:, columns], columns
 
 
@@ -169,6 +169,5 @@ def measured_values(log: Events, most: int) -> list[str]:
         return [name for name, each in log.values.items() if varies(each)]
     distinct = {name: len(np.unique(each[~np.isnan(each)])) for name, each in log.values.items()}
     fewest = 3 if max(distinct.values(), default=0) > 2 else 2
-    return sorted((name for name in distinct if distinct[name] >= fewest), key=lambda n: (-distinct[n], n))[
-        :most
-    ]
+    names = [name for name in distinct if distinct[name] >= fewest]
+    return sorted(names, key=lambda name: (-distinct[name], name))[:most]

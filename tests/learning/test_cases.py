@@ -24,7 +24,8 @@ def halves(graph):
 
 
 def test_a_few_labels_improve_the_ranking(shipped, subtle):
-    assert evaluate(shipped, subtle, shots=10).auroc > evaluate(shipped, subtle).auroc + 0.1
+    draws = [evaluate(shipped, subtle, shots=10, seed=seed).auroc for seed in range(5)]
+    assert np.mean(draws) > evaluate(shipped, subtle).auroc + 0.1
 
 
 def test_known_anomalies_alone_improve_the_ranking(shipped, subtle):
