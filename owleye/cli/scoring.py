@@ -86,7 +86,12 @@ def print_top(analysis: "Analysis", count: int) -> None:
     from owleye.explain import explain
 
     rows = [
-        (it.rank, it.node, f"{it.score:.2f}", f"{it.reasons[0].kind}: {it.reasons[0].text}")
+        (
+            it.rank,
+            it.node,
+            f"{it.score:.2f}",
+            f"{it.reasons[0].kind}: {it.reasons[0].text.partition('; ')[0]}",
+        )
         for it in explain(analysis, analysis.top(count))
     ]
     print_table(["rank", "node", "score", "leading reason"], rows, "rlrl")

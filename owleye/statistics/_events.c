@@ -20,17 +20,20 @@ typedef struct {
     long long candidates;
 } Step;
 
-/* The events of `node` that may follow one at `time`, as a range. */
-static inline void following(Lists lists, int32_t node, double time, Step step, int64_t *first, int64_t *end) {
-    int64_t low = lists.starts[node], high = lists.starts[node + 1], last = high;
-    while (low < high) {
-        int64_t middle = (low + high) / 2;
-        if (lists.time[middle] < time) low = middle + 1;
-        else high = middle;
-    }
-    if (last > low + step.candidates) last = low + step.candidates;
-    for (high = low; high < last && lists.time[high] - time <= step.window;) high++;
-    *first = low, *end = high;
+/* A run of one node's outgoing events. */
+typedef struct {
+    int32_t first, end;
+} Range;
+
+/* For each incoming event, the outgoing ones that come soon enough to follow it. The searches read these
+ * in place of bisecting a hub's list at every step. */
+static void find_following(int64_t nodes, Lists in, Lists out, Step step, Range *following) {
+    for (int64_t u = 0; u < nodes; u++)
+        for (int64_t e = in.starts[u], first = out.starts[u], end = first; e < in.starts[u + 1]; e++) {
+            while (first < out.starts[u + 1] && out.time[first] < in.time[e]) first++;
+            while (end < out.starts[u + 1] && out.time[end] - in.time[e] <= step.window) end++;
+            following[e] = (Range){(int32_t)first, (int32_t)(end - first > step.candidates ? first + step.candidates : end)};
+        }
 }
 
 static inline int alike(double one, double other, Step step) { return fabs(one - other) <= step.tolerance; }
@@ -86,10 +89,10 @@ static void match_amounts(int64_t nodes, Lists in, Lists out, double window, dou
 }
 
 /* For each incoming event, the delay until the first that follows it to a third node. */
-static void find_delays(int64_t nodes, Lists in, Lists out, Step step, double *delays) {
+static void find_delays(int64_t nodes, Lists in, Lists out, const Range *following, Step step, double *delays) {
     for (int32_t u = 0; u < nodes; u++)
-        for (int64_t e = in.starts[u], next, end; e < in.starts[u + 1]; e++)
-            for (following(out, u, in.time[e], step, &next, &end); next < end; next++)
+        for (int64_t e = in.starts[u]; e < in.starts[u + 1]; e++)
+            for (int64_t next = following[e].first; next < following[e].end; next++)
                 if (out.other[next] != in.other[e] && alike(in.level[e], out.level[next], step)) {
                     delays[e] = out.time[next] - in.time[e];
                     break;
@@ -98,6 +101,7 @@ static void find_delays(int64_t nodes, Lists in, Lists out, Step step, double *d
 
 typedef struct {
     Lists out;
+    const Range *following; /* of each event of `out` */
     Step step;
     long long longest, budget;
     int32_t path[MAX_LENGTH];
@@ -118,12 +122,13 @@ static int counts_from_here(const Search *search, int length, int64_t closing) {
 /* Extend the path of `length` events that ends with event `last`. */
 static void extend(Search *search, int length, int64_t last, double highest) {
     Lists out = search->out;
-    int64_t next, end;
+    Range range = search->following[last];
     search->path[length] = out.other[last];
-    for (following(out, out.other[last], out.time[last], search->step, &next, &end); next < end; next++) {
+    for (int64_t next = range.first; next < range.end; next++) {
         if (search->budget-- <= 0) return;
+        if (length + 1 == search->longest && out.other[next] != search->path[0]) continue;
         if (!alike(out.level[last], out.level[next], search->step)) continue;
-        double top = fmax(highest, out.level[next]);
+        double top = out.level[next] > highest ? out.level[next] : highest;
         int at = 0;
         while (at <= length && search->path[at] != out.other[next]) at++;
         if (at == 0 && length >= 2 && counts_from_here(search, length, next))
@@ -135,28 +140,35 @@ static void extend(Search *search, int length, int64_t last, double highest) {
     }
 }
 
-static void count_cycles(int64_t nodes, Search search) {
+/* From the nodes `part`, `part + parts` and so on, so that threads can share the work. */
+static void count_cycles(int64_t nodes, int64_t part, int64_t parts, Lists in, Search search) {
     long long budget = search.budget;
-    for (int32_t u = 0; u < nodes; u++)
-        for (int64_t e = search.out.starts[u]; e < search.out.starts[u + 1]; e++) {
-            search.path[0] = u, search.first = e, search.budget = budget;
+    for (int64_t u = part; u < nodes; u += parts)
+        for (int64_t e = search.out.starts[u], back = in.starts[u]; e < search.out.starts[u + 1]; e++) {
+            /* Nothing closes unless some event comes back in time. */
+            while (back < in.starts[u + 1] && in.time[back] < search.out.time[e]) back++;
+            if (back == in.starts[u + 1] || in.time[back] - search.out.time[e] > search.longest * search.step.window)
+                continue;
+            search.path[0] = (int32_t)u, search.first = e, search.budget = budget;
             extend(&search, 1, e, search.out.level[e]);
         }
 }
 
-/* Paths u -> middle -> sink. Each of the three gets the most middles that join one u to one sink.
+/* Paths u -> middle -> sink. Each of the three gets the most middles, from two, that join one u to one sink.
  * `pairs` holds the events of `out`, with each node's ordered by counterpart. */
-static void count_parallel_paths(int64_t nodes, Lists pairs, Lists out, Step step, double *most, int32_t *scratch) {
+static void count_parallel_paths(int64_t nodes, Lists pairs, const Range *following, Lists out, Step step,
+                                 double *most, int32_t *scratch) {
     int32_t *middles = scratch, *latest = scratch + nodes, *sinks = scratch + 2 * nodes;
     for (int32_t u = 0; u < nodes; u++) {
         int64_t reached = 0;
         for (int crediting = 0; crediting < 2; crediting++)
-            for (int64_t e = pairs.starts[u], next, end; e < pairs.starts[u + 1]; e++) {
+            for (int64_t e = pairs.starts[u]; e < pairs.starts[u + 1]; e++) {
                 int32_t middle = pairs.other[e];
-                for (following(out, middle, pairs.time[e], step, &next, &end); next < end; next++) {
+                for (int64_t next = following[e].first; next < following[e].end; next++) {
                     int32_t sink = out.other[next];
                     if (sink == u || !alike(pairs.level[e], out.level[next], step)) continue;
                     if (crediting) {
+                        if (middles[sink] < 2) continue;
                         most[u] = fmax(most[u], middles[sink]);
                         most[middle] = fmax(most[middle], middles[sink]);
                         most[sink] = fmax(most[sink], middles[sink]);
@@ -210,7 +222,7 @@ static int address(PyObject *number, void *pointer) {
 #define STEP_AT(step) &step.window, &step.tolerance, &step.candidates
 #define EXPORT(name, call, format, ...)                                           \
     static PyObject *name(PyObject *self, PyObject *args) {                       \
-        struct { long long nodes, longest, budget; Lists one, two; Step step; void *a, *b, *c; } p = {0}; \
+        struct { long long nodes, part, parts, longest, budget; Lists one, two; Step step; void *a, *b, *c; } p = {0}; \
         if (!PyArg_ParseTuple(args, "L" format, &p.nodes, __VA_ARGS__)) return NULL; \
         Py_BEGIN_ALLOW_THREADS call; Py_END_ALLOW_THREADS                         \
         return Py_BuildValue("");                                                 \
@@ -224,13 +236,18 @@ EXPORT(like_events, count_alike(p.nodes, p.one, p.step, p.a), LISTS "(ddL)O&", L
        AT(p.a))
 EXPORT(passed_on, match_amounts(p.nodes, p.one, p.two, p.step.window, p.a, p.b), LISTS LISTS "dO&O&",
        LISTS_AT(p.one), LISTS_AT(p.two), &p.step.window, AT(p.a), AT(p.b))
-EXPORT(delays, find_delays(p.nodes, p.one, p.two, p.step, p.a), LISTS LISTS "(ddL)O&", LISTS_AT(p.one),
+EXPORT(following, find_following(p.nodes, p.one, p.two, p.step, p.a), LISTS LISTS "(ddL)O&", LISTS_AT(p.one),
        LISTS_AT(p.two), STEP_AT(p.step), AT(p.a))
+EXPORT(delays, find_delays(p.nodes, p.one, p.two, p.a, p.step, p.b), LISTS LISTS "O&(ddL)O&", LISTS_AT(p.one),
+       LISTS_AT(p.two), AT(p.a), STEP_AT(p.step), AT(p.b))
 EXPORT(cycles,
-       count_cycles(p.nodes, (Search){p.one, p.step, p.longest < MAX_LENGTH ? p.longest : MAX_LENGTH, p.budget, {0}, 0, p.a}),
-       LISTS "(ddL)LLO&", LISTS_AT(p.one), STEP_AT(p.step), &p.longest, &p.budget, AT(p.a))
-EXPORT(parallel_paths, count_parallel_paths(p.nodes, p.one, p.two, p.step, p.a, p.b), LISTS LISTS "(ddL)O&O&",
-       LISTS_AT(p.one), LISTS_AT(p.two), STEP_AT(p.step), AT(p.a), AT(p.b))
+       count_cycles(p.nodes, p.part, p.parts, p.one,
+                    (Search){.out = p.two, .following = p.a, .step = p.step, .budget = p.budget, .found = p.b,
+                             .longest = p.longest < MAX_LENGTH ? p.longest : MAX_LENGTH}),
+       "(LL)" LISTS LISTS "O&(ddL)LLO&", &p.part, &p.parts, LISTS_AT(p.one), LISTS_AT(p.two), AT(p.a),
+       STEP_AT(p.step), &p.longest, &p.budget, AT(p.b))
+EXPORT(parallel_paths, count_parallel_paths(p.nodes, p.one, p.a, p.two, p.step, p.b, p.c),
+       LISTS "O&" LISTS "(ddL)O&O&", LISTS_AT(p.one), AT(p.a), LISTS_AT(p.two), STEP_AT(p.step), AT(p.b), AT(p.c))
 EXPORT(lockstep, count_lockstep(p.nodes, p.one, p.a, p.two, p.step, p.b, p.c), LISTS "O&" LISTS "(ddL)O&O&",
        LISTS_AT(p.one), AT(p.a), LISTS_AT(p.two), STEP_AT(p.step), AT(p.b), AT(p.c))
 
@@ -238,7 +255,7 @@ EXPORT(lockstep, count_lockstep(p.nodes, p.one, p.a, p.two, p.step, p.b, p.c), L
 static PyMethodDef methods[] = {
     METHOD(window_ends), METHOD(window_counts), METHOD(like_events),    METHOD(passed_on),
     METHOD(delays),      METHOD(cycles),        METHOD(parallel_paths), METHOD(lockstep),
-    {NULL, NULL, 0, NULL},
+    METHOD(following),   {NULL, NULL, 0, NULL},
 };
 
 static struct PyModuleDef module = {PyModuleDef_HEAD_INIT, "_events", NULL, 0, methods};

@@ -41,6 +41,20 @@ def grouped(owners: np.ndarray, nodes: int) -> tuple[np.ndarray, np.ndarray]:
     return matrix.indptr.astype(np.int64), matrix.indices
 
 
+def _lexical_order(times: np.ndarray, sources: np.ndarray, *others: np.ndarray) -> np.ndarray:
+    """As `np.lexsort` with the most significant key first, but only the ties meet its slow stable sort."""
+    order = np.argsort(times)
+    moments = np.cumsum(np.diff(times[order], prepend=-np.inf) != 0)
+    keys = moments << 32 | sources[order]
+    by_key = np.argsort(keys)
+    order, keys = order[by_key], keys[by_key]
+    same = np.diff(keys) == 0
+    places = np.flatnonzero(np.r_[same, False] | np.r_[False, same])
+    tied = order[places]
+    order[places] = tied[np.lexsort((*(each[tied] for each in others[::-1]), keys[places]))]
+    return order
+
+
 @dataclass(frozen=True, eq=False)
 class EventLists:
     """Node i's events are `starts[i]` to `starts[i + 1]`. A reduction gives NaN for a node with none."""
@@ -126,13 +140,8 @@ class Log:
         sources, targets = events.sources, events.targets
         if not (whole := ~(np.isnan(times) | np.isnan(values))).all():
             sources, targets, times, values = (each[whole] for each in (sources, targets, times, values))
-        order = np.argsort(times)
         # Searches are cut off at hubs, so the order of simultaneous events must not be the file's.
-        same = np.diff(times[order]) == 0
-        places = np.flatnonzero(np.r_[same, False] | np.r_[False, same])
-        tied = order[places]
-        pairs = sources[tied].astype(np.int64) * nodes + targets[tied]
-        order[places] = tied[np.lexsort((values[tied], pairs, times[tied]))]
+        order = _lexical_order(times, sources, targets, values)
         times = times[order] - times[order[:1]]
         return cls(
             nodes, sources[order], targets[order], times / duration(times), in_typical_sizes(values[order])

@@ -4,9 +4,11 @@ One event follows another if it leaves the node that the other reached, no earli
 window. In a log without times every event may follow every other.
 """
 
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import replace
 
 import numpy as np
+import torch
 
 from owleye.statistics import _events
 from owleye.statistics.catalogue import Statistics
@@ -14,7 +16,7 @@ from owleye.statistics.event_lists import Log, level_of
 from owleye.statistics.settings import ProfileSettings
 from owleye.statistics.timing import INSTANT
 
-Step = tuple[float, float, int]  # the window, the tolerance between levels, and the events looked at
+MAX_THREADS = 8  # each needs its own counts for all the nodes
 
 
 def path_statistics(log: Log, settings: ProfileSettings) -> Statistics:
@@ -24,9 +26,9 @@ def path_statistics(log: Log, settings: ProfileSettings) -> Statistics:
     counterparts = np.diff(linked.indptr) + np.bincount(linked.indices, minlength=log.nodes) - mutual
     yield "reciprocity", mutual / np.where(counterparts > 0, counterparts, np.nan)
     yield "mutual", np.log1p(mutual)
-    step = settings.flow_window, np.inf, settings.max_candidates
-    yield "cycles", np.log1p(_cycles(log, step, settings.max_cycle_length, settings.cycle_budget)[0])
-    yield "scatter_gather", np.log(np.maximum(_parallel_paths(log, step), 1))
+    paths = _Paths(log, settings, np.inf)
+    yield "cycles", np.log1p(paths.cycles(settings.max_cycle_length)[0])
+    yield "scatter_gather", np.log(paths.parallel())
 
 
 def flow_statistics(log: Log, settings: ProfileSettings) -> Statistics:
@@ -42,18 +44,17 @@ def flow_statistics(log: Log, settings: ProfileSettings) -> Statistics:
     yield "pass_through", passed / np.where(came > 0, came, np.nan)
     yield "passed_total", np.where(came > 0, np.log1p(passed), np.nan)
 
-    step = settings.flow_window, settings.similar_value, settings.max_candidates
-    delays = np.full(len(left), np.nan)
-    _events.delays(log.nodes, log.received.addresses, log.sent.addresses, step, delays.ctypes.data)
+    paths = _Paths(log, settings, settings.similar_value)
+    delays = paths.delays()
     forwarded = ~np.isnan(delays)
     yield "forwarded", np.log1p(received.sum(forwarded.astype(np.float64)))
     yield "forwarded_level", received.max(np.where(forwarded, log.received.levels, np.nan))
     yield "forwarding_delay", np.log(received.min(delays) + INSTANT)
 
-    cycles, level = _cycles(log, step, settings.max_like_cycle_length, settings.cycle_budget)
+    cycles, level = paths.cycles(settings.max_like_cycle_length)
     yield "like_cycles", np.log1p(cycles)
-    yield "like_cycle_level", np.where(cycles > 0, level, np.nan)
-    yield "like_scatter_gather", np.log(np.maximum(_parallel_paths(log, step), 1))
+    yield "like_cycle_level", level
+    yield "like_scatter_gather", np.log(paths.parallel())
 
 
 def coordination_statistics(log: Log, settings: ProfileSettings) -> Statistics:
@@ -78,15 +79,50 @@ def coordination_statistics(log: Log, settings: ProfileSettings) -> Statistics:
     yield "peak_crowding", pairs.max(crowding)
 
 
-def _cycles(log: Log, step: Step, longest: int, budget: int) -> np.ndarray:
-    """[2, nodes]: the cycles of 3 to `longest` events through each node, and the highest level in them."""
-    found = np.zeros((log.nodes, 2))
-    _events.cycles(log.nodes, log.sent.addresses, step, longest, budget, found.ctypes.data)
-    return found.T
+class _Paths:
+    """Searches along events that follow one another with levels within `tolerance`."""
 
+    def __init__(self, log: Log, settings: ProfileSettings, tolerance: float) -> None:
+        self._log, self._budget = log, settings.cycle_budget
+        self._step = settings.flow_window, tolerance, settings.max_candidates
+        self._lists = log.received.addresses, log.sent.addresses
+        # A pair of int32 for each event of `received`: the run of `sent` that may follow it.
+        self._following = np.empty(len(log.sources), np.int64)
+        _events.following(log.nodes, *self._lists, self._step, self._following.ctypes.data)
 
-def _parallel_paths(log: Log, step: Step) -> np.ndarray:
-    most, scratch = np.zeros(log.nodes), np.zeros(3 * log.nodes, np.int32)
-    lists = log.by_target[0].addresses, log.sent.addresses
-    _events.parallel_paths(log.nodes, *lists, step, most.ctypes.data, scratch.ctypes.data)
-    return most
+    def delays(self) -> np.ndarray:
+        """For each event of `received`, the time until one follows it to a third node, or NaN."""
+        delays = np.full(len(self._following), np.nan)
+        _events.delays(
+            self._log.nodes, *self._lists, self._following.ctypes.data, self._step, delays.ctypes.data
+        )
+        return delays
+
+    def cycles(self, longest: int) -> tuple[np.ndarray, np.ndarray]:
+        """The cycles of 3 to `longest` events through each node, and the highest level in them."""
+        log, by_event = self._log, np.empty_like(self._following)
+        by_event[log.received.events] = self._following
+        following, parts = by_event[log.sent.events], min(torch.get_num_threads(), MAX_THREADS)
+        found = np.zeros((parts, log.nodes, 2))
+
+        def search(part: int) -> None:
+            lists = *self._lists, following.ctypes.data
+            out = found[part].ctypes.data
+            _events.cycles(log.nodes, (part, parts), *lists, self._step, longest, self._budget, out)
+
+        with ThreadPoolExecutor(parts) as threads:
+            list(threads.map(search, range(parts)))
+        counts, levels = found[..., 0], found[..., 1]
+        return counts.sum(axis=0), np.fmax.reduce(np.where(counts > 0, levels, np.nan))
+
+    def parallel(self) -> np.ndarray:
+        """The most middle nodes between one origin and one sink, on the paths that each node is on."""
+        log, (pairs, places) = self._log, self._log.by_target
+        most, scratch, following = (
+            np.ones(log.nodes),
+            np.zeros(3 * log.nodes, np.int32),
+            self._following[places],
+        )
+        lists = pairs.addresses, following.ctypes.data, log.sent.addresses
+        _events.parallel_paths(log.nodes, *lists, self._step, most.ctypes.data, scratch.ctypes.data)
+        return most

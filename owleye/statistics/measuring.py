@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Collection
 from dataclasses import dataclass
-from functools import lru_cache
+from functools import cached_property, lru_cache
 from typing import TypeAlias
 
 import numpy as np
@@ -69,12 +69,9 @@ class Measurement:
 
     def run(self, blocks: Collection[str]) -> Statistics:
         """Once only: it lets go of the columns as soon as they are embedded."""
-        edges = Edges(self.adjacency)
-        # How unlike the two ends of each edge are, by their features and by their neighbours'.
-        unlike = np.full((2, len(edges.heads)), 0.5, np.float32)
         for group in list(self._columns) if {"values", "neighbours", "structure"} & set(blocks) else ():
             members = self.members(group)
-            for name, found in self._feature_statistics(group, members, edges, unlike):
+            for name, found in self._feature_statistics(group, members):
                 spread = np.full(self.nodes, np.nan, found.dtype)
                 spread[members] = found
                 yield name, spread
@@ -82,14 +79,21 @@ class Measurement:
             yield from structure.degree_statistics(
                 self.adjacency, self.ordering.by_node.twins[self.ordering.nodes]
             )
-            yield from structure.triangle_statistics(self.adjacency, edges, *unlike)
-        del edges, unlike
+            yield from structure.triangle_statistics(self.adjacency, self._edges, *self._unlike)
+            del self._edges, self._unlike
         if self._log:
             yield from self._event_statistics(self._log.renumbered(self.places), blocks)
 
-    def _feature_statistics(
-        self, group: NodeGroup, members: np.ndarray, all_edges: Edges, unlike: np.ndarray
-    ) -> Statistics:
+    @cached_property
+    def _edges(self) -> Edges:
+        return Edges(self.adjacency)
+
+    @cached_property
+    def _unlike(self) -> np.ndarray:
+        """How unlike the two ends of each edge are, by their features and by their neighbours'."""
+        return np.full((2, len(self._edges.heads)), 0.5, np.float32)
+
+    def _feature_statistics(self, group: NodeGroup, members: np.ndarray) -> Statistics:
         columns, nodes = self._columns.pop(group), self.ordering.nodes[members]
         order = np.searchsorted(group.nodes, nodes) if len(self.groups) > 1 else nodes
         for name, found in values.value_statistics(columns):
@@ -99,21 +103,25 @@ class Measurement:
         by_features, by_node = self.ordering.by_features[nodes], self.ordering.by_node[nodes]
         yield from values.isolation_statistics(embedding, by_features)
 
-        adjacency = self.adjacency.among(members)
+        adjacency, all_edges = self.adjacency.among(members), self._edges
         edges = all_edges if adjacency is self.adjacency else Edges(adjacency)
         direction = embedding.direction
         cosines = edge_dots(direction, edges.tails, edges.heads)
         yield from neighbours.neighbour_statistics(embedding, by_node, adjacency, edges, cosines)
+        del embedding
 
-        numbers = np.full(self.nodes, -1, np.int32)
-        numbers[members] = np.arange(len(members))
-        inside = (numbers[all_edges.tails] >= 0) & (numbers[all_edges.heads] >= 0)
-        ends = numbers[all_edges.tails[inside]], numbers[all_edges.heads[inside]]
-        cosines = cosines if edges is all_edges else edge_dots(direction, *ends)
-        unlike[0, inside] = neighbours.dissimilarity(direction, by_features, cosines)
+        inside: slice | np.ndarray = slice(None)
+        ends = edges.tails, edges.heads
+        if edges is not all_edges:
+            numbers = np.full(self.nodes, -1, np.int32)
+            numbers[members] = np.arange(len(members))
+            inside = (numbers[all_edges.tails] >= 0) & (numbers[all_edges.heads] >= 0)
+            ends = numbers[all_edges.tails[inside]], numbers[all_edges.heads[inside]]
+            cosines = edge_dots(direction, *ends)
+        self._unlike[0, inside] = neighbours.dissimilarity(direction, by_features, cosines)
         around = adjacency.mean(direction)
         around = unit_rows(around - around.mean(axis=0, dtype=np.float64).astype(np.float32))
-        unlike[1, inside] = neighbours.dissimilarity(around, by_node, edge_dots(around, *ends))
+        self._unlike[1, inside] = neighbours.dissimilarity(around, by_node, edge_dots(around, *ends))
 
     def _event_statistics(self, events: Events, blocks: Collection[str]) -> Statistics:
         # An event with no time, or no value, is left out of just the blocks that need one.

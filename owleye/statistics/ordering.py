@@ -57,8 +57,9 @@ def _event_hashes(log: Events) -> Iterator[tuple[np.ndarray, np.ndarray, np.ndar
     for salt, values in [(1, log.times), *((2, values) for values in log.values.values())]:
         if values is not None and len(known := np.sort(values[~np.isnan(values)])):
             places = np.searchsorted(known[np.arange(FINE) * len(known) // FINE], values, "right")
-            coarse += scramble(places // (FINE // COARSE) + salt * 2 * FINE)
-            fine += scramble(places + salt * 2 * FINE)
+            every = np.arange(FINE + 1)
+            coarse += scramble(every // (FINE // COARSE) + salt * 2 * FINE)[places]
+            fine += scramble(every + salt * 2 * FINE)[places]
     yield log.sources, scramble(coarse), scramble(fine)
     yield log.targets, scramble(~coarse), scramble(~fine)
 
