@@ -67,7 +67,7 @@ CASES = {
         "sent 8 events with amount 2,000 to 5,000 (its other",
     ),
     "structuring": (
-        events(100, 101, np.linspace(9500, 9990, 12), START + np.arange(12) * HOUR),
+        events(100, 101, np.linspace(9500, 9990, 12), START + np.arange(12) * 12 * HOUR),
         GROUP[:1],
         "12 events with amount 9,500 to 9,990",
     ),

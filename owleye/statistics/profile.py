@@ -116,7 +116,8 @@ class Profiler:
 def _views(measurement: Measurement, names: tuple[str, ...]) -> tuple[torch.Tensor, np.ndarray]:
     """[3, names, nodes], and each group's [mean, median and spread, names]."""
     count, groups = len(names), measurement.groups
-    views = torch.full((MEAN, count, measurement.nodes), torch.nan, dtype=torch.float16)
+    # Left empty, so that its memory is not taken while the features are still being measured.
+    views = torch.empty((MEAN, count, measurement.nodes), dtype=torch.float16)
     summaries = np.full((len(groups), 3, count), np.nan, np.float32)
     members: list[Any] = (
         [slice(None)] if len(groups) == 1 else [measurement.members(group) for group in groups]
@@ -129,6 +130,9 @@ def _views(measurement: Measurement, names: tuple[str, ...]) -> tuple[torch.Tens
                 if not np.isnan(summary[0, at]):  # of several columns, a node's highest counts
                     own = torch.fmax(own, views[:NEIGHBOUR_RANK, at, nodes])
                 views[:NEIGHBOUR_RANK, at, nodes], summary[:, at] = own, np.fmax(summary[:, at], summarised)
+    for nodes, summary in zip(members, summaries, strict=True):
+        for at in np.flatnonzero(np.isnan(summary[0])).tolist():
+            views[:NEIGHBOUR_RANK, at, nodes] = torch.nan
     for block in track(range(0, count, 16), "Comparing neighbours"):
         ranks = views[RANK, block : block + 16].T.contiguous().float().nan_to_num_().numpy()
         views[NEIGHBOUR_RANK, block : block + 16] = torch.from_numpy(measurement.adjacency.mean(ranks)).T
