@@ -127,8 +127,10 @@ class EventReasons:
                 run = tracer.like_run(node, side, window, distinct)
                 others = np.unique(self._index.others(run, side))
                 if (count := len(others) if distinct else len(run)) >= fewest:
+                    whole = tracer.extended(node, side, run)
+                    others = np.unique(self._index.others(whole, side))
                     whom = self._names(others) if len(others) <= NAMED_NODES else self._count(others)
-                    text = f"{verb} {self._described(run, tracer)}, {towards} {whom}"
+                    text = f"{verb} {self._described(whole, tracer)}, {towards} {whom}"
                     yield weight * count * (1 + abs(tracer.levels[run].mean())), text
 
     def _takeover(self, node: int, tracer: Tracer) -> str | None:

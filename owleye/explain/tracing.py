@@ -102,6 +102,16 @@ class Tracer:
                 best, found = weight, run
         return found
 
+    def extended(self, node: int, side: str, run: np.ndarray) -> np.ndarray:
+        """`run`, with the like events that carry on at its pace beyond its window."""
+        events = self.events(node, side)
+        events = events[
+            np.isin(events, run) | (np.abs(self.levels[events] - np.median(self.levels[run])) <= LIKE / 2)
+        ]
+        pause = 1.5 * np.diff(np.sort(self.times[run])).max()
+        spells = np.cumsum(np.diff(self.times[events], prepend=-np.inf) > pause)
+        return events[spells == spells[np.isin(events, run).argmax()]]
+
     def circles(self, node: int) -> Iterator[np.ndarray]:
         """Sets of like events that connect `node` and two or more others, each to each."""
         seeds = [
