@@ -60,13 +60,18 @@ class Events:
         return f"Events({', '.join([f'{len(self):,}', *parts])})"
 
     @cached_property
+    def is_timed(self) -> bool:
+        """Whether the times tell any two events apart."""
+        return self.times is not None and varies(self.times)
+
+    @cached_property
     def is_log(self) -> bool:
         """Whether these are events in more than name. If not, they are scored as a plain undirected graph.
 
         Without times or values, a direction or a repeat is as likely to come from how the file was stored.
         So is a weight of 1 on every edge, or the same weight on an edge and its reverse.
         """
-        if self.times is not None and varies(self.times):
+        if self.is_timed:
             return True
         if not self.values or not len(self):
             return False

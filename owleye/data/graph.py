@@ -157,6 +157,10 @@ class Graph:
         ids = self.node_ids()[: self.num_listed]
         return ids if self.listed_type is None else np.asarray(checks.checked_ids(ids))
 
+    def type_codes(self) -> np.ndarray:
+        """`types`, or 0 for every node if there is only one."""
+        return np.zeros(self.num_nodes, int) if self.types is None else self.types
+
     def node_types(self) -> np.ndarray:
         """The name of each node's type, or "node" if there is only one."""
         if self.types is None:

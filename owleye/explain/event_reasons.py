@@ -6,7 +6,6 @@ from functools import cached_property
 import numpy as np
 
 from owleye import kinds
-from owleye.data.events import varies
 from owleye.data.graph import Graph
 from owleye.explain.tracing import MAX_MATCHED, WINDOWS, EventIndex, Tracer
 from owleye.explain.wording import number, plural, seconds_in_unit, span, within
@@ -26,8 +25,8 @@ class EventReasons:
         assert graph.log is not None
         self._graph, self._log, self._shown, self._ids = graph, graph.log, shown, graph.node_ids()
         self._index = EventIndex(self._log, graph.num_nodes)
-        self._types = np.zeros(graph.num_nodes, int) if graph.types is None else graph.types
-        times = self._log.times if self._log.times is not None and varies(self._log.times) else None
+        self._types = graph.type_codes()
+        times = self._log.times if self._log.is_timed else None
         self._timed, self._seconds = times is not None, None if times is None else seconds_in_unit(times)
         times = np.zeros(len(self._log)) if times is None else times
         columns = {name: self._log.values[name] for name in measured_values(self._log, settings.max_values)}

@@ -54,9 +54,7 @@ class Explanation:
     rank: int
     of: int
     known: int | None  # the user's own label, which puts the score above or below all others
-    shares: dict[
-        str, float
-    ]  # of attributes, structure and, in a log, events in the zero-shot score; they sum to 1
+    shares: dict[str, float]  # of each channel in the zero-shot score; they sum to 1
     discounts: dict[str, float]  # taken off each channel's evidence, for every node of this graph
     shifts: dict[str, float]  # what each dictionary of labelled cases added to it
     reasons: tuple[Reason, ...]  # the leading one first
@@ -113,19 +111,20 @@ def explain(
         raise ValueError(f"{graph.name}: node {str(name)!r} is not of the chosen type, {graph.listed_type!r}")
     reasons = Reasons(graph, analysis.profiles, constants.profile if constants else ProfileSettings(), shown)
     found: dict[int, Explanation] = {}
+    types = graph.node_types()
     for scorer in analysis.scorers:
         own = np.intersect1d(nodes, scorer.table.nodes)
         for start in range(0, len(own), CHUNK):
             chunk = own[start : start + CHUNK]
-            found.update(zip(chunk.tolist(), _explain(analysis, scorer, chunk, reasons), strict=True))
+            found.update(zip(chunk.tolist(), _explain(analysis, scorer, chunk, types, reasons), strict=True))
     return [found[node] for node in nodes.tolist()]
 
 
 def _explain(
-    analysis: Analysis, scorer: Scorer, nodes: np.ndarray, reasons: Reasons
+    analysis: Analysis, scorer: Scorer, nodes: np.ndarray, types: np.ndarray, reasons: Reasons
 ) -> Iterator[Explanation]:
     rows, channels = np.searchsorted(scorer.table.nodes, nodes), scorer.zero_shot.channels
-    found, ids, types = scorer.parts(rows), scorer.table.ids[rows].tolist(), analysis.graph.node_types()
+    found, ids = scorer.parts(rows), scorer.table.ids[rows].tolist()
     for at, (node, maps) in enumerate(zip(nodes, _maps(scorer, found), strict=True)):
         shares = dict.fromkeys(CHANNELS[:2], 0.0) | dict(
             zip(channels, found.shares[at].tolist(), strict=True)

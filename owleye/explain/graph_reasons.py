@@ -8,9 +8,9 @@ import scipy.sparse as sp
 from owleye.data.graph import Graph
 from owleye.explain.wording import pair, percent, plural
 from owleye.kinds import CUT_OFF_RING, DENSE_GROUP, STRAY_EDGES, UNLIKE_NEIGHBOURS, UNUSUAL_VALUES
-from owleye.statistics.catalogue import FEATURES, reads_events
+from owleye.statistics.catalogue import FEATURES
 from owleye.statistics.profile import Profiles
-from owleye.statistics.totals import with_totals
+from owleye.statistics.totals import as_seen_by
 
 NAMED_COLUMNS = 3
 COMPARED_NEIGHBOURS = 256
@@ -28,7 +28,7 @@ class GraphReasons:
     """For the nodes of one table, by their indices in the graph."""
 
     def __init__(self, graph: Graph, profiles: Profiles, shown: Callable[[object], str]) -> None:
-        self._graph = graph if any(map(reads_events, profiles.names)) else with_totals(graph)
+        self._graph = as_seen_by(profiles.names, graph)
         self.profiles, self._shown = profiles, shown
         self._starts, self._neighbours = graph.neighbours()
         self._sample = sp.csc_matrix(self._graph.features[profiles.nodes[profiles.sample]], dtype=np.float64)
@@ -40,7 +40,7 @@ class GraphReasons:
     def tellers(self, node: int) -> dict[str, Callable[[int], str]]:
         """What writes the text of each kind that the node could be."""
         featured = FEATURES in self.profiles.inputs
-        tellers = {UNUSUAL_VALUES: self._unusual_values} if featured else {}
+        tellers: dict[str, Callable[[int], str]] = {UNUSUAL_VALUES: self._unusual_values} if featured else {}
         if len(self._around(node)):
             tellers |= {
                 DENSE_GROUP: self._dense_group,
@@ -49,7 +49,7 @@ class GraphReasons:
             }
         if featured and len(self._peers(node)):
             tellers[UNLIKE_NEIGHBOURS] = self._unlike_neighbours
-        return dict(tellers)
+        return tellers
 
     def sign(self, node: int, kind: str) -> float:
         return float(np.mean([self._z_score(name, node) * sign for name, sign in SIGNS[kind].items()]))

@@ -6,14 +6,11 @@ _UNITS = (("second", 1), ("minute", 60), ("hour", 3600), ("day", 86_400))
 
 
 def plural(count: int, noun: str) -> str:
-    ending = (
-        ""
-        if count == 1
-        else "es"
-        if noun.endswith(("ss", "x", "ch", "sh"))
-        else "s" * (not noun.endswith("s"))
-    )
-    return f"{count:,} {noun}{ending}"
+    if count != 1 and noun.endswith(("ss", "x", "ch", "sh")):
+        noun += "es"
+    elif count != 1 and not noun.endswith("s"):
+        noun += "s"
+    return f"{count:,} {noun}"
 
 
 def percent(share: float) -> str:

@@ -36,7 +36,7 @@ def read_edges(source: Any, roles: Roles, has_node_table: bool) -> EdgeTable:
     if roles.source is not None:
         headings.require(columns, roles.source, "--source")
     more = [headings.require(columns, wanted, "--target") for wanted in roles.targets][1:]
-    pair = headings.edge_ends([name for name in columns if name not in more] if more else columns, *named)
+    pair = headings.edge_ends([name for name in columns if name not in more], *named)
     if pair is None and not more:
         if not _begins_with_an_edge(table):
             raise ValueError(

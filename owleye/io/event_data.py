@@ -120,7 +120,7 @@ class EventData:
         if graph.events is not None and graph.log is None:
             notes.append(f"scored as an undirected graph: {_why_no_log(events)}")
         if self.labels is not None:
-            types = np.zeros(graph.num_nodes, int) if graph.types is None else graph.types
+            types = graph.type_codes()
             own = np.full(graph.num_nodes, UNLABELLED) if labels is None else labels
             taken = np.isin(types, types[own != UNLABELLED])
             found = np.where(taken, UNLABELLED, _labels_of_sources(types, events, self.labels[1]))

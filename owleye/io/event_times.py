@@ -7,7 +7,7 @@ import numpy as np
 from owleye.io import headings
 
 DAY = 86_400
-_SECONDS = {"day": DAY, "hour": 3600, "minute": 60, "second": 1}
+_SECONDS = {"hour": 3600, "minute": 60, "second": 1}
 
 
 def candidates(columns: Mapping[str, np.ndarray], clock: str | None) -> dict[tuple[str, ...], np.ndarray]:
@@ -22,9 +22,7 @@ def candidates(columns: Mapping[str, np.ndarray], clock: str | None) -> dict[tup
             found[parts["year"], parts["month"], parts["day"]] = dates
     elif "day" in parts and not _are_dates(found[(parts["day"],)]):
         found[(parts["day"], "")] = columns[parts["day"]] * DAY
-    offsets = (
-        {clock: 1} if clock else {parts[u]: _SECONDS[u] for u in ("hour", "minute", "second") if u in parts}
-    )
+    offsets = {clock: 1} if clock else {parts[unit]: size for unit, size in _SECONDS.items() if unit in parts}
     for names, values in list(found.items()):
         whole_days = (len(names) > 1 or _are_dates(values)) and not (np.nan_to_num(values) % DAY).any()
         if offsets and whole_days:

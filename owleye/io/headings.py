@@ -110,12 +110,10 @@ def thing(name: str) -> str:
 def name_one_type(one: str, other: str) -> bool | None:
     """Whether two end columns name the same type of thing, or None if their names do not say."""
     things = [set(thing(name).split("_")) for name in (one, other)]
-    sides = ([*_ends([name], side)] for pair in _ENDS for name, side in zip((one, other), pair, strict=True))
-    backwards = (
-        [*_ends([name], side)] for pair in _ENDS for name, side in zip((other, one), pair, strict=True)
-    )
     if any(
-        first and next_ for found in (sides, backwards) for first, next_ in zip(found, found, strict=True)
+        any(_ends([first], source)) and any(_ends([second], target))
+        for first, second in ((one, other), (other, one))
+        for source, target in _ENDS
     ):
         return True
     nouns = [{at for at, line in enumerate(_ENTITIES) if each & set(line.split())} for each in things]

@@ -144,7 +144,7 @@ def _add_relations(
     for relation in relations:
         sides = zip(relation.load(), (relation.source, relation.target), strict=True)
         sources, targets = (
-            checked_indices(ends, types[name].count, "an edge").astype(np.int32) + offsets[name]
+            checked_indices(ends, types[name].count, "an edge").astype(np.int32, copy=False) + offsets[name]
             for ends, name in sides
         )
         parts.append((sources, targets))

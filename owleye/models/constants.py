@@ -38,9 +38,8 @@ class CaseSettings:
     max_columns: int = 64
     cases_to_choose_columns: int = 50  # of each class
     ridge: float = 10.0
-    max_offset: float = (
-        0.0  # scores count as no higher, so that one confident mistake cannot take over the fit
-    )
+    # Scores count as no higher, so that one confident mistake cannot take over the fit.
+    max_offset: float = 0.0
     fade_margin: float = 0.75  # how far cases must lower a score before its excess over that fades too
     bandwidth: float = 0.6  # of the attention, in standard deviations of the cases' values
     gain: float = 2.0  # averaging over patterns shrinks their values; this restores them

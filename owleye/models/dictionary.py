@@ -28,9 +28,8 @@ class Dictionary:
     rows: torch.Tensor  # [patterns, row width], NaN where a statistic does not apply
     labels: torch.Tensor  # [patterns] int8: 1 anomalous, 0 normal, or UNLABELLED, which counts as normal
     nodes: tuple[str, ...]  # what each pattern is called in its source
-    channels: torch.Tensor | None = (
-        None  # [patterns] where each is used: a place in CHANNELS, or EVERY_CHANNEL
-    )
+    # [patterns] where each is used: a place in CHANNELS, or EVERY_CHANNEL
+    channels: torch.Tensor | None = None
     kind: str | None = None  # of anomaly, if all the patterns are of one
     cases: CaseColumns | None = None  # set if the patterns are cases, used only on graphs like their own
 

@@ -58,7 +58,7 @@ class Measurement:
             FEATURES: bool(self._columns),
             EDGES: graph.num_edges > 0,
             EVENTS: log is not None,
-            TIMES: log is not None and log.times is not None and varies(log.times),
+            TIMES: log is not None and log.is_timed,
             VALUES: bool(self._values),
         }
         self.inputs = frozenset(name for name, there in present.items() if there)
@@ -66,6 +66,11 @@ class Measurement:
     def members(self, group: NodeGroup) -> np.ndarray:
         """The places of a group's nodes, ascending."""
         return np.arange(self.nodes) if len(self.groups) == 1 else np.sort(self.places[group.nodes])
+
+    def rows(self, group: NodeGroup, members: np.ndarray) -> np.ndarray:
+        """Where the nodes at these places stand in `group.nodes`."""
+        nodes = self.ordering.nodes[members]
+        return nodes if len(self.groups) == 1 else np.searchsorted(group.nodes, nodes)
 
     def run(self, blocks: Collection[str]) -> Statistics:
         """Once only: it lets go of the columns as soon as they are embedded."""
@@ -95,7 +100,7 @@ class Measurement:
 
     def _feature_statistics(self, group: NodeGroup, members: np.ndarray) -> Statistics:
         columns, nodes = self._columns.pop(group), self.ordering.nodes[members]
-        order = np.searchsorted(group.nodes, nodes) if len(self.groups) > 1 else nodes
+        order = self.rows(group, members)
         for name, found in values.value_statistics(columns):
             yield name, found[order]
         embedding = embed(columns, self.ordering.by_features[group.nodes], order)

@@ -10,11 +10,11 @@ from scipy.special import ndtri
 
 from owleye.data.graph import Graph
 from owleye.progress import track, working
-from owleye.statistics.catalogue import BLOCK_OF, FEATURES, reads_events
+from owleye.statistics.catalogue import BLOCK_OF, FEATURES
 from owleye.statistics.measuring import Measurement, NodeGroup, own_columns
 from owleye.statistics.settings import ProfileSettings
 from owleye.statistics.table import NodeColumns, NodeTable, stored_values
-from owleye.statistics.totals import column_names, with_totals
+from owleye.statistics.totals import as_seen_by, column_names, with_totals
 
 # A row is [VIEWS, statistics]: Gaussianised rank, robust z-score, neighbours' mean rank, the type's mean.
 RANK, Z_SCORE, NEIGHBOUR_RANK, MEAN = range(4)
@@ -89,9 +89,7 @@ class Profiler:
     def profiles(self, graph: Graph) -> list[Profiles]:
         """One for each type that is listed."""
         with working("Measuring columns"):
-            # Statistics that do not read events see them as columns.
-            seen = graph if any(map(reads_events, self.names)) else with_totals(graph)
-            measurement = Measurement(seen, self.settings, self.salt)
+            measurement = Measurement(as_seen_by(self.names, graph), self.settings, self.salt)
         measured = tuple(name for name in self.names if BLOCK_OF[name].needs <= measurement.inputs)
         views, summaries = _views(measurement, measured)
         return [
@@ -141,7 +139,7 @@ def _views(measurement: Measurement, names: tuple[str, ...]) -> tuple[torch.Tens
 
 def _rows(views: torch.Tensor, measurement: Measurement, group: NodeGroup) -> np.ndarray:
     columns, members = views.flatten(0, 1), measurement.members(group)
-    order = np.searchsorted(group.nodes, measurement.ordering.nodes[members])
+    order = measurement.rows(group, members)
     rows = torch.empty((len(members), len(columns)), dtype=torch.float16)
     for start in range(0, len(members), 4096):
         chunk = slice(start, start + 4096)

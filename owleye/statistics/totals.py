@@ -1,11 +1,13 @@
 """A log's events as columns of its nodes, for whatever reads columns and not events."""
 
+from collections.abc import Iterable
 from dataclasses import replace
 
 import numpy as np
 import scipy.sparse as sp
 
 from owleye.data.graph import Graph
+from owleye.statistics.catalogue import reads_events
 
 MAX_VALUES = 32  # columns of the events; a longer list is an embedding, whose totals say little
 _LARGEST = np.finfo(np.float32).max
@@ -28,6 +30,11 @@ def with_totals(graph: Graph) -> Graph:
     own = graph.features
     features = sp.hstack([own, added], "csr") if sp.issparse(own) else np.hstack([own, added])
     return replace(graph, features=features, columns=(*column_names(graph), *totals))
+
+
+def as_seen_by(statistics: Iterable[str], graph: Graph) -> Graph:
+    """Statistics of which none reads events see them as columns."""
+    return graph if any(map(reads_events, statistics)) else with_totals(graph)
 
 
 def column_names(graph: Graph) -> tuple[str, ...]:

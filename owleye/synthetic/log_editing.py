@@ -6,6 +6,7 @@ import numpy as np
 
 from owleye.data.graph import Graph
 from owleye.statistics.event_lists import duration, typical_size
+from owleye.synthetic.logs import stack_events
 
 
 class LogEditor:
@@ -15,7 +16,7 @@ class LogEditor:
         assert graph.log is not None
         self.graph, self.rng, self.events = graph, rng, graph.log
         events = self.events
-        self.types = np.zeros(graph.num_nodes, int) if graph.types is None else graph.types
+        self.types = graph.type_codes()
         acting = np.bincount(self.types[events.sources]).argmax()
         self.actors = np.unique(events.sources[self.types[events.sources] == acting])
         self.devices = np.flatnonzero(graph.node_types() == "device")
@@ -69,9 +70,7 @@ class LogEditor:
         self._kept &= ~touching | (self.rng.random(len(touching)) >= share)
 
     def add(self, sources: Any, targets: Any, times: Any, values: Any) -> None:
-        self._added.append(
-            np.stack([each.ravel() for each in np.broadcast_arrays(sources, targets, times, values)])
-        )
+        self._added.append(stack_events(sources, targets, times, values))
 
     def finish(self, labels: np.ndarray) -> Graph:
         graph, old = self.graph, np.flatnonzero(self._kept)

@@ -49,7 +49,7 @@ class Habits:
 
 
 # Each part of a log is a [4, events] array of sources, targets, times and values.
-def _part(*columns: np.ndarray | float) -> np.ndarray:
+def stack_events(*columns: np.ndarray | float) -> np.ndarray:
     return np.stack([column.ravel() for column in np.broadcast_arrays(*columns)]).astype(np.float64)
 
 
@@ -81,7 +81,7 @@ def _recurring(
     period = min(habits.rng.choice([14, 30, 30]) / habits.days, 0.34)
     times = (phases[:, None] + np.arange(int(1 / period) + 1)) * period
     wobble = 1 + habits.rng.choice([0, 0.03]) * habits.rng.normal(size=times.shape)
-    return _part(sources[:, None], targets[:, None], times, amounts[:, None] * wobble)
+    return stack_events(sources[:, None], targets[:, None], times, amounts[:, None] * wobble)
 
 
 def _popular(nodes: np.ndarray, count: int, rng: np.random.Generator) -> np.ndarray:
@@ -104,13 +104,13 @@ def payments(accounts: int, events: int, rng: np.random.Generator) -> Graph:
 
     sources = _active(people, int(events * 0.7), rng)
     targets = people.partners(sources, rng) if rng.random() < 0.6 else anyone(len(sources))
-    everyday = _part(
+    everyday = stack_events(
         sources, _regulars(sources, targets, rng), habits.times(sources), habits.amounts(sources)
     )
     parts = [_with_sessions(everyday, habits)]
     if rng.random() < 0.8:  # hubs, such as insurers, pay anyone
         hubs = _popular(anyone(int(rng.integers(2, 16))), int(events * rng.uniform(0.03, 0.25)), rng)
-        parts.append(_part(hubs, anyone(len(hubs)), rng.random(len(hubs)), habits.amounts(hubs)))
+        parts.append(stack_events(hubs, anyone(len(hubs)), rng.random(len(hubs)), habits.amounts(hubs)))
     if rng.random() < 0.7:  # merchants, some with one price, who pass their takings on
         merchants, buyers = (
             anyone(accounts // 60 + 1),
@@ -118,7 +118,7 @@ def payments(accounts: int, events: int, rng: np.random.Generator) -> Graph:
         )
         shops = _popular(merchants, len(buyers), rng)
         prices = np.where((rng.random(accounts) < 0.25)[shops], habits.size[shops], habits.amounts(buyers))
-        parts.append(_part(buyers, shops, habits.times(buyers), prices))
+        parts.append(stack_events(buyers, shops, habits.times(buyers), prices))
         if rng.random() < 0.5:
             takings = np.bincount(shops, prices, accounts)[merchants] * 20 / habits.days
             parts.append(
@@ -139,7 +139,7 @@ def payments(accounts: int, events: int, rng: np.random.Generator) -> Graph:
         back = everyday[:, rng.random(everyday.shape[1]) < 10 ** rng.uniform(-2, -0.1)]
         delays = rng.exponential(10 ** rng.uniform(-3.5, -1), back.shape[1])
         amounts = back[3] if rng.random() < 0.5 else habits.amounts(back[1].astype(int))
-        parts.append(_part(back[1], back[0], back[2] + delays, amounts))
+        parts.append(stack_events(back[1], back[0], back[2] + delays, amounts))
     whole = np.hstack(parts)
     return _graph(whole[:, whole[0] != whole[1]], "amount", {"account": accounts}, habits)
 
@@ -157,7 +157,9 @@ def cards(accounts: int, events: int, rng: np.random.Generator) -> Graph:
         shops = np.where(rng.random(len(shops)) < rng.uniform(0.6, 1.3), nearby % counts["merchant"], shops)
     shops = _regulars(sources, shops, rng)
     prices = rng.lognormal(0, max(rng.uniform(-0.7, 0.7), 0), counts["merchant"])
-    part = _part(sources, accounts + shops, habits.times(sources), habits.amounts(sources) * prices[shops])
+    part = stack_events(
+        sources, accounts + shops, habits.times(sources), habits.amounts(sources) * prices[shops]
+    )
     part = _with_sessions(part, habits)
     part = part[:, part[2] < 1]
     transfers = part[:, rng.random(part.shape[1]) < 10 ** rng.uniform(-3.3, -1)]
@@ -168,7 +170,7 @@ def cards(accounts: int, events: int, rng: np.random.Generator) -> Graph:
         )
         second = rng.random(part.shape[1]) < rng.uniform(-0.1, 0.2)
         used, which = np.unique(2 * owners[part[0].astype(int)] + second, return_inverse=True)
-        part = np.hstack([part, _part(part[0], sum(counts.values()) + which, part[2], part[3])])
+        part = np.hstack([part, stack_events(part[0], sum(counts.values()) + which, part[2], part[3])])
         counts["device"] = len(used)
     if rng.random() < 0.4:
         part = np.hstack([part, transfers])
@@ -184,7 +186,7 @@ def reviews(accounts: int, events: int, rng: np.random.Generator) -> Graph:
     launched = (rng.random(products) < rng.uniform(-0.2, 0.4))[rated] & (rng.random(len(rated)) < 0.6)
     rush = rng.random(products)[rated] + rng.exponential(rng.uniform(0.03, 0.2), len(rated))
     stars = rng.normal(3.9, 0.6, products)[rated] + rng.normal(0, rng.uniform(0.5, 1.2), len(rated))
-    part = _part(
+    part = stack_events(
         sources, accounts + rated, np.where(launched, rush, habits.times(sources)), stars.round().clip(1, 5)
     )
     once = np.unique(sources * products + rated, return_index=True)[1]
