@@ -1,5 +1,6 @@
 """One graph, scored by one model."""
 
+import os
 from collections import defaultdict
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
@@ -9,8 +10,9 @@ from typing import TYPE_CHECKING, Any, cast
 import numpy as np
 
 from owleye import ranking
-from owleye.data.checks import UNLABELLED
 from owleye.data.graph import Graph
+from owleye.data.labels import of_nodes
+from owleye.io import read_known
 from owleye.learning.scorer import Scorer
 from owleye.models.model import Model
 from owleye.models.scorer import ZeroShotScorer
@@ -36,14 +38,15 @@ class Analysis:
     scores: np.ndarray  # [listed nodes]
     seed: int
     backend: str
+    absent: Mapping[Any, int]  # the user's labels for nodes that the graph lacks
 
     def __repr__(self) -> str:
         return f"Analysis({self.graph.name!r}, {len(self.scores):,} scores)"
 
-    def with_known(self, known: Mapping[Any, int]) -> "Analysis":
+    def with_known(self, known: Any) -> "Analysis":
         """A new analysis with these labels in place of any earlier ones. Nothing is profiled again."""
         tables = [scorer.table for scorer in self.scorers]
-        return _scored(self.graph, self.model, tables, _labels(self.graph, known), self.seed, self.backend)
+        return _scored(self.graph, self.model, tables, *_labels(self.graph, known), self.seed, self.backend)
 
     @cached_property
     def ranks(self) -> np.ndarray:
@@ -98,16 +101,22 @@ class Analysis:
 
 
 @plain_torch()
-def analyse(model: Model, graph: Graph, known: Mapping[Any, int], seed: int, backend: str) -> Analysis:
+def analyse(model: Model, graph: Graph, known: Any, seed: int, backend: str) -> Analysis:
     labels = _labels(graph, known)
     return _scored(
-        graph, model, checked_tables(model.network.tabulator(), graph, seed), labels, seed, backend
+        graph, model, checked_tables(model.network.tabulator(), graph, seed), *labels, seed, backend
     )
 
 
 @plain_torch()
 def _scored(
-    graph: Graph, model: Model, tables: Sequence[NodeTable], known: np.ndarray, seed: int, backend: str
+    graph: Graph,
+    model: Model,
+    tables: Sequence[NodeTable],
+    known: np.ndarray,
+    absent: Mapping[Any, int],
+    seed: int,
+    backend: str,
 ) -> Analysis:
     scorers, scores = [], np.zeros(graph.num_listed)
     for table in tables:
@@ -119,20 +128,19 @@ def _scored(
     highest, lowest = scores.max(), scores.min()
     scores[anomalous] += highest + 1 - scores[anomalous].min(initial=highest)
     scores[normal] += lowest - 1 - scores[normal].max(initial=lowest)
-    return Analysis(graph, model, tuple(scorers), known, scores, seed, backend)
+    return Analysis(graph, model, tuple(scorers), known, scores, seed, backend, absent)
 
 
-def _labels(graph: Graph, known: Mapping[Any, int]) -> np.ndarray:
+def _labels(graph: Graph, known: Any) -> tuple[np.ndarray, dict[str, int]]:
+    if isinstance(known, str | os.PathLike) or hasattr(known, "columns"):
+        known = read_known(known, graph)
     if not hasattr(known, "items"):
         raise ValueError("known must map nodes to labels, as in {17: 1, 40: 0}")
-    labels = np.full(graph.num_nodes, UNLABELLED, np.int8)
-    pairs = list(known.items())
-    for at, (node, label) in zip(graph.locate([node for node, _ in pairs]), pairs, strict=True):
+    pairs = list((known.dropna() if hasattr(known, "dropna") else known).items())
+    for node, label in pairs:
         if str(label) == "<NA>" or label not in (0, 1):
             raise ValueError(
                 f"known: the label of node {node!r} must be 1 (anomalous) or 0 (normal), not {label!r}"
             )
-        if labels[at] == 1 - label:
-            raise ValueError(f"known: node {node!r} is given both labels")
-        labels[at] = label
-    return labels
+    names = [str(node.item() if hasattr(node, "item") else node) for node, _ in pairs]
+    return of_nodes(graph, names, [int(label) for _, label in pairs], lambda _: "known")

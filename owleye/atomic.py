@@ -1,5 +1,6 @@
 """Write files whole or not at all, and never over an input."""
 
+import glob
 import os
 import secrets
 import shutil
@@ -16,7 +17,8 @@ class OutputError(ValueError):
 def check_output(path: str | os.PathLike[str], inputs: Iterable[str | os.PathLike[str] | None] = ()) -> None:
     """Refuse an output that could not be written, or that would replace one of `inputs`.
 
-    An input that is a folder stands for the `edges.*` and `nodes.*` tables in it. `None` is skipped.
+    An input that is a folder stands for the `edges.*` and `nodes.*` tables in it, and a pattern for the
+    files that it matches now or would match once the output is there. `None` is skipped.
     """
     path = Path(path)
     target = Path(os.path.realpath(path))
@@ -31,8 +33,12 @@ def check_output(path: str | os.PathLike[str], inputs: Iterable[str | os.PathLik
             if _is_table(target) and os.path.samefile(source, target.parent):
                 raise OutputError(f"{path}: names a table of the input folder; choose another output")
             files = [file for file in source.iterdir() if _is_table(file)]
-        else:
+        elif os.path.exists(source):
             files = [source]
+        elif Path(os.path.abspath(path)).match(os.path.abspath(source)):
+            raise OutputError(f"{path}: matches the input {source}; choose another output")
+        else:  # the matches of a pattern, or the archive around a part
+            files = [*map(Path, glob.glob(str(source), recursive=True)), *source.parents]
         if os.path.exists(path) and any(os.path.exists(file) and path.samefile(file) for file in files):
             raise OutputError(f"{path}: is also an input; choose another output")
     if not os.access(target.parent, os.W_OK) or (os.path.exists(target) and not os.access(target, os.W_OK)):

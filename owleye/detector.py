@@ -2,7 +2,7 @@
 
 import copy
 import os
-from collections.abc import Iterable, Iterator, Mapping, Sequence, ValuesView
+from collections.abc import Iterable, Iterator, Sequence, ValuesView
 from dataclasses import replace
 from numbers import Integral
 from typing import Any
@@ -25,7 +25,7 @@ from owleye.precision import plain_torch
 from owleye.ranking import flagged_count
 from owleye.statistics.table import checked_tables
 
-Known = Mapping[Any, int] | None
+Known = Any  # a mapping or a Series from nodes to 1 and 0, or a `node,label` file or DataFrame
 
 
 class OwlEye:
@@ -122,8 +122,8 @@ class OwlEye:
     def decision_function(self, graph: Any, known: Known = None, *, seed: int | None = None) -> np.ndarray:
         """One score a node, in node order; higher is more suspicious.
 
-        `known` maps nodes to 1 (anomalous) or 0. If the graph was read with a `node_type`, only the nodes
-        of that type get a score.
+        `known` maps nodes to 1 (anomalous) or 0, or is a `node,label` file or DataFrame. If the graph was
+        read with a `node_type`, only the nodes of that type get a score.
         """
         return self.analyse(graph, known, seed=seed).scores
 

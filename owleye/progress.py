@@ -27,7 +27,7 @@ def track(items: Iterable[T], description: str, total: int | None = None) -> Ite
             if bar:
                 bar[0].advance(bar[1])
             elif time.monotonic() - said > SECONDS_BETWEEN_LINES:
-                print(f"{description}: {done:,} of {total:,}", file=sys.stderr)
+                print(f"{description}: {done:,}" + (f" of {total:,}" if total else ""), file=sys.stderr)
                 said = time.monotonic()
 
 

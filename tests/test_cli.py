@@ -12,7 +12,7 @@ import pytest
 import torch
 from sklearn.metrics import roc_auc_score
 
-from owleye import OwlEye, cli, write_graph
+from owleye import OwlEye, cli, read_graph, write_graph
 from owleye._dgl import dgl
 
 
@@ -148,3 +148,50 @@ def test_help_loads_no_torch():
     )
     assert "score" in done.stdout
     assert "typer" in done.stderr and "torch" not in done.stderr
+
+
+def test_standard_input_a_pattern_and_several_files_are_one_table(run, monkeypatch):
+    Path("d1.csv").write_text("payer,payee,amount\na,b,5\nb,c,7\n")
+    Path("d2.csv").write_text("payer,payee,amount\nc,d,900\n")
+    whole = b"payer,payee,amount\na,b,5\nb,c,7\nc,d,900\n"
+    monkeypatch.setattr(sys, "stdin", io.TextIOWrapper(io.BytesIO(whole)))
+    out = run("score -")[1]
+    assert [row["node"] for row in rows(out)] == list("abcd")
+    assert run("score d*.csv")[1] == run("score d1.csv d2.csv")[1] == out
+    for line, cause in ("score d*.csv -o d3.csv", "matches the input"), ("score - --known -", "only one"):
+        status, _, err = run(line)
+        assert status == 2 and cause in err
+
+
+def test_roles_are_saved_and_read_tomorrows_file(run):
+    Path("today.csv").write_text("who;whom;paid;on;bad\na;b;1.200,5;13/01/2026;x\nb;c;3;14/01/2026;-\n")
+    Path("next.csv").write_text("on;paid;whom;who\n01/02/2026;1.500;c;a\n02/02/2026;2.000;b;c\n")
+    assert run("score today.csv --source 1 --target 2 --save-roles r.json")[0] == 0
+    assert run("score next.csv")[0] == 2
+    assert run("convert next.csv n.bin --roles r.json")[0] == 0
+    first = read_graph("n.bin").event_table().iloc[0].tolist()
+    assert first == ["a", "c", 1769904000, 1500]  # 1 February 2026
+    assert "also an input" in run("score today.csv --save-roles today.csv")[2]
+
+
+@pytest.mark.parametrize(
+    "line",
+    ["score e.csv", "explain e.csv 1", "evaluate e.csv", "convert e.csv o.bin", "patterns add e.csv -o m",
+     "train e.csv -o m --preset paper --width 4 --patterns 3 --steps 1"],
+)  # fmt: skip
+def test_every_command_counts_its_labels_and_asks_about_minus_one(run, line):
+    Path("e.csv").write_text("source,target\n" + "".join(f"{at},{(at + 1) % 12}\n" for at in range(12)))
+    Path("n.csv").write_text(
+        "id,a,label\n" + "".join(f"{at},{at**2},{1 if at > 2 else -1}\n" for at in range(12))
+    )
+    status, _, err = run(f"{line} --nodes n.csv")
+    assert (status, err.count("\n")) == (2, 1) and "--anomalous -1" in err
+    status, _, err = run(f"{line} --nodes n.csv --anomalous -1")
+    assert status == 0 and "3 anomalous, 9 normal" in err
+
+
+@pytest.mark.parametrize("line", ["score g.bin", "explain g.bin 3"])
+def test_known_labels_are_counted_with_those_of_absent_nodes(run, line):
+    Path("k.csv").write_text("node,label\n3,1\n4,0\n5,0\ngone,1\n")
+    status, _, err = run(f"{line} --known k.csv")
+    assert status == 0 and "known labels: 1 anomalous, 2 normal; 1 more are not in the graph" in err

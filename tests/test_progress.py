@@ -16,3 +16,9 @@ def test_a_terminal_gets_nested_bars(capsys, monkeypatch):
         assert sum(progress.track([1, 2], "Inner")) == 3
     out, err = capsys.readouterr()
     assert out == "" and "Outer" in err and "Inner" in err
+
+
+def test_work_of_unknown_length_is_counted_too(capsys, monkeypatch):
+    monkeypatch.setattr(progress, "SECONDS_BETWEEN_LINES", -1)
+    list(progress.track(iter("ab"), "Counting"))
+    assert capsys.readouterr().err == "Counting: 1\nCounting: 2\n"

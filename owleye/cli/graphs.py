@@ -5,7 +5,6 @@ from typing import Annotated
 
 from typer import Argument, Option
 
-from owleye.atomic import check_output
 from owleye.cli.options import GraphPath, Reading, Running, grouped, summary
 from owleye.cli.scoring import print_top
 from owleye.cli.terminal import say
@@ -40,7 +39,7 @@ def demo(
 @grouped
 def convert(path: GraphPath, output: Annotated[Path, Argument(metavar="OUT")], reading: Reading) -> None:
     """Write any readable graph as a DGL binary."""
-    check_output(output, [path, reading.nodes])
+    reading.check_outputs([output], [path])
     if output.suffix.lower() in (".csv", ".tsv", ".parquet", ".mat", ".npz", ".gz"):
         raise ValueError(f"{output}: convert writes a DGL binary; name it .bin")
     from owleye.io import write_graph

@@ -39,8 +39,8 @@ def train(
     ] = None,
 ) -> None:
     """Train a model, or fine-tune one."""
-    check_output(output, [*paths, *(unlabelled or []), reading.nodes, start])
-    reading.check([*paths, *(unlabelled or [])])
+    reading.check_outputs([output], [*paths, *(unlabelled or []), start])
+    reading.check_several([*paths, *(unlabelled or [])])
     from owleye import OwlEye
 
     if start is None:
@@ -63,7 +63,9 @@ def train(
                 f"{start}: fine-tuning keeps a model's preset and sizes; only --steps can be set"
             )
     graphs = [reading.read(path) for path in paths]
-    graphs += [replace(reading.read(path), labels=None) for path in unlabelled or []]
+    for graph in map(reading.read, unlabelled or []):
+        notes = [note for note in graph.notes if not note.startswith("labels")]
+        graphs.append(replace(graph, labels=None, notes=(*notes, "labels: none taken (--unlabelled)")))
     (detector.fit(graphs) if start is None else detector.finetune(graphs, steps)).save(output)
     for graph in graphs:
         say(*summary(graph))
@@ -81,7 +83,8 @@ def add(
     name: Annotated[str | None, Option(help="Of the new dictionary. Default: the graph's.")] = None,
 ) -> None:
     """Add a graph's patterns, with its labels if it has any."""
-    destination = _destination(model, output, [path, reading.nodes])
+    destination = _destination(model, output)
+    reading.check_outputs([destination], [path])
     detector, graph = running.load(model), reading.read(path)
     detector.add_patterns(graph, name).save(destination)
     say(*summary(graph))
@@ -115,14 +118,14 @@ def remove(
     output: EditedPath = None,
 ) -> None:
     """Remove a dictionary."""
-    destination = _destination(model, output, [])
+    destination = _destination(model, output)
     Running().load(model).remove_patterns(name).save(destination)
     say(f"Wrote {destination}")
 
 
-def _destination(model: Path | None, output: Path | None, inputs: list[Path | None]) -> Path:
+def _destination(model: Path | None, output: Path | None) -> Path:
     if output:
-        check_output(output, [*inputs, model])
+        check_output(output, [model])
         return output
     if model is None:
         raise ValueError("the shipped model is never changed: name a new model file with -o")

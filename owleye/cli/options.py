@@ -2,18 +2,24 @@
 
 import functools
 import inspect
+import json
+import os
 from collections import Counter
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, fields
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
 
 from typer import Argument, Option
 
+from owleye.atomic import check_output, replacing
+
 if TYPE_CHECKING:
     from owleye import Graph, OwlEye
 
-GRAPH_HELP = "A DGL binary, a .mat or .npz file, an edge table, or a folder with edges.* and nodes.*."
+GRAPH_HELP = (
+    "An edge table, a folder with edges.* and nodes.*, a graph file, a pattern, or - for standard input."
+)
 GraphPath = Annotated[Path, Argument(metavar="GRAPH", help=GRAPH_HELP)]
 GraphPaths = Annotated[list[Path], Argument(metavar="GRAPH...", help=GRAPH_HELP)]
 ModelPath = Annotated[Path | None, Option("--model", help="A model file. Default: the shipped model.")]
@@ -23,45 +29,94 @@ KnownPath = Annotated[
 AsJson = Annotated[bool, Option("--json", help="Print JSON.")]
 
 
+Columns = list[str] | None
+
+
 @dataclass(frozen=True)
 class Reading:
-    nodes: Annotated[Path | None, Option(help="The node table that goes with an edge table.")] = None
-    source: Annotated[str | None, Option(help="The column where edges start.")] = None
+    """A column is a name, or a position from 1."""
+
+    nodes: Annotated[list[Path] | None, Option(help="A node table for the edge table. May be repeated.")] = (
+        None
+    )
+    source: Annotated[
+        str | None, Option(help="The column where edges start: a name, or a position from 1.")
+    ] = None
     target: Annotated[
-        list[str] | None, Option(help="The column where edges end. Repeat it if a row links several things.")
+        Columns, Option(help="The column where edges end. Repeat it if a row links several things.")
     ] = None
     types: Annotated[
         str | None,
         Option(help="The type of node in each end column, as in customer,terminal; or one for all."),
     ] = None
-    time: Annotated[str | None, Option(help="The column or key that holds the events' times.")] = None
+    time: Annotated[Columns, Option(help="The column or key that holds the events' times.")] = None
     value: Annotated[
-        list[str] | None, Option(help="A column or key that holds the events' values. May be repeated.")
+        Columns, Option(help="A column or key that holds the events' values. May be repeated.")
     ] = None
-    id: Annotated[str | None, Option(help="The node table's id column.")] = None
+    id: Annotated[Columns, Option(help="The id column of a node table.")] = None
+    code: Annotated[Columns, Option(help="A column whose numbers are categories. May be repeated.")] = None
+    keep: Annotated[Columns, Option(help="A column to use though it would be left out. May be repeated.")] = (
+        None
+    )
+    ignore: Annotated[Columns, Option(help="A column to leave out. May be repeated.")] = None
     label: Annotated[str | None, Option(help="The column or key that holds labels, of nodes or events.")] = (
         None
     )
-    ignore: Annotated[list[str] | None, Option(help="A column to leave out. May be repeated.")] = None
-    features: Annotated[str | None, Option(help="The key that holds the features.")] = None
+    anomalous: Annotated[
+        list[str] | None, Option(help="The label values that mean anomalous, as in 1,2.")
+    ] = None
+    normal: Annotated[list[str] | None, Option(help="The label values that mean normal.")] = None
+    features: Annotated[str | None, Option(help="The only key or node column that holds features.")] = None
     node_type: Annotated[
         str | None, Option(help="The only type of node to list. The others stay in the graph.")
     ] = None
+    header: Annotated[bool | None, Option("--header/--no-header", help="Whether the edge table has one.")] = (
+        None
+    )
+    decimal: Annotated[str | None, Option(help="The decimal mark, . or , for numbers such as 1.200.")] = None
+    dates: Annotated[str | None, Option(help="day-first or month-first, for dates such as 01/02/2026.")] = (
+        None
+    )
+    ids: Annotated[
+        str | None,
+        Option(help="exact: ids are as written. loose: letter case and leading zeros do not count."),
+    ] = None
+    roles: Annotated[Path | None, Option(help="Read as this file says, which --save-roles wrote.")] = None
+    save_roles: Annotated[Path | None, Option(help="Write how the graph was read, as JSON, for --roles.")] = (
+        None
+    )
     index: Annotated[int | None, Option(help="Which graph of a file that holds several, from 0.")] = None
     scale_rows: Annotated[bool, Option("--scale-rows", help="Scale each node's features to sum 1.")] = False
 
-    def read(self, path: Path) -> "Graph":
+    def read(self, path: Path | list[Path]) -> "Graph":
         from owleye.io import read_graph
         from owleye.progress import working
 
         with working("Reading the graph"):
-            return read_graph(path, **vars(self))
+            graph = read_graph(path, **{name: it for name, it in vars(self).items() if name != "save_roles"})
+        if self.save_roles:
+            with replacing(self.save_roles) as temporary:
+                temporary.write_text(json.dumps(graph.roles, indent=2, ensure_ascii=False) + "\n", "utf-8")
+        return graph
 
-    def check(self, paths: list[Path]) -> None:
+    def check_outputs(self, outputs: Sequence[Path | None], inputs: Sequence[str | Path | None]) -> None:
+        """Before anything is read: each output can be written, and is no input and no other output."""
+        inputs = [*inputs, *(self.nodes or [])]
+        if sum(str(path) == "-" for path in inputs) > 1:
+            raise ValueError("only one input can be standard input")
+        written = [os.path.realpath(path) for path in (*outputs, self.save_roles) if path]
+        for path in filter(None, (*outputs, self.save_roles)):
+            check_output(path, inputs if path is self.save_roles else [*inputs, self.roles])
+            if written.count(os.path.realpath(path)) > 1:
+                raise ValueError(f"{path}: is named for both of two outputs")
+
+    def check_several(self, paths: list[Path]) -> None:
         if self.nodes and len(paths) > 1:
             raise ValueError(
-                f"{self.nodes}: --nodes goes with one graph; put each graph's tables in a folder"
+                f"{self.nodes[0]}: --nodes goes with one graph; put each graph's tables in a folder"
             )
+        if self.save_roles and len(paths) > 1:
+            raise ValueError(f"{self.save_roles}: --save-roles goes with one graph")
 
 
 def summary(graph: "Graph") -> list[str]:

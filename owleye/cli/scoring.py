@@ -1,7 +1,6 @@
 """The commands that score a graph."""
 
 import json
-import os
 import sys
 from contextlib import ExitStack
 from dataclasses import asdict
@@ -10,7 +9,7 @@ from typing import TYPE_CHECKING, Annotated
 
 from typer import Argument, Option
 
-from owleye.atomic import check_output, replacing
+from owleye.atomic import replacing
 from owleye.cli.options import (
     AsJson,
     GraphPath,
@@ -32,7 +31,7 @@ METRICS = {"auroc": "AUROC", "auprc": "AUPRC", "recall_at_k": "recall@k"}
 
 @grouped
 def score(
-    path: GraphPath,
+    paths: GraphPaths,
     reading: Reading,
     running: Running,
     output: Annotated[
@@ -44,18 +43,15 @@ def score(
     contamination: Annotated[float, Option(help="The share of nodes to flag.")] = 0.05,
     top: Annotated[int, Option(min=1, help="How many nodes a terminal shows.")] = 20,
 ) -> None:
-    """Rank the nodes of a graph, most suspicious first."""
-    for destination in filter(None, (output, report)):
-        check_output(destination, [path, reading.nodes, model, known])
+    """Rank the nodes of a graph, most suspicious first. Several files are read as one table."""
+    reading.check_outputs([output, report], [*paths, model, known])
     if output and output.suffix.lower() in (".xlsx", ".xls", ".json", ".html"):
         raise ValueError(f"{output}: scores are written as .csv, .tsv or .parquet")
-    if output and report and os.path.realpath(output) == os.path.realpath(report):
-        raise ValueError(f"{report}: is named for both the scores and the report")
     from owleye import io, ranking
 
     ranking.flagged_count(1, contamination)
-    detector, graph = running.load(model), reading.read(path)
-    analysis = detector.analyse(graph, io.read_known(known, graph) if known else None)
+    detector, graph = running.load(model), reading.read(paths)
+    analysis = detector.analyse(graph, known)
     if unlisted := int((analysis.known[graph.num_listed :] >= 0).sum()):
         say(f"{unlisted:,} known nodes are not of the type {graph.listed_type!r}, and change nothing")
     guarded = 0
@@ -73,13 +69,19 @@ def score(
             graph, analysis.scores, analysis.ranks, analysis.flags(contamination), sys.stdout
         )
         sys.stdout.flush()
-    say(*summary(graph))
+    say(*summary(graph), *_known_summary(analysis))
     if sys.stdout.isatty():
         print_top(analysis, top)
     if guarded:
         say(f"{guarded:,} node ids got a leading apostrophe, or a spreadsheet would run them as formulas")
     for destination in filter(None, (output, report)):
         say(f"Wrote {destination}")
+
+
+def _known_summary(analysis: "Analysis") -> list[str]:
+    anomalous, normal = (int((analysis.known == label).sum()) for label in (1, 0))
+    absent = f"; {len(analysis.absent):,} more are not in the graph" * bool(analysis.absent)
+    return [f"  known labels: {anomalous:,} anomalous, {normal:,} normal{absent}"] * bool(anomalous + normal)
 
 
 def print_top(analysis: "Analysis", count: int) -> None:
@@ -110,12 +112,15 @@ def explain(
     as_json: AsJson = False,
 ) -> None:
     """Say why some nodes scored as they did."""
+    reading.check_outputs([], [path, model, known])
     from owleye import io
+    from owleye.explain import explain as explained
 
     detector, graph = running.load(model), reading.read(path)
     nodes = [name if at >= 0 else io.unguard(name) for name, at in zip(names, graph.find(names), strict=True)]
-    explanations = detector.explain(graph, nodes, io.read_known(known, graph) if known else None)
-    say(*summary(graph))
+    indices, analysis = graph.locate(nodes), detector.analyse(graph, known)
+    explanations = explained(analysis, indices)
+    say(*summary(graph), *_known_summary(analysis))
     if as_json:
         print(json.dumps([each.to_dict() for each in explanations], indent=2))
     else:
@@ -135,7 +140,8 @@ def evaluate(
     as_json: AsJson = False,
 ) -> None:
     """Measure AUROC, AUPRC and recall@k on labelled graphs."""
-    reading.check(paths)
+    reading.check_outputs([], [*paths, model])
+    reading.check_several(paths)
     import numpy as np
 
     from owleye import evaluation
@@ -146,7 +152,9 @@ def evaluate(
     for path in track(paths, "Graphs"):
         graph = reading.read(path)
         names.append(graph.name)
-        notes += summary(graph)
+        notes += summary(graph) + [f"  known labels: {shots // 2} anomalous, {shots // 2} normal"] * bool(
+            shots
+        )
         runs = [evaluation.evaluate(detector, graph, shots=shots, seed=seed) for seed in seeds]
         results.append([list(asdict(run).values()) for run in runs])
     say(*notes)

@@ -1,6 +1,7 @@
 """Bring each part of a graph to its one form, or say what is wrong with it."""
 
 from collections import Counter
+from contextlib import suppress
 from typing import Any
 
 import numpy as np
@@ -23,7 +24,13 @@ def as_array(values: Any) -> Any:
             return values.numpy()
         entries = values.to_sparse_coo().coalesce()
         return sp.coo_matrix((entries.values().numpy(), entries.indices().numpy()), shape=entries.shape)
-    return values if sp.issparse(values) else np.asarray(values)
+    if sp.issparse(values):
+        return values
+    plain = np.asarray(values)
+    if plain.dtype == object and hasattr(values, "to_numpy"):  # pandas' nullable numbers and booleans
+        with suppress(TypeError, ValueError):
+            return np.asarray(values.to_numpy(object, na_value=np.nan), np.float64)
+    return plain
 
 
 def require_room(nodes: int, edges: int) -> None:

@@ -8,7 +8,9 @@ import numpy as np
 
 from owleye.data.checks import MAX_COUNT, as_array, checked_codes, checked_indices
 
+NO_SOURCE, NO_TARGET = 1, 2
 MIRRORED_SHARE = 0.9
+_ENDS = ("both", "no source", "no target")
 _ODD = np.uint64(0x9E3779B97F4A7C15)
 
 
@@ -27,6 +29,8 @@ class Events:
     values: dict[str, np.ndarray] = field(default_factory=dict)  # [events] float64 for each name
     relations: np.ndarray | None = None  # [events] places in `relation_names`
     relation_names: tuple[str, ...] = ()
+    # [events] 0, NO_SOURCE or NO_TARGET. An event with an empty end has its other end on both sides.
+    missing: np.ndarray | None = None
 
     def __post_init__(self) -> None:
         sources, targets = (
@@ -48,6 +52,7 @@ class Events:
             if self.relations is None
             else checked_codes(self.relations, count, names, "relations"),
             "relation_names": names,
+            "missing": None if self.missing is None else checked_codes(self.missing, count, _ENDS, "ends"),
         }
         for name, value in checked.items():
             object.__setattr__(self, name, value)
@@ -79,6 +84,13 @@ class Events:
             return len(np.unique(self._pairs(reverse=False))) < len(self)
         return not self._mirrored()
 
+    def why_no_log(self) -> str:
+        if self.times is None and not self.values:
+            return "the edges have no time and no value, so their directions and repeats are ignored"
+        return (
+            "the edges have no times to tell apart, and their values are all equal or are the same both ways"
+        )
+
     def _mirrored(self) -> bool:
         nodes = max(self.sources.max(), self.targets.max()) + 1
         balance = np.bincount(self.sources, minlength=nodes) - np.bincount(self.targets, minlength=nodes)
@@ -107,7 +119,19 @@ class Events:
             {name: values[chosen] for name, values in self.values.items()},
             None if self.relations is None else self.relations[chosen],
             self.relation_names,
+            None if self.missing is None else self.missing[chosen],
         )
+
+    def completed(self, nodes: int) -> tuple["Events", int]:
+        """With one more node for the empty sources and one for the empty targets, and the count of nodes.
+
+        They are two, so that no path leads through them.
+        """
+        if self.missing is None:
+            return self, nodes
+        sources = np.where(self.missing == NO_SOURCE, nodes, self.sources)
+        targets = np.where(self.missing == NO_TARGET, nodes + 1, self.targets)
+        return replace(self, sources=sources, targets=targets, missing=None), nodes + 2
 
     def renumbered(self, numbers: np.ndarray) -> "Events":
         """With node i called `numbers[i]`. The events of a node that is called -1 are left out."""

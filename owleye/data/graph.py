@@ -1,6 +1,6 @@
 """The checked, frozen graph that every later step takes."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass, field, replace
 from typing import TYPE_CHECKING, Any
 
@@ -40,6 +40,8 @@ class Graph:
     types: np.ndarray | None = None  # [nodes] places in `type_names`; None if there is one type
     type_names: tuple[str, ...] = ()
     listed_type: str | None = None  # the only type to be ranked, if one was chosen; its nodes come first
+    described: np.ndarray | None = None  # [nodes] False where the features are stand-ins for unknown ones
+    roles: Mapping[str, Any] = field(default_factory=dict)  # how it was read; `read_graph` takes it back
     # `dataclasses.replace` hands this on, so the large parts that it leaves alone are not checked again.
     _checked: dict[str, Any] = field(default_factory=dict, kw_only=True)
 
@@ -56,6 +58,12 @@ class Graph:
         settle("labels", lambda labels: None if labels is None else checks.checked_labels(labels, nodes))
         settle("columns", lambda columns: None if columns is None else tuple(map(str, columns)))
         settle("notes", tuple)
+        settle(
+            "described",
+            lambda given: (
+                None if given is None or np.all(given) else checks.checked_labels(given, nodes) == 1
+            ),
+        )
         settle("type_names", lambda names: tuple(map(str, names)))
         if self.types is not None:
             settle("types", lambda types: checks.checked_codes(types, nodes, self.type_names, "node types"))
@@ -171,7 +179,10 @@ class Graph:
         """A row an event: `source` and `target` by their ids, then `time`, `relation` and the values."""
         import pandas as pd
 
-        events, ids = self.directed_edges(), self.node_ids()
+        events, count = self.directed_edges().completed(self.num_nodes)
+        ids = (
+            self.node_ids() if count == self.num_nodes else np.r_[self.node_ids().astype(object), None, None]
+        )
         columns: dict[str, Any] = {"source": ids[events.sources], "target": ids[events.targets]}
         if events.times is not None:
             columns["time"] = events.times
@@ -234,6 +245,7 @@ class Graph:
             raise ValueError("the subgraph names a node twice")
         parts = self.features[chosen], None if self.labels is None else self.labels[chosen]
         names: dict[str, Any] = {"ids": self.node_ids()[chosen], "columns": self.columns, "name": self.name}
+        names["described"] = None if self.described is None else self.described[chosen]
         if self.types is not None:
             names |= {"types": self.types[chosen], "type_names": self.type_names}
         if self.events is None:
@@ -246,7 +258,7 @@ class Graph:
         """The same graph, in which only one type is ranked. Its nodes move to the front."""
         listed = self.node_types() == node_type
         graph = self if listed[: listed.sum()].all() else self.subgraph(np.argsort(~listed, kind="stable"))
-        return replace(graph, notes=self.notes, listed_type=node_type)
+        return replace(graph, notes=self.notes, roles=self.roles, listed_type=node_type)
 
     def _is_listed(self) -> np.ndarray:
         if self.types is None or self.listed_type not in self.type_names:

@@ -13,6 +13,7 @@ MIN_SIDE = 5  # nodes
 
 def sides(events: Events, nodes: int) -> np.ndarray | None:
     """0 for a node that mostly acts and 1 for one that is mostly acted on, if that splits a log in two."""
+    events = events if events.missing is None else events.take(events.missing == 0)
     sent, received = (np.bincount(ends, minlength=nodes) for ends in (events.sources, events.targets))
     passive = received > sent
     across = np.count_nonzero(passive[events.targets] & ~passive[events.sources])

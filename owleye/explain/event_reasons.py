@@ -10,7 +10,7 @@ from owleye.data.graph import Graph
 from owleye.explain.tracing import MAX_MATCHED, WINDOWS, EventIndex, Tracer
 from owleye.explain.wording import number, plural, seconds_in_unit, span, within
 from owleye.statistics.catalogue import PHRASES, reads_events
-from owleye.statistics.measuring import measured_values
+from owleye.statistics.measuring import measured_values, quantities, without_currencies
 from owleye.statistics.profile import Profiles
 from owleye.statistics.settings import ProfileSettings
 
@@ -23,13 +23,20 @@ MIN_Z_SCORE = 1.0  # of a statistic that is named
 class EventReasons:
     def __init__(self, graph: Graph, settings: ProfileSettings, shown: Callable[[object], str]) -> None:
         assert graph.log is not None
-        self._graph, self._log, self._shown, self._ids = graph, graph.log, shown, graph.node_ids()
-        self._index = EventIndex(self._log, graph.num_nodes)
-        self._types = graph.type_codes()
+        self._graph, self._shown, self._ids, self._types = graph, shown, graph.node_ids(), graph.type_codes()
+        self._log, nodes = graph.log.completed(graph.num_nodes)
+        if nodes > graph.num_nodes:
+            self._ids = np.append(self._ids.astype(object), ["(no source)", "(no target)"])
+            self._types = np.append(self._types, self._types[[graph.log.sources[0], graph.log.targets[0]]])
+        self._index = EventIndex(self._log, nodes)
         times = self._log.times if self._log.is_timed else None
         self._timed, self._seconds = times is not None, None if times is None else seconds_in_unit(times)
         times = np.zeros(len(self._log)) if times is None else times
-        columns = {name: self._log.values[name] for name in measured_values(self._log, settings.max_values)}
+        measured, parts = (
+            measured_values(without_currencies(self._log), settings.max_values),
+            quantities(self._log),
+        )
+        columns = {name: self._log.values[name] for quantity in measured for name in parts[quantity]}
         self._columns = {
             Tracer.of(self._index, self._types, times, values, settings): (name, np.nanmedian(values))
             for name, values in (columns or {"": np.ones(len(times))}).items()

@@ -39,7 +39,8 @@ class GraphReasons:
 
     def tellers(self, node: int) -> dict[str, Callable[[int], str]]:
         """What writes the text of each kind that the node could be."""
-        featured = FEATURES in self.profiles.inputs
+        described = self._graph.described is None or self._graph.described[node]
+        featured = described and FEATURES in self.profiles.inputs
         tellers: dict[str, Callable[[int], str]] = {UNUSUAL_VALUES: self._unusual_values} if featured else {}
         if len(self._around(node)):
             tellers |= {

@@ -1,299 +1,273 @@
-"""What a column's cells mean: names, numbers, dates or labels, as people and spreadsheets write them."""
+"""What a column holds, and its numbers, as people and spreadsheets write them."""
 
 import warnings
-from typing import Any
+from contextlib import suppress
+from decimal import Decimal
+from itertools import count
 
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from owleye.data.checks import UNLABELLED
-from owleye.io.errors import quote
-from owleye.io.table_file import Table
+from owleye.data import labels as classes
+from owleye.io import headings
+from owleye.io.table import TEXT, Table, is_text, mask, matches
 
-_EMPTY = ["", "n/a", "#n/a", "<na>", "nan", "nat", "null", "\\n", "-", "--", "\u2013", "\u2014", "?", "."]
-_NO_NUMBER = [*_EMPTY, "na", "n.a.", "none", "nil", "missing", "unknown", "#div/0!", "#value!"]
-_TRUE, _FALSE = ["true", "yes", "t", "y"], ["false", "no", "f", "n"]
-_ANOMALOUS = ["anomaly", "anomalous", "abnormal", "outlier", "fraud", "fraudulent", "illicit", "spam", "bad"]
-_NORMAL = ["normal", "inlier", "legit", "legitimate", "genuine", "licit", "benign", "good", "ok", "clean"]
-_LABELS = {
-    **dict.fromkeys(["1", *_TRUE, *_ANOMALOUS], 1),
-    **dict.fromkeys(["0", *_FALSE, *_NORMAL], 0),
-    **dict.fromkeys(["-1", "unlabelled", "unlabeled", *_NO_NUMBER], UNLABELLED),
-}
+NUMBERS, DATES, CLOCK, LISTS, WORDS, EMPTY = "numbers", "dates", "times of day", "lists", "text", "empty"
 
-_DECORATION = r"[\p{Sc}\s\x{a0}\x{202f}\x{2009}'\x{2019}%]|usd|eur|gbp|chf"
-_DIGITS = r"([1-9]\d{{0,2}}([{group}]\d{{2,3}})*[{group}]\d{{3}}|\d+)"
-_NUMBER = r"^[+-]?(" + _DIGITS + r"([{mark}]\d*)?|[{mark}]\d+)(e[+-]?\d+)?$"
-_PATTERNS = {".": _NUMBER.format(mark=".", group=","), ",": _NUMBER.format(mark=",", group=".")}
+_NO_WORD = ["", "n/a", "#n/a", "<na>", "nan", "nat", "null", "\\n", "-", "--", "\u2013", "\u2014", "?", "."]
+_NO_NUMBER = [*_NO_WORD, "na", "n.a.", "none", "nil", "missing", "unknown", "#div/0!", "#value!"]
+_CURRENCY = r"\p{Sc}|usd|eur|gbp|chf"
+_NUMBER = r"^[+-]?(([1-9]\d{0,2}([G]\d{2,3})*[G]\d{3}|\d+)([M]\d*)?|[M]\d+|inf(inity)?)(e[+-]?\d+)?$"
+_WITH_MARK = {mark: _NUMBER.replace("M", mark).replace("G", group) for mark, group in (".,", ",.")}
+_LIST = r"^[\[(]?\s*N([,;|\s]+N)+,?\s*[\])]?$".replace("N", r"([+-]?[\d.]+(e[+-]?\d+)?|nan)")
 _MONTH = r"(jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)[a-z]*\.?"
-_YEAR_LAST = r"^(?P<one>\d\d?)[./-](?P<other>\d\d?)[./-](?:\d\d|\d{4})(?:$|[ ,t])"
-_YEAR_FIRST = r"^\d{4}[./-]\d\d?[./-]\d\d?($|[ t])"
+_YEAR_LAST = r"^(?P<one>[0-3]?\d)[./-](?P<other>[0-3]?\d)[./-](?:\d\d|\d{4})(?:$|[ ,t])"
+_YEAR_FIRST = r"^\d{4}[./-][01]?\d[./-][0-3]?\d($|[ t])"
 _DATE = rf"{_YEAR_FIRST}|{_YEAR_LAST}|\d[a-z]*[ -]{_MONTH}[ ,-]+\d\d|{_MONTH} \d\d?[a-z]*,? \d{{4}}"
-_CLOCK = r"^(?P<h>\d\d?):(?P<m>\d\d)(?::(?P<s>\d\d(?:\.\d+)?))?\s*(?:[ap]m)?$"
-_NO_DATE = r"^(0000-00-00|0001-01-01|9999-12-31)"  # what databases put in place of a date
-_LARGEST = float(np.finfo(np.float32).max)
+_ROUNDED = "has lost digits, so that two nodes may be one; save the ids as text"
+_MEND = "mend it, or leave the column out with --ignore"
 
 
-def is_text(column: pa.ChunkedArray) -> bool:
-    return bool(pa.types.is_string(column.type) or pa.types.is_large_string(column.type))
+def mostly(text: pa.Array, pattern: str) -> bool:
+    return bool(len(text) and matches(text, pattern).mean() >= 0.75)
 
 
-def is_filled(column: pa.ChunkedArray) -> np.ndarray:
-    """False for an empty cell, and for one such as `N/A` or `unknown`."""
-    if is_text(column):
-        return np.asarray(_filled(column).is_valid(), bool)
-    return ~np.asarray(column.is_null(nan_is_null=True), bool)
-
-
-def names(table: Table, name: str) -> pa.ChunkedArray:
-    """A column of node ids, as text or as int64."""
-    column = table.columns[name]
-    if not is_text(column):
-        numeric = pa.types.is_integer(column.type) or pa.types.is_floating(column.type)
-        for kind in [pa.int64()] * numeric + [pa.string()]:
-            try:
-                column = column.cast(kind)
-                break
-            except pa.ArrowException:
-                continue
-        else:
-            raise ValueError(f"the column {quote(name)} holds {column.type}, which cannot name nodes")
-    empty = column.is_null()
-    if is_text(column):
-        column = column.cast(pa.string())
-        empty = pc.equal(pc.utf8_trim(column, " " if table.separator else ""), "").fill_null(True)
-    if pc.any(empty).as_py():
-        rows = table.rows[np.asarray(empty)]
-        more = f" (and in {len(rows) - 1:,} more rows)" if len(rows) > 1 else ""
-        raise ValueError(f"row {rows[0]}: {quote(name)} is empty{more}")
-    return column
-
-
-def loosely(text: pa.Array) -> pa.Array:
-    """A key under which texts that look alike are equal: trimmed, and with accents in one form."""
-    return pc.utf8_normalize(pc.utf8_trim_whitespace(text), "NFKD")
-
-
-def loose_places(names: pa.Array, ids: pa.Array) -> pa.Array:
-    """For each name, the place of the one id that looks like it, else null."""
-    keys = loosely(ids)
-    counts = keys.value_counts()
-    shared = counts.field("values").filter(pc.greater(counts.field("counts"), 1))
-    return pc.index_in(loosely(names), pc.if_else(pc.is_in(keys, shared), None, keys))
-
-
-def words(column: pa.ChunkedArray) -> pa.ChunkedArray:
+def words(cells: pa.Array, empty: list[str] = _NO_WORD) -> pa.Array:
     """Trimmed text, null where the cell is empty. `NA` is kept: it is also a country and a continent."""
-    text = pc.utf8_trim_whitespace(column.cast(pa.string()))
-    return _without(text, pc.utf8_lower(text), _EMPTY)
+    text = pc.utf8_trim_whitespace(_text(cells))
+    return pc.if_else(pc.is_in(pc.utf8_lower(text), pa.array(empty)), pa.scalar(None, TEXT), text)
 
 
-def labels(table: Table, name: str) -> np.ndarray:
-    try:
-        text = _lowered(table.columns[name]).fill_null("")
-    except pa.ArrowException:
-        raise ValueError(f"{quote(name)} holds {table.columns[name].type}, not labels") from None
-    text = pc.replace_substring_regex(text, r"^\+?(-?[01])([.,]0*)?(e[+-]?0+)?$", r"\1")
-    places = pc.index_in(text, pa.array(list(_LABELS)))
-    if places.null_count:
-        raise _at(table, name, np.asarray(places.is_null()), "is not 1 (anomalous) or 0 (normal)")
-    return np.array(list(_LABELS.values()), np.int8)[np.asarray(places)]
+def kind(table: Table, name: str) -> str:
+    """Judged from a sample, so that one wrong cell is found by `values` and does not hide its column."""
+    if name not in table.cache:
+        table.cache[name] = _kind(table.sample(name), headings.is_time(name) or name in table.having("time"))
+    return str(table.cache[name])
 
 
-def numbers(table: Table, name: str) -> np.ndarray | None:
-    """float64 with NaN for empty cells, or `None` if the column holds something else."""
-    column = table.columns[name]
-    kind = column.type
-    if is_text(column):
-        values = _spelled_numbers(table, name)
-    elif any(is_kind(kind) for is_kind in (pa.types.is_integer, pa.types.is_floating, pa.types.is_decimal)):
-        values = _floats(column)
-    else:
-        values = _floats(column) if pa.types.is_boolean(kind) or pa.types.is_null(kind) else None
-    if values is not None and (huge := np.abs(values) > _LARGEST).any():
-        raise _at(
-            table, name, huge, "is not finite in float32; mend it, or leave the column out with --ignore"
-        )
-    return values
+def values(table: Table, name: str) -> np.ndarray:
+    """float64, NaN for an empty cell. Dates are seconds since 1970, and lists are rows."""
+    if (name, "values") not in table.cache:
+        parse = {DATES: _dates, CLOCK: _clock, LISTS: _lists}.get(kind(table, name), _numbers)
+        found = parse(table, name)
+        if (infinite := np.isinf(found)).any():
+            raise table.fault(name, infinite.reshape(len(found), -1).any(axis=1), f"is not finite; {_MEND}")
+        table.cache[name, "values"] = found
+    return np.asarray(table.cache[name, "values"])
 
 
-def vectors(table: Table, name: str) -> np.ndarray | None:
-    """[rows, length] from a column of lists, or `None` unless they are numbers and all of one length."""
-    column = table.columns[name]
-    inner = getattr(column.type, "value_type", pa.null())
-    if not (pa.types.is_floating(inner) or pa.types.is_integer(inner)):
-        return None
-    lengths = pc.list_value_length(column).unique().to_pylist()
-    if len(lengths) != 1 or not lengths[0]:
-        return None
-    values = np.asarray(pc.list_flatten(column), np.float64).reshape(len(column), -1)
-    if not np.isfinite(values).all():
-        raise ValueError(f"the lists in the column {quote(name)} hold values that are not finite")
-    return values
+def categories(cells: pa.Array) -> tuple[np.ndarray, list[str]]:
+    """Each row's place among the sorted values, or -1. Letter case and the form of accents are ignored."""
+    spelled = words(cells).dictionary_encode()
+    codes = np.asarray(spelled.indices.fill_null(-1))
+    texts, counts = spelled.dictionary.to_pylist(), np.bincount(codes + 1)[1:]
+    keys = pc.utf8_lower(pc.utf8_normalize(spelled.dictionary, "NFKD")).to_numpy(zero_copy_only=False)
+    distinct, places = np.unique(keys, return_inverse=True)
+    commonest = {places[at]: text for _, text, at in sorted(zip(counts, texts, count()))}
+    return np.r_[places, -1][codes], [commonest[at] for at in range(len(distinct))]
 
 
-def seconds(table: Table, name: str) -> np.ndarray | None:
-    """Seconds since 1970, or `None` if the column holds something other than dates."""
-    column = table.columns[name]
-    if pa.types.is_timestamp(column.type) or pa.types.is_date(column.type):
-        return _since_1970(column)
-    if is_text(column) and _mostly(_matches(_filled(column[:100_000]).drop_null()[:1000], _DATE)):
-        return _spelled_dates(table, name)
-    return None
+def ids(table: Table, name: str, exact: bool) -> pa.Array:
+    """int64 or text. Unless `exact`, a whole number loses its `.0`, as pandas and numpy write one."""
+    cells = table.columns[name]
+    if pa.types.is_floating(cells.type):
+        numbers = np.asarray(cells.fill_null(0))
+        if (large := np.abs(numbers) >= 2.0 ** (np.finfo(numbers.dtype).nmant + 1)).any():
+            raise table.fault(name, large, _ROUNDED)
+    if pa.types.is_integer(cells.type) or pa.types.is_floating(cells.type):
+        with suppress(pa.ArrowInvalid):
+            return cells.cast(pa.int64())
+    cells = _text(cells)
+    if exact or not matches(cells, r"\d[.,]\d").any():
+        return cells
+    if (powers := matches(cells, r"^\d[.,]\d+[eE]\+\d\d$").copy()).any():
+        spelled = [Decimal(text.replace(",", ".")) for text in cells.filter(powers).to_pylist()]
+        cells = pc.replace_with_mask(cells, pa.array(powers), pa.array(map("{:f}".format, spelled), TEXT))
+        powers[powers] = [int(it.as_tuple().exponent) > 0 or it >= 2**53 for it in spelled]
+        if powers.any():
+            raise table.fault(name, powers, _ROUNDED)
+    marks = "[.,]" if table.separator in (";", "\t") else "[.]"
+    return pc.replace_substring_regex(cells, rf"^( *-?\d+)(?:{marks}00?|\.0+)( *)$", r"\1\2")
 
 
-def clock_seconds(table: Table, name: str) -> np.ndarray | None:
-    """Seconds since midnight, or `None` if the column holds neither times of day nor durations."""
-    column = table.columns[name]
-    if pa.types.is_duration(column.type):
-        return np.asarray(column.to_numpy() / np.timedelta64(1, "s"))
-    if not (pa.types.is_time(column.type) or is_text(column)):
-        return None
-    if not _mostly(_matches(_filled(column[:1000]).drop_null(), _CLOCK)):
-        return None
-    text = _filled(column)
-    parts = pc.extract_regex(text, _CLOCK)
-    if (bad := np.asarray(pc.and_(parts.is_null(), text.is_valid()))).any():
-        raise _at(table, name, bad, "is not a time of day like the rest")
-    hours, minutes, rest = (
-        _floats(pc.replace_substring_regex(pc.struct_field(parts, part), "^$", "0")) for part in "hms"
-    )
-    hours = np.where(_matches(text, "m$"), hours % 12 + 12 * _matches(text, "pm$"), hours)
-    return 3600 * hours + 60 * minutes + rest
+def labels(table: Table, name: str, named: classes.Classes) -> np.ndarray:
+    """1, 0, UNLABELLED, or OTHER for a value that is no label."""
+    if pa.types.is_nested(table.columns[name].type):
+        return np.full(len(table.rows), classes.OTHER, np.int8)
+    spelled = words(table.columns[name], _NO_NUMBER).fill_null("").dictionary_encode()
+    return named.labels(spelled.dictionary.to_pylist(), name)[np.asarray(spelled.indices)]
 
 
-def days(table: Table, name: str) -> np.ndarray | None:
-    """Days after the column's earliest date, or `None` if it holds something other than dates."""
-    moments = seconds(table, name)
-    return None if moments is None else (moments - np.fmin.reduce(moments, initial=np.nan)) / 86400
+def _kind(sample: pa.Array, may_be_clock: bool) -> str:
+    types, of = pa.types, sample.type
+    if types.is_nested(of):
+        inner = getattr(of, "value_type", TEXT)
+        numeric = types.is_floating(inner) or types.is_integer(inner) or types.is_boolean(inner)
+        return LISTS if numeric and _of_one_length(sample) else str(of)
+    if types.is_temporal(of):
+        return DATES if types.is_timestamp(of) or types.is_date(of) else CLOCK
+    if not (is_text(sample) or types.is_primitive(of) or types.is_decimal(of)):
+        return str(of)
+    text = _plain(sample).drop_null()
+    with suppress(pa.ArrowInvalid):
+        return NUMBERS if len(text.cast(pa.float64())) else EMPTY
+    fits = matches(bare := _bare(text), "|".join(_WITH_MARK.values()))
+    if fits.mean() >= 0.75:  # unless they are categories, such as 1, 2, 3 and "4+"
+        repeated = np.count_nonzero(~fits) > 1 or matches(text, r"\d\+$|^[<>]").any()
+        few = len(bare.unique()) <= min(12, len(bare) / 3)
+        return WORDS if few and repeated and not fits.all() else NUMBERS
+    if mostly(text, _DATE):
+        return DATES
+    if may_be_clock and mostly(text, r"^\d\d?:\d\d"):
+        return CLOCK
+    return LISTS if mostly(text, _LIST) and _of_one_length(_split(text)) else WORDS
 
 
-def _since_1970(column: pa.ChunkedArray) -> np.ndarray:
-    return _floats(column.cast(pa.timestamp("us"), safe=False).cast(pa.int64())) / 1e6
+def _text(cells: pa.Array) -> pa.Array:
+    if pa.types.is_nested(cells.type):
+        raise ValueError(f"a column of {cells.type} holds no ids or categories")
+    return cells.cast(TEXT)
 
 
-def _at(table: Table, name: str, bad: np.ndarray, cause: str) -> ValueError:
-    first = int(bad.argmax())
-    value = table.columns[name][first].as_py()
-    return ValueError(f"row {table.rows[first]}: {quote(value)} in the column {quote(name)} {cause}")
+def _plain(cells: pa.Array) -> pa.Array:
+    return pc.utf8_lower(words(cells, _NO_NUMBER))
 
 
-def _lowered(column: pa.ChunkedArray) -> pa.ChunkedArray:
-    return pc.utf8_lower(pc.utf8_trim_whitespace(column.cast(pa.string())))
+def _floats(cells: pa.Array) -> np.ndarray:
+    return np.asarray(cells.cast(pa.float64(), safe=False).fill_null(np.nan))
 
 
-def _without(text: pa.ChunkedArray, lowered: pa.ChunkedArray, tokens: list[str]) -> pa.ChunkedArray:
-    return pc.if_else(pc.is_in(lowered, pa.array(tokens)), pa.scalar(None, pa.string()), text)
+def _bare(text: pa.Array) -> pa.Array:
+    """Without currencies and spaces between thousands, and with an accountant's minus put in front."""
+    for truth, spellings in ("1", classes.TRUE), ("0", classes.FALSE):
+        text = pc.if_else(pc.is_in(text, pa.array(spellings)), truth, text)
+    text = pc.replace_substring(pc.utf8_normalize(text, "NFKC"), "\u2212", "-")
+    text = pc.replace_substring_regex(text, rf" *(?:{_CURRENCY}|%) *|[ '\x{{2019}}](\d{{3}})", r"\1")
+    return pc.replace_substring_regex(text, r"^(?:\((.+)\)|([\d.,]+)-|- (.+))$", r"-\1\2\3")
 
 
-def _filled(column: pa.ChunkedArray) -> pa.ChunkedArray:
-    text = _lowered(column)
-    return _without(text, text, _NO_NUMBER)
-
-
-def _floats(column: pa.ChunkedArray) -> np.ndarray:
-    return np.asarray(column.cast(pa.float64(), safe=False).fill_null(np.nan))
-
-
-def _matches(text: pa.ChunkedArray, pattern: str) -> np.ndarray:
-    return np.asarray(pc.match_substring_regex(text, pattern).fill_null(False), bool)
-
-
-def _mostly(hits: np.ndarray) -> bool:
-    return bool(len(hits) and hits.mean() >= 0.75)
-
-
-def _bare(text: pa.ChunkedArray) -> pa.ChunkedArray:
-    """Without currencies and spaces, and with an accountant's minus put in front."""
-    text = pc.replace_substring(pc.replace_substring_regex(text, _DECORATION, ""), "\u2212", "-")
-    return pc.replace_substring_regex(text, r"^(?:\((.+)\)|([\d.,]+)-)$", r"-\1\2")
-
-
-def _spelled_numbers(table: Table, name: str) -> np.ndarray | None:
-    text = _filled(table.columns[name])
-    present = text.drop_null()
-    if table.separator != ";":  # there, 1.234 may be a thousand and more
-        try:
-            return _floats(text)
-        except pa.ArrowInvalid:
-            pass
-    if not len(present):
-        return np.full(len(text), np.nan)
-    if pc.all(pc.is_in(present, pa.array(_TRUE + _FALSE))).as_py():
-        return _floats(pc.if_else(text.is_valid(), pc.is_in(text, pa.array(_TRUE)), None))
-    sample = _bare(present.take(np.linspace(0, len(present) - 1, min(len(present), 1000)).astype(int)))
-    if not _mostly(_matches(sample, "|".join(_PATTERNS.values()))):
-        return None
-
-    bare, empty = _bare(text), np.asarray(text.is_null(), bool)
-    special = empty | _matches(bare, r"^[+-]?inf(inity)?$")
-    fits = {mark: special | _matches(bare, pattern) for mark, pattern in _PATTERNS.items()}
+def _numbers(table: Table, name: str) -> np.ndarray:
+    cells = table.columns[name]
+    with suppress(pa.ArrowException):
+        plain, sample = _floats(cells), table.sample(name)
+        if not (is_text(cells) and matches(sample, _WITH_MARK[","]).all() and matches(cells, r"\.").any()):
+            return plain
+    if not is_text(cells):
+        raise ValueError(f"the column {name!r} holds {cells.type}, and not numbers")
+    spelled = _plain(cells).dictionary_encode()
+    text, codes = spelled.dictionary, np.asarray(spelled.indices.fill_null(-1))
+    bare = _bare(text)
+    fits = {mark: np.r_[matches(bare, pattern), True][codes] for mark, pattern in _WITH_MARK.items()}
     mark = max(fits, key=lambda mark: fits[mark].sum())
     if not fits[mark].all():
-        distinct = len(present.unique())
-        if distinct <= 12 and len(present) >= 3 * distinct:  # such as 1, 2, 3, "4+"
-            return None
-        cause = "is not a number like the rest; mend it, or leave the column out with --ignore"
-        raise _at(table, name, ~fits[mark], cause)
-    if fits["."].all() and fits[","].all():
-        mark = _settle_mark(table, name, bare)
-    plain = pc.replace_substring(pc.replace_substring(bare, "," if mark == "." else ".", ""), ",", ".")
-    return _floats(plain) / np.where(_matches(text, "%"), 100, 1)
+        raise table.fault(name, ~fits[mark], f"is not a number; {_MEND}")
+    units = pc.extract_regex(text, f"(?P<unit>{_CURRENCY})").flatten()[0]
+    if len(found := units.drop_null().unique()) > 1:
+        other = np.r_[mask(pc.equal(units, found[1])), False][codes]
+        fault = table.fault(name, other, f"is not in {found[0]}")
+        if table.having("source"):  # events are added together
+            raise ValueError(f"{fault}; give the currency a column of its own")
+        table.notes.append(f"{fault}, and is not converted")
+    unsure = np.r_[matches(bare, "[.,]"), False][codes] & fits["."].all() & fits[","].all()
+    if unsure.any() and not (mark := table.style.get("decimal") or _likely_mark(table, bare)):
+        raise table.fault(name, unsure, "could be a decimal or thousands; give --decimal , or --decimal .")
+    if mark == ",":
+        table.shown["decimal"] = mark
+    digits = pc.replace_substring(pc.replace_substring(bare, "," if mark == "." else ".", ""), ",", ".")
+    return np.r_[_floats(digits) / np.where(matches(text, "%"), 100, 1), np.nan][codes]
 
 
-def _settle_mark(table: Table, name: str, bare: pa.ChunkedArray) -> str:
-    """The decimal mark of a column whose cells, such as 1,234, read either way."""
-    points, commas = _matches(bare, r"\."), _matches(bare, ",")
-    if not (points.any() or commas.any()):
-        return "."
-    shown = set()
-    for column in filter(is_text, table.columns.values()):
-        point, comma = (_matches(_bare(column[:10000]), pattern) for pattern in _PATTERNS.values())
-        shown |= {mark for mark, only in ((".", point & ~comma), (",", comma & ~point)) if only.any()}
-    if len(shown) == 1:
-        return shown.pop()
-    if table.separator == "," or (table.separator != ";" and not commas.any()):
-        return "."
-    if table.separator == ";" and not points.any():
-        return ","
-    if (points | np.asarray(bare.is_null(), bool)).all():
-        return "."
-    cause = "could be a decimal or thousands; write the column without thousands separators"
-    raise _at(table, name, points | commas, cause)
+def _likely_mark(table: Table, bare: pa.Array) -> str:
+    """The decimal mark of a column whose cells, such as 1,234, read either way, if the table shows it."""
+    if ("marks",) not in table.cache:
+        texts = [table.sample(name) for name, cells in table.columns.items() if is_text(cells)]
+        every = _bare(_plain(pa.concat_arrays(texts).unique()))
+        point, comma = (matches(every, pattern) for pattern in _WITH_MARK.values())
+        shown = {".": point & ~comma & matches(every, r"\."), ",": comma & ~point & matches(every, ",")}
+        table.cache["marks",] = [mark for mark, only in shown.items() if only.any()]
+    points, commas = matches(bare, r"\."), matches(bare, ",")
+    if len(table.cache["marks",]) == 1:
+        return str(table.cache["marks",][0])
+    if commas.any():
+        return "" if points.any() else {",": ".", ";": ","}.get(table.separator or "", "")
+    # No program writes 1.200 beside 987 for a decimal.
+    return "" if table.separator == ";" or (not points.all() and matches(bare, r"\.\d\d0$").any()) else "."
 
 
-def _spelled_dates(table: Table, name: str) -> np.ndarray:
+def _split(text: pa.Array) -> pa.Array:
+    return pc.split_pattern_regex(pc.utf8_trim(text, "[](), \n"), r"[,;|\s]+")
+
+
+def _of_one_length(lists: pa.Array) -> bool:
+    counts = np.bincount(pc.list_value_length(lists), minlength=2)
+    return bool(counts[1:].max() >= max(0.75 * len(lists), 1))
+
+
+def _lists(table: Table, name: str) -> np.ndarray:
+    lists = table.columns[name]
+    if is_text(lists):
+        text = _plain(lists)
+        if (bad := mask(text.is_valid()) & ~matches(text, _LIST)).any():
+            raise table.fault(name, bad, f"is not a list of numbers; {_MEND}")
+        lists = _split(text)
+    lengths = np.asarray(pc.list_value_length(lists).fill_null(0))
+    width = int(np.bincount(lengths)[1:].argmax()) + 1
+    if (bad := (lengths != width) & (lengths > 0)).any():
+        raise table.fault(name, bad, f"does not hold {width:,} numbers like the rest; {_MEND}")
+    found = np.full((len(lists), width), np.nan)
+    found[lengths > 0] = _floats(pc.list_flatten(lists)).reshape(-1, width)
+    return found
+
+
+def _seconds(moments: pa.Array) -> np.ndarray:
+    seconds = _floats(moments.cast(pa.timestamp("us"), safe=False).cast(pa.int64())) / 1e6
+    return np.where((seconds < -6.2e10) | (seconds > 2.5e11), np.nan, seconds)  # years 1 and 9999 mean none
+
+
+def _parsed(text: pa.Array, day_first: bool = False) -> np.ndarray:
     import pandas as pd
 
-    text = _filled(table.columns[name])
-    text = pc.if_else(pc.match_substring_regex(text, _NO_DATE), None, text)
-    parts = pc.extract_regex(text, _YEAR_LAST)
-    one, other = (_floats(pc.struct_field(parts, part)) for part in ("one", "other"))
-    day_first = bool((one > 12).any() or (not (other > 12).any() and _matches(text, r"^\d\d?\.").any()))
-    if not day_first and not (other > 12).any() and (unsure := np.abs(one - other) > 0).any():
-        cause = "could be day/month or month/day; write 2024-12-31, or leave the column out with --ignore"
-        raise _at(table, name, unsure, cause)
-
-    def parse(cells: pa.ChunkedArray, format: str | None) -> np.ndarray:
+    def parse(cells: pa.Array, format: str | None) -> np.ndarray:
         with warnings.catch_warnings():
             warnings.simplefilter("ignore")  # pandas warns when it finds no one format for a column
             spelled = pc.utf8_upper(cells).to_pandas()
             moments = pd.to_datetime(spelled, format=format, dayfirst=day_first, utc=True, errors="coerce")
-        return _since_1970(pa.array(moments))
+        return _seconds(pa.array(moments))
 
     seconds = parse(text, None)
-    if (odd := np.isnan(seconds) & _matches(text, _DATE)).any():
-        seconds[odd] = parse(text.filter(odd), "mixed")
-    bad = (np.isnan(seconds) & np.asarray(text.is_valid(), bool)) | (day_first & (other > 12))
-    if bad.any():
-        raise _at(
-            table, name, bad, "is not a date like the rest; mend it, or leave the column out with --ignore"
-        )
-    return np.asarray(seconds)
+    odd = np.isnan(seconds) & matches(text, rf"{_DATE}|^\d\d?:")
+    seconds[odd] = parse(text.filter(odd), "mixed")
+    return seconds
 
 
-def comparable(*columns: Any) -> list[Any]:
-    """Columns of ids in one type."""
-    same = all(column.type == columns[0].type for column in columns)
-    return [column if same else column.cast(pa.string()) for column in columns]
+def _dates(table: Table, name: str) -> np.ndarray:
+    with suppress(pa.ArrowInvalid):
+        return _seconds(table.columns[name])
+    text = _plain(table.columns[name])
+    parts = pc.extract_regex(text, _YEAR_LAST)
+    one, other = (_floats(pc.struct_field(parts, part)) for part in ("one", "other"))
+    order = "day-first" if (one > 12).any() else "month-first" if (other > 12).any() else ""
+    order = order or table.style.get("dates") or ("day-first" if matches(text, r"^\d\d?\.").any() else "")
+    if not order and (unsure := np.abs(one - other) > 0).any():
+        cause = "could be day/month or month/day; give --dates day-first or --dates month-first"
+        raise table.fault(name, unsure, cause)
+    if order := "" if np.isnan(one).all() else order:
+        table.shown["dates"] = order
+    seconds = _parsed(text, day_first := order == "day-first")
+    given = mask(text.is_valid()) & ~matches(text, r"^(0000-00-00|0001-01-01|9999-12-31)")
+    if (bad := (np.isnan(seconds) & given) | (day_first & (other > 12))).any():
+        raise table.fault(name, bad, f"is not a date like the rest; {_MEND}")
+    return seconds
+
+
+def _clock(table: Table, name: str) -> np.ndarray:
+    cells = table.columns[name]
+    if pa.types.is_duration(cells.type):
+        return np.asarray(cells.to_numpy(zero_copy_only=False) / np.timedelta64(1, "s"))
+    spelled = _plain(cells).dictionary_encode()
+    codes = np.asarray(spelled.indices.fill_null(-1))
+    seconds = np.r_[_parsed(spelled.dictionary) % 86_400, np.nan][codes]
+    if (bad := np.isnan(seconds) & (codes >= 0)).any():
+        raise table.fault(name, bad, f"is not a time of day like the rest; {_MEND}")
+    return seconds

@@ -1,7 +1,7 @@
 """The byte layout of the files that `dgl.save_graphs` writes.
 
-DGL's own loader believes every size and index in a file, so a damaged one can crash the process. Its
-writer puts uninitialised memory in the header. Hence this module.
+DGL's own loader believes every size and index in a file, so a damaged one can crash the process.
+Hence this parser.
 
 Numbers are little-endian and 64 bits wide unless stated, and a list or a string follows its length.
 
@@ -20,7 +20,7 @@ Version 1 (DGL 0.4) holds one CSC matrix for each graph, and lists their offsets
 import math
 import os
 import struct
-from collections.abc import Callable, Iterable, Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from functools import partial
 from typing import BinaryIO, TypeVar
@@ -41,9 +41,8 @@ _RELATION = 0xDD2E60F0F6B4A127
 _CSR = 0xDD6CD31205DFF127
 _COO = 0xDD61FFD305DFF127
 _ARRAY = 0xDD5E40F096B4A13F
-_HEADER_SIZE = 4096
+HEADER_SIZE = 4096
 _ARRAY_HEADER = struct.Struct("<QiiiBBH")  # reserved, device type and number, rank, type code, bits, lanes
-_TYPE_CODES = {"i": 0, "u": 1, "f": 2}
 _BFLOAT16 = (4, 16)
 _TYPES = {
     **{(0, 8 * size): f"<i{size}" for size in (1, 2, 4, 8)},
@@ -254,7 +253,7 @@ def parse(file: BinaryIO, index: int | None) -> StoredGraph:
     parser = _Parser(file)
     parser.skip(len(MAGIC))
     version, _, count = parser.number(), parser.number(), parser.number()
-    parser.skip(_HEADER_SIZE - parser.at)
+    parser.skip(HEADER_SIZE - parser.at)
     if version == 1:
         count = parser.number()
         offsets, _, _ = (parser.list_of(parser.number) for _ in range(3))
@@ -279,80 +278,3 @@ def parse(file: BinaryIO, index: int | None) -> StoredGraph:
         raise ValueError(f"no graph at --index {index}; the file holds {count:,}, counted from 0")
     parser.at = offsets[index or 0]
     return parser.graph(extras) if version == 2 else parser.version_1_graph(extras)
-
-
-@dataclass(frozen=True)
-class Blocks:
-    """An array to write that is never whole in memory."""
-
-    shape: tuple[int, ...]
-    dtype: np.dtype
-    parts: Iterable[np.ndarray]
-
-
-class _Writer:
-    def __init__(self, file: BinaryIO) -> None:
-        self.file = file
-
-    def numbers(self, *values: int) -> None:
-        self.file.write(struct.pack(f"<{len(values)}Q", *values))
-
-    def text(self, text: str) -> None:
-        self.numbers(len(text.encode()))
-        self.file.write(text.encode())
-
-    def array(self, values: np.ndarray | Blocks) -> None:
-        shape, dtype = values.shape, values.dtype
-        self.numbers(_ARRAY)
-        self.file.write(
-            _ARRAY_HEADER.pack(0, 1, 0, len(shape), _TYPE_CODES[dtype.kind], 8 * dtype.itemsize, 1)
-        )
-        self.numbers(*shape, math.prod(shape) * dtype.itemsize)
-        for part in values.parts if isinstance(values, Blocks) else [values]:
-            self.file.write(np.ascontiguousarray(part, dtype).reshape(-1).data)
-
-    def named_arrays(self, arrays: Mapping[str, np.ndarray | Blocks]) -> None:
-        self.numbers(len(arrays))
-        for name, values in arrays.items():
-            self.text(name)
-            self.array(values)
-
-    def schema(self) -> None:
-        """One node type, with one relation to itself."""
-        self.numbers(_SCHEMA, _CSR, 1, 1)
-        for values in ([0, 1], [0], [0]):
-            self.array(np.array(values, np.int64))
-        self.file.write(bytes(1))
-
-
-def write(
-    file: BinaryIO,
-    nodes: int,
-    edges: tuple[Blocks, Blocks],
-    node_data: Mapping[str, np.ndarray | Blocks],
-    edge_data: Mapping[str, np.ndarray | Blocks],
-    extras: Mapping[str, np.ndarray],
-) -> None:
-    """Write one homogeneous graph as COO, the way that every DGL from 0.5 on reads."""
-    writer = _Writer(file)
-    file.write((MAGIC + struct.pack("<3Q", 2, 2, 1)).ljust(_HEADER_SIZE + 8, b"\0"))
-    writer.named_arrays(extras)
-    start = file.tell()
-    writer.numbers(_GRAPH)
-    writer.schema()
-    writer.numbers(1, _RELATION, 1, 0)  # stored as COO; any format is allowed
-    writer.schema()
-    writer.numbers(_COO, nodes, nodes)
-    for values in (*edges, np.empty(0, np.int64)):
-        writer.array(values)
-    file.write(bytes(2))
-    writer.numbers(1, nodes, 1)
-    writer.named_arrays(node_data)
-    writer.numbers(1)
-    writer.named_arrays(edge_data)
-    for name in ("_N", "_E"):
-        writer.numbers(1)
-        writer.text(name)
-    writer.numbers(1, start, 16)
-    file.seek(_HEADER_SIZE)
-    writer.numbers(start)

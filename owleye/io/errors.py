@@ -1,6 +1,7 @@
 """Errors that name the file they are about, on one line."""
 
 import os
+import warnings
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 
@@ -25,6 +26,19 @@ def naming(path: str | os.PathLike[str]) -> Iterator[None]:
     except (OSError, ValueError) as error:
         cause = printable(getattr(error, "strerror", None) or str(error))
         raise InputError(f"{path}: {cause}") from error
+
+
+@contextmanager
+def decoding(what: str) -> Iterator[None]:
+    """Around another library's parser, which may warn of or raise anything when a file is damaged."""
+    try:
+        with warnings.catch_warnings():
+            warnings.simplefilter("ignore")
+            yield
+    except (MemoryError, TooLargeError):
+        raise
+    except Exception as error:
+        raise ValueError(f"damaged or truncated {what} ({str(error).strip()})") from error
 
 
 def printable(text: str) -> str:

@@ -1,169 +1,181 @@
 """Which columns of the events are their time, values, relation and labels. Every reader asks here."""
 
-from collections import defaultdict
-from collections.abc import Sequence
-from dataclasses import replace
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
-import scipy.sparse as sp
+import pyarrow as pa
+import pyarrow.compute as pc
 
-from owleye.data.checks import UNLABELLED, checked_labels
+from owleye import memory
+from owleye.data import labels as classes
+from owleye.data.checks import UNLABELLED
 from owleye.data.events import Events
 from owleye.data.graph import Graph
-from owleye.io import event_times, headings
+from owleye.io import cells, event_times, headings
+from owleye.io.column_roles import barred, choose_label, has_leading_zeros, holds_ids
 from owleye.io.errors import listing, quote
-from owleye.io.fields import describe_labels, looks_like_ids
-from owleye.io.roles import Roles
+from owleye.io.roles import Roles, summary, unused
+from owleye.io.table import TEXT, Table, matches
 
 MAX_RELATIONS = 200
+MAX_CURRENCIES = 64
 MAX_UNNAMED_VALUES = 4
-LABEL_RULE = (
-    "from events to nodes: the source of an anomalous event is anomalous, its target is unlabelled, "
-    "and other nodes of the sources' types are normal if they have a normal event"
-)
 
 
+@dataclass(frozen=True)
 class EventData:
-    """Gathers the columns, and says what became of each."""
+    """With a row for each row of the table."""
 
-    def __init__(self, names: Sequence[str], roles: Roles) -> None:
-        self.time = roles.time and headings.require(names, roles.time, "--time")
-        self.values = [headings.require(names, each, "--value") for each in roles.values]
-        self.label = roles.label and headings.find(names, roles.label)
-        self.ignored = {
-            headings.find(names, each) for entry in roles.ignore for each in (entry, *entry.split(","))
-        }
-        if both := [name for name in (self.time, self.label, *self.values) if name and name in self.ignored]:
-            raise ValueError(f"{quote(both[0])} is named by --ignore and by another option")
-        self.labels: tuple[str, np.ndarray] | None = None
-        self.relations: tuple[str, np.ndarray, list[str]] | None = None
-        self.clock: str | None = None  # a column of `add_times` that holds the time of day
-        self._times: dict[str, np.ndarray] = {}
-        self._values: dict[str, np.ndarray] = {}
-        self._notes: list[str] = []
-        self._unused: dict[str, list[str]] = defaultdict(list)
+    table: Table
+    times: np.ndarray | None
+    values: dict[str, np.ndarray]
+    relations: tuple[np.ndarray | None, list[str]]
+    labels: tuple[str, np.ndarray] | None
 
-    def skip(self, name: str, reason: str) -> None:
-        if name == self.time or name in self.values:
-            raise ValueError(f"the column {quote(name)} cannot be used: {reason}")
-        self._unused[reason].append(name)
+    @classmethod
+    def of(cls, table: Table, roles: Roles, infer_label: bool) -> "EventData":
+        labels = choose_label(table, roles.classes, infer_label)
+        named_time, named_values = table.having("time"), table.having("value")
+        for name in table.free():
+            table.roles[name] = barred(table, name, False) or _role(table, name, bool(named_values))
+        times = _times(table, named_time)
+        if not named_values:
+            _choose_values(table)
+        table.roles |= dict.fromkeys(table.having("keep"), "value")
+        relations: tuple[Any, list[str]] = None, []
+        for name in table.having("relation")[:1]:
+            codes, names = cells.categories(table.columns[name])
+            relations = codes % (len(names) + 1), names + [""] * bool((codes < 0).any())
+        return cls(table, times, _values(table), relations, labels)
 
-    def add_times(self, name: str, values: np.ndarray) -> None:
-        if np.isnan(values).all() or name in self.values:
-            self.skip(name, "it holds dates" if name in self.values else "empty")
-        else:
-            self._times[name] = values
+    def events(
+        self, sources: np.ndarray, targets: np.ndarray, rows: Any = slice(None), **more: Any
+    ) -> Events:
+        codes, names = self.relations
+        parts = {"relations": None if codes is None else codes[rows], "relation_names": names, **more}
+        values = {name: each[rows] for name, each in self.values.items()}
+        return Events(sources, targets, None if self.times is None else self.times[rows], values, **parts)
 
-    def add_array(self, name: str, values: Any) -> None:
-        """Numbers of any shape, with a row for each event."""
-        values = values.toarray() if sp.issparse(values) else values
-        if values.dtype.kind not in "biuf" or name in self.ignored:
-            return self.skip(name, "--ignore" if name in self.ignored else "not numbers")
-        values = values.reshape(len(values), values.size // max(len(values), 1))
-        if values.shape[1] == 1:
-            return self._add_column(name, values[:, 0])
-        if name not in self.values and (self.values or headings.is_id(name) or headings.is_label(name, True)):
-            return self.skip(name, "not named by --value" if self.values else "like an id or a label")
-        for at, column in enumerate(values.T):
-            self._values[f"{name}[{at}]"] = column
-
-    def _add_column(self, name: str, values: np.ndarray) -> None:
-        like_labels = not self.label and self.labels is None and headings.label_candidates([name])
-        if name in self.values:
-            self._values[name] = values
-        elif name == self.label or (like_labels and np.isin(values[~np.isnan(values)], (-1, 0, 1)).all()):
-            self.labels = name, checked_labels(values, len(values))
-        elif name == self.time or headings.is_time(name):
-            if values.dtype == np.float32 and np.fmax.reduce(values, initial=0) > 2**24:
-                self._notes.append(f"time: {quote(name)} is float32, which has rounded it")
-            self.add_times(name, values.astype(np.float64))
-        elif (
-            headings.is_relation(name) and self.relations is None and len(np.unique(values)) <= MAX_RELATIONS
-        ):
-            names, codes = np.unique(values, return_inverse=True)
-            self.relations = quote(name), codes, [str(each).removesuffix(".0") for each in names.tolist()]
-        elif reason := "not named by --value" if self.values else _why_no_value(name, values):
-            self.skip(name, reason)
-        else:
-            self._values[name] = values
-
-    def events(self, sources: np.ndarray, targets: np.ndarray) -> Events:
-        """Call once, after the last column."""
-        found = event_times.candidates(self._times, self.clock)
-        chosen = event_times.choose(found, self.time) or ()
-        if self.time and not chosen:
-            raise ValueError(f"--time: {quote(self.time)} holds no times; write dates or plain numbers")
-        if chosen:
-            self._notes.insert(0, f"time: {listing(chosen)}{_gaps(found[chosen])}")
-        for name in self._times:
-            if name not in chosen:
-                self.skip(name, "another time; choose with --time")
-        if not self.values and any(map(headings.is_amount, self._values)):
-            # Beside an amount, whole numbers are mostly codes, and a long row describes the accounts.
-            many = len(self._values) > MAX_UNNAMED_VALUES
-            for name, values in list(self._values.items()):
-                if not headings.is_amount(name) and (many or not np.nan_to_num(values % 1.0).any()):
-                    self.skip(name, "not named like an amount; add it with --value")
-                    del self._values[name]
-        _, codes, names = self.relations or ("", None, [])
-        return Events(sources, targets, found.get(chosen), self._values, codes, tuple(names))
-
-    def described(self, graph: Graph, events: Events) -> Graph:
+    def described(self, graph: Graph, events: Events, rows: Any = slice(None)) -> Graph:
         """`graph` with notes on its events, and with labels from them for the types that have none."""
-        notes, labels = list(self._notes), graph.labels
-        if events.values:
-            gaps = [f"{quote(name)}{gaps}" for name, each in events.values.items() if (gaps := _gaps(each))]
-            notes.append("; ".join([f"values: {listing(events.values)}", *gaps[:5]]))
-        if self.relations is not None:
-            notes.append(f"relations, from {self.relations[0]}: {listing(events.relation_names)}")
+        notes, labels = list(self.table.notes), graph.labels
+        if events.relations is not None:
+            notes.append(f"relations: {listing(events.relation_names)}")
         if graph.events is not None and graph.log is None:
-            notes.append(f"scored as an undirected graph: {_why_no_log(events)}")
+            notes.append(f"scored as an undirected graph: {events.why_no_log()}")
         if self.labels is not None:
-            types = graph.type_codes()
+            name, types = self.labels[0], graph.type_codes()
             own = np.full(graph.num_nodes, UNLABELLED) if labels is None else labels
             taken = np.isin(types, types[own != UNLABELLED])
-            found = np.where(taken, UNLABELLED, _labels_of_sources(types, events, self.labels[1]))
+            found = np.where(taken, UNLABELLED, classes.from_events(types, events, self.labels[1][rows]))
             if taken.any() and (found == UNLABELLED).all():
-                self.skip(self.labels[0], "the nodes have labels of their own")
+                self.table.roles[name] = unused("the nodes have labels of their own")
             else:
                 labels = np.where(taken, own, found)
-                notes += [describe_labels(self.labels[0], found), f"labels, {LABEL_RULE}"]
-        notes += [
-            f"edge columns not used ({why}): {listing(names, None)}" for why, names in self._unused.items()
-        ]
-        return replace(graph, labels=labels, notes=(*graph.notes, *notes))
+                notes += [classes.described(name, found), classes.EVENT_RULE]
+        every = *summary("edge columns", self.table.roles), *notes, *graph.notes
+        return replace(graph, labels=labels, notes=every, roles={**graph.roles, "edges": self.table.roles})
 
 
-def _labels_of_sources(types: np.ndarray, events: Events, labels: np.ndarray) -> np.ndarray:
-    """The target of a fraud may be an accomplice or a victim, so it gets no label."""
-    found = np.full(len(types), UNLABELLED, np.int8)
-    found[events.sources[labels == 0]] = found[events.targets[labels == 0]] = 0
-    found[~np.isin(types, types[events.sources])] = found[events.targets[labels == 1]] = UNLABELLED
-    found[events.sources[labels == 1]] = 1
-    return found
+def _role(table: Table, name: str, values_are_named: bool) -> str:
+    kind = cells.kind(table, name)
+    if headings.is_about_other(name):
+        return unused("about an account or an outcome")
+    if kind == cells.DATES or (kind in (cells.NUMBERS, cells.CLOCK) and headings.is_time(name)):
+        return "time"
+    if kind in (cells.NUMBERS, cells.WORDS):
+        sample = table.sample(name)
+        few = len(sample.unique()) <= MAX_RELATIONS
+        if headings.is_relation(name) and few and not table.having("relation"):
+            return "relation"
+        if headings.is_currency(name) and few and (kind == cells.WORDS or not headings.is_amount(name)):
+            return "currency"
+        if headings.is_code(name) or headings.is_place(name) or has_leading_zeros(table, name):
+            return "code"
+        # Digits under the name of an amount are numbers with a fault, which must be shown.
+        if kind == cells.WORDS and not (
+            headings.is_surely_amount(name) and matches(sample, r"\d").mean() > 0.4
+        ):
+            return unused("text")
+        if not (table.header or table.having("time")) and event_times.are_unix_times(
+            cells.values(table, name)
+        ):
+            return "time"
+    elif kind not in (cells.CLOCK, cells.LISTS):
+        return unused("not numbers")
+    if values_are_named:
+        return unused("not named by --value")
+    return (
+        unused("an id") if name[0] == "_" or (kind == cells.NUMBERS and holds_ids(table, name)) else "value"
+    )
 
 
-def _why_no_value(name: str, values: np.ndarray) -> str | None:
-    if headings.is_code(name):
-        return "a code"
-    if headings.is_id(name) or headings.names_things(name) or name.startswith("_"):
-        return "an id"
-    if headings.is_label(name, few_values=True) and headings.is_label(name, len(np.unique(values)) <= 4):
-        return "like a label"
-    if headings.is_outcome(name):
-        return "like a label"
-    if np.isnan(values).all():
-        return "empty"
-    return "an id" if looks_like_ids(name, values) else None
+def _times(table: Table, named: list[str]) -> np.ndarray | None:
+    """A column that was named may still be joined by others, as a date is by the time of day."""
+    names = [it for it in table.having("time") if not named or it in named or headings.is_event_time(it)]
+    clock = next((name for name in names if cells.kind(table, name) == cells.CLOCK), None)
+    found = event_times.candidates({name: cells.values(table, name) for name in names}, clock)
+    if not (chosen := event_times.choose(found, named)) and named:
+        raise ValueError(f"--time: {listing(named)} is not one time; write dates or plain numbers")
+    for name in table.having("time"):
+        if name not in chosen:
+            table.roles[name] = unused("another time; choose with --time")
+        elif table.columns[name].type == "float" and np.fmax.reduce(found[chosen]) > 2**24:
+            table.notes.append(f"{quote(name)} is float32, which has rounded it")
+    return _noting_gaps(table, chosen[0], found[chosen]) if chosen else None
 
 
-def _why_no_log(events: Events) -> str:
-    if events.times is None and not events.values:
-        return "the edges have no time and no value, so their directions and repeats are ignored"
-    return "the edges have no times to tell apart, and their values are all equal or are the same both ways"
+def _choose_values(table: Table) -> None:
+    """Beside an amount, whole numbers are mostly codes, and a long row describes the accounts."""
+    others = [name for name in table.having("value") if not headings.is_amount(name)]
+    count = len(table.having("value"))
+    for name in others if len(others) < count else ():
+        measure = headings.is_count(name) or np.nan_to_num(cells.values(table, name) % 1).any()
+        if count > MAX_UNNAMED_VALUES or not measure:
+            table.roles[name] = unused("not named like an amount; --keep lets it in")
 
 
-def _gaps(values: np.ndarray) -> str:
-    empty = int(np.isnan(values).sum())
-    return f" is empty in {empty:,} events, which still count" if empty else ""
+def _values(table: Table) -> dict[str, np.ndarray]:
+    """An amount in several currencies becomes a column for each, so that they are never added together."""
+    values: dict[str, np.ndarray] = {}
+    for name in table.having("value"):
+        if cells.kind(table, name) == cells.DATES:
+            raise ValueError(f"the column {quote(name)} holds dates, and cannot be a value")
+        column = _noting_gaps(table, name, cells.values(table, name))
+        codes, currencies = _currencies(table, name)
+        if column.ndim > 1:
+            values |= {f"{name}[{at}]": each for at, each in enumerate(column.T)}
+        elif len(currencies) < 2:
+            values[name] = column
+        elif len(currencies) > MAX_CURRENCIES:
+            raise ValueError(
+                f"{quote(name)} is in {len(currencies):,} currencies; give it in one, or --ignore it"
+            )
+        else:
+            memory.require(8 * len(column) * len(currencies), f"{quote(name)} in each of its currencies")
+            values |= {
+                f"{name} ({it})": np.where(codes == at, column, np.nan) for at, it in enumerate(currencies)
+            }
+            table.notes.append(f"{quote(name)} is kept apart for each currency: {listing(currencies)}")
+    return values
+
+
+def _currencies(table: Table, name: str) -> tuple[np.ndarray, list[str]]:
+    """`Amount Paid` goes with `Payment Currency`. If the names do not say which column, all of them count."""
+    if (
+        not (every := table.having("currency"))
+        or not headings.is_money(name)
+        or headings.has(name, "usd eur gbp")
+    ):
+        return np.empty(0), []
+    stems = {word[:2] for word in headings.core(name, "amount amt value").split()}
+    own = [it for it in every if stems & {word[:2] for word in headings.words(it)}] or every
+    parts = (cells.words(table.columns[it]).fill_null("no currency") for it in own)
+    return cells.categories(pc.binary_join_element_wise(*parts, pa.scalar(", ", TEXT)))
+
+
+def _noting_gaps(table: Table, name: str, values: np.ndarray) -> np.ndarray:
+    if empty := np.count_nonzero(np.isnan(values)):
+        table.notes.append(f"events with an empty {quote(name)}, which still count: {empty:,}")
+    return values

@@ -1,6 +1,6 @@
 """Which of the columns that hold times says when an event happened."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 
 import numpy as np
 
@@ -12,9 +12,8 @@ _SECONDS = {"hour": 3600, "minute": 60, "second": 1}
 
 def candidates(columns: Mapping[str, np.ndarray], clock: str | None) -> dict[tuple[str, ...], np.ndarray]:
     """The times that the columns give, alone and together. `clock` holds seconds since midnight."""
-    found: dict[tuple[str, ...], np.ndarray] = {
-        (name,): _unpacked(values) for name, values in columns.items()
-    }
+    columns = {name: each for name, each in columns.items() if each.ndim == 1 and not np.isnan(each).all()}
+    found: dict[tuple[str, ...], np.ndarray] = {(it,): _unpacked(each) for it, each in columns.items()}
     parts = {unit: name for name in columns if (unit := headings.date_part(name))}
     if {"year", "month", "day"} <= set(parts):
         dates = _date(*(columns[parts[unit]] for unit in ("year", "month", "day")))
@@ -22,7 +21,11 @@ def candidates(columns: Mapping[str, np.ndarray], clock: str | None) -> dict[tup
             found[parts["year"], parts["month"], parts["day"]] = dates
     elif "day" in parts and not _are_dates(found[(parts["day"],)]):
         found[(parts["day"], "")] = columns[parts["day"]] * DAY
-    offsets = {clock: 1} if clock else {parts[unit]: size for unit, size in _SECONDS.items() if unit in parts}
+    offsets = (
+        {clock: 1}
+        if clock in columns
+        else {parts[unit]: size for unit, size in _SECONDS.items() if unit in parts}
+    )
     for names, values in list(found.items()):
         whole_days = (len(names) > 1 or _are_dates(values)) and not (np.nan_to_num(values) % DAY).any()
         if offsets and whole_days:
@@ -32,11 +35,11 @@ def candidates(columns: Mapping[str, np.ndarray], clock: str | None) -> dict[tup
     return {names: values for names, values in found.items() if "" not in names}
 
 
-def choose(found: Mapping[tuple[str, ...], np.ndarray], named: str | None) -> tuple[str, ...] | None:
+def choose(found: Mapping[tuple[str, ...], np.ndarray], named: Sequence[str]) -> tuple[str, ...]:
     """A full column before one with many gaps, `date` before `shipped`, and then the finest."""
-    fitting = [names for names in found if named in names] if named else [*filter(_may_be_the_time, found)]
+    fitting = [names for names in found if set(named) <= set(names)]
     if len(fitting) < 2:
-        return next(iter(fitting), None)
+        return next(iter(fitting), ())
     filled = {names: np.count_nonzero(~np.isnan(found[names])) for names in fitting}
     return max(
         fitting,
@@ -49,8 +52,11 @@ def choose(found: Mapping[tuple[str, ...], np.ndarray], named: str | None) -> tu
     )
 
 
-def _may_be_the_time(names: tuple[str, ...]) -> bool:
-    return not headings.is_other_date(names[0])
+def are_unix_times(values: np.ndarray) -> bool:
+    """Whether numbers are seconds or milliseconds from 1990 to 2065."""
+    return any(
+        6.3e8 < np.fmin.reduce(values) / unit <= np.fmax.reduce(values) / unit < 3e9 for unit in (1, 1e3)
+    )
 
 
 def _are_dates(values: np.ndarray) -> bool:

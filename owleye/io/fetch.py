@@ -5,11 +5,13 @@ import os
 from dataclasses import dataclass
 from pathlib import Path
 
+import pooch
+
 from owleye.atomic import replacing
+from owleye.progress import working
 
 # The copies that come with ARC (Liu et al. 2024), at a fixed commit.
 SOURCE = "https://github.com/yixinliu233/ARC/raw/1f51c6e93e418ff8ee8c4c341ef9411ffae32862/dataset/"
-_LARGEST = 1 << 30  # bytes; ten times what GitHub serves from a repository
 _TIMEOUT = 30  # seconds of silence
 
 
@@ -54,8 +56,6 @@ NAMES = tuple(sorted(GRAPHS))
 
 def cache_folder() -> Path:
     """$OWLEYE_CACHE, else the user's cache folder."""
-    import pooch
-
     return Path(os.environ.get("OWLEYE_CACHE") or pooch.os_cache("owleye"))
 
 
@@ -79,29 +79,14 @@ def fetch(name: str, folder: str | os.PathLike[str] | None = None, *, source: st
         raise FetchError(f"{path}: {error.strerror or error}") from error
     url = f"{(source or os.environ.get('OWLEYE_MIRROR') or SOURCE).rstrip('/')}/{published.file}"
     with replacing(path) as temporary:
-        _download(url, temporary)
+        try:
+            with working(f"Downloading {published.file}"):
+                pooch.HTTPDownloader(timeout=_TIMEOUT)(url, temporary, None)
+        except OSError as error:
+            cause = getattr(getattr(error, "response", None), "status_code", type(error).__name__)
+            raise FetchError(f"{url}: could not be downloaded ({cause})") from error
         if not published.matches(temporary):
             raise FetchError(
                 f"{url}: the download's checksum is not that of the published file; it was not kept"
             )
     return path
-
-
-def _download(url: str, path: Path) -> None:
-    import requests
-
-    from owleye.progress import track
-
-    step = 1 << 16
-    try:
-        with requests.get(url, stream=True, timeout=_TIMEOUT) as response, open(path, "wb") as file:
-            if not response.ok:
-                raise FetchError(f"{url}: the server answered {response.status_code} {response.reason}")
-            length = response.headers.get("Content-Length", "")
-            total = -(-int(length) // step) if length.isdecimal() else None
-            for block in track(response.iter_content(step), "Downloading", total):
-                file.write(block)
-                if file.tell() > _LARGEST:
-                    raise FetchError(f"{url}: the download is far larger than the published file")
-    except requests.RequestException as error:
-        raise FetchError(f"{url}: could not be downloaded ({type(error).__name__})") from error

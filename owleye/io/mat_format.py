@@ -40,10 +40,6 @@ _PEEK = 1024  # bytes; enough for an array's class, shape and name
 _BEST_DEFLATE_RATIO = 1040
 
 
-def is_mat(head: bytes) -> bool:
-    return head.startswith(b"MATLAB") or head[124:128] in _ORDERS
-
-
 def mat_fields(file: BinaryIO) -> dict[str, Field]:
     """The variables of an open file. They load while it is open."""
     end = file.seek(0, os.SEEK_END)

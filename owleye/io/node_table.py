@@ -1,150 +1,131 @@
-"""A node table: which column names the nodes, and which rows the edges mean."""
+"""A node table: which column names its nodes, their type, and the features that the other columns give."""
 
-from dataclasses import replace
-from pathlib import Path
-from typing import Any
+from contextlib import suppress
 
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
+from owleye.data import features
+from owleye.data.ids import keys
 from owleye.io import cells, headings
-from owleye.io.edge_table import EdgeTable
-from owleye.io.errors import listing, quote
-from owleye.io.fields import describe_labels
-from owleye.io.roles import Roles
-from owleye.io.table_features import Features
-from owleye.io.table_file import Table, from_columns, read_table
+from owleye.io.column_roles import barred, has_leading_zeros, holds_ids
+from owleye.io.errors import listing, naming, quote
+from owleye.io.roles import Roles, unused
+from owleye.io.table import TEXT, Table, comparable, mask, matches
 
-_INDEX = "(column 0)"  # a DataFrame's index, if it has no name
+_VALUES = (cells.NUMBERS, cells.DATES, cells.CLOCK, cells.LISTS)
 
 
-def read_nodes(source: Any, roles: Roles, edges: EdgeTable) -> tuple[Table, str]:
-    """The table, and its column of ids."""
-    table = read_table(source, lambda row: headings.node_id(row, roles.id) is not None)
-    columns = list(table.columns)
-    if roles.id is not None:
-        return table, headings.require(columns, roles.id, "--id")
-    usual = headings.node_id(columns, None)
-    if len(edges.type_names) > 1:  # terminal_id names a table of terminals
-        usual = next((name for name in columns[:1] if headings.thing(name) in edges.type_names), usual)
-    if usual is None and table.header and table.header[0].isdecimal():
-        raise ValueError("the table has no header; add a first row such as id,age,country")
-    # The edges show which column names the nodes when the usual one, such as a row's `id`, does not.
-    choices = dict.fromkeys([*filter(None, [usual]), *filter(headings.is_id, columns), *columns[:1]])
-    if usual is not None and len(choices) == 1:
-        return table, usual
-    in_turn = sorted(choices, key=headings.is_unnamed)
-    name = next((name for name in in_turn if _names_every_end(table, name, edges)), usual)
-    if name is None and not isinstance(source, Path):
-        indexed = replace(
-            table, columns=from_columns([(_INDEX, source.index)], len(source)).columns | table.columns
-        )
-        table, name = indexed, _INDEX if _names_every_end(indexed, _INDEX, edges) else None
-    if name is None:
-        raise ValueError(f"no column among {listing(columns)} names the edges' nodes; name one with --id")
-    return table, name
+def listed_ids(table: Table, wanted: pa.Array, mode: str | None) -> pa.Array:
+    """The table's ids. `wanted` are those of the edges."""
+    with naming(table.title):
+        name, *more = table.having("id") or [_id_column(table, wanted)]
+        if more:
+            raise ValueError(f"--id names one column of a table, and not {listing([name, *more])}")
+        table.roles = {name: "id"} | table.roles | {name: "id"}
+        table.require_filled(name)
+        if len(ids := cells.ids(table, name, mode == "exact")) and not _coverage(ids, wanted):
+            raise ValueError(
+                f"{quote(name)} names none of the edges' nodes: it has {listing(ids[:2])}, and they "
+                f"{listing(wanted[:2])}; name another column with --id"
+            )
+        return ids
 
 
-def _main_type(name: str, edges: EdgeTable) -> int:
-    """The type that a node table is about: the one that its id column names, else that of the sources."""
-    return edges.type_names.index(headings.thing(name)) if headings.thing(name) in edges.type_names else 0
+def _coverage(ids: pa.Array, wanted: pa.Array) -> float:
+    held = pc.is_in(*(keys(it, "loose") for it in comparable(wanted, ids)))
+    return float(mask(held).mean()) if len(wanted) else 1.0
 
 
-def _names_every_end(table: Table, name: str, edges: EdgeTable) -> bool:
-    names = edges.names.filter(edges.types == _main_type(name, edges))
-    try:
-        return bool(pc.all(pc.is_in(*cells.comparable(names, cells.names(table, name))), min_count=0).as_py())
-    except ValueError:
-        return False
-
-
-def ends_in_totals(table: Table, name: str, edges: EdgeTable) -> bool:
-    if table.separator is None or not len(table.rows):
-        return False
-    last = table.columns[name][-1].as_py()
-    summed = last.strip(" :").lower() in ("total", "totals", "grand total", "sum")
-    return summed and not pc.any(pc.equal(edges.names.cast(pa.string()), last)).as_py()
-
-
-def unique_ids(table: Table, name: str) -> pa.Array:
-    ids = cells.names(table, name).combine_chunks()
-    codes = np.asarray(ids.dictionary_encode().indices)
-    if (repeats := codes != np.arange(len(codes))).any():
-        second = int(repeats.argmax())
-        count = len(codes) - codes.max() - 1
-        more = f" ({count:,} rows repeat an id)" if count > 1 else ""
+def _id_column(table: Table, wanted: pa.Array) -> str:
+    """The edges show which column names the nodes when the usual one, such as a row's `id`, does not."""
+    usual, unnamed = headings.node_ids(table.columns), list(filter(headings.is_unnamed, table.columns))
+    named = [name for name in (*usual, *filter(headings.is_id, table.free())) if name not in unnamed]
+    shares = {}
+    for name in (*named, *list(table.columns)[:1], *unnamed):
+        with suppress(ValueError):
+            ids = cells.ids(table, name, exact=False)
+            if name in usual[:1] or table.header is False or len(ids.unique()) == len(ids):
+                shares[name] = _coverage(ids, wanted)
+    # Any column of small numbers holds some ids by chance.
+    sure = [
+        it
+        for it in shares
+        if shares[it] and (it in named or not table.header or cells.kind(table, it) == cells.WORDS)
+    ]
+    if not (fitting := sure or [name for name in shares if shares[name] == 1] or usual[:1]):
         raise ValueError(
-            f"row {table.rows[second]}: the id {quote(ids[second])} is repeated from "
-            f"row {table.rows[codes[second]]}{more}"
+            f"no column among {listing(table.columns)} names the edges' nodes; name one with --id"
         )
-    return ids
+    best = max(fitting, key=lambda name: shares.get(name, 0))
+    for name in fitting if len(wanted) and len(fitting) > 1 and sure else ():
+        rival = shares[name] >= (1 if shares[best] == 1 else shares[best] / 2) and name not in unnamed
+        if rival and not table.columns[name].cast(TEXT).equals(table.columns[best].cast(TEXT)):
+            raise ValueError(
+                f"both {quote(best)} and {quote(name)} hold the edges' nodes; name one with --id"
+            )
+    return best
 
 
-def rows_of(edges: EdgeTable, ids: pa.Array, id_column: str, where: str) -> np.ndarray:
-    """The row of the node table for each node of the edges, or -1 for one of a type that it is not about."""
-    names, ids = cells.comparable(edges.names, ids)
-    found = pc.index_in(names, ids)
-    if found.null_count and cells.is_text(ids):
-        found = pc.coalesce(found, cells.loose_places(names, ids))
-    rows, main = np.asarray(found.fill_null(-1)).copy(), _main_type(id_column, edges)
-    taken = np.isin(np.arange(len(ids)), rows[edges.types == main])
-    covered = [main]
-    for other in sorted(set(range(len(edges.type_names))) - {main}):
-        own = rows[(edges.types == other) & (rows >= 0)]
-        if taken[own].any():  # then those are the rows of customers 1 and 2, not of terminals 1 and 2
-            rows[edges.types == other] = -1
-        elif len(own):
-            taken[own] = True
-            covered.append(other)
-    if len(unknown := np.flatnonzero((rows < 0) & np.isin(edges.types, covered))):
-        shown = ", ".join(f"row {edges.first_row(code)}: {quote(names[code])}" for code in unknown[:3])
-        more = f" and {len(unknown) - 3:,} more" if len(unknown) > 3 else ""
-        raise ValueError(f"edges name unknown nodes, which are not in {where}: {shown}{more}")
-    return rows
+def row_types(table: Table, rows: np.ndarray, used: np.ndarray, names: list[str]) -> np.ndarray:
+    """A table is about the type that its id column names, else the one whose ids it has.
 
-
-def row_types(edges: EdgeTable, rows: np.ndarray, count: int, id_column: str) -> np.ndarray:
-    """The type of each of the `count` rows. One that no edge names is of the table's main type."""
-    types = np.full(count, _main_type(id_column, edges))
-    types[rows[rows >= 0]] = edges.types[rows >= 0]
+    `rows` are places among all the ids, and `used` is [types, ids]: which of them the edges name.
+    """
+    if column := headings.find(table.free(), "node_type") or headings.find(table.free(), "ntype"):
+        table.roles[column] = "type"
+    for column in table.having("type") if len(names) > 1 else ():
+        codes, values = cells.categories(table.columns[column])
+        if (codes >= 0).all() and all(found := [headings.find(names, value) for value in values]):
+            return np.array([names.index(str(name)) for name in found], int)[codes]
+    held, thing = used[:, rows].sum(axis=1), headings.thing(table.having("id")[0])
+    overlaps = held / np.maximum(used.sum(axis=1) + len(rows) - held, 1)
+    types = np.full(len(rows), main := names.index(thing) if thing in names else overlaps.argmax())
+    for other in range(len(names)):
+        if not (used[other] & used[main]).any():  # else row 1 is customer 1, and not terminal 1
+            types[used[other, rows]] = other
     return types
 
 
-def declared_types(table: Table, ignored: set[str]) -> tuple[str, np.ndarray, list[str]] | None:
-    """The column `node_type`, each row's place among its values, and those values."""
-    name = headings.find(table.columns, "node_type") or headings.find(table.columns, "ntype")
-    if name is None or name in ignored:
-        return None
-    encoded = cells.words(table.columns[name]).fill_null("other").dictionary_encode().combine_chunks()
-    return name, np.asarray(encoded.indices), encoded.dictionary.to_pylist()
+def feature_blocks(table: Table, roles: Roles) -> list[features.Block]:
+    """Call once any id and label have their roles."""
+    if (
+        only := roles.features and headings.find(table.columns, roles.features)
+    ) or "features" in roles.arrays:
+        table.roles |= {name: "keep" if name == only else unused("other features") for name in table.free()}
+    elif roles.features:
+        raise ValueError(
+            f"no features under {quote(roles.features)}; the columns are {listing(table.columns)}"
+        )
+    blocks, ids = [], [table.columns[name] for name in table.having("id")]
+    for name in table.columns:
+        if name not in table.roles:
+            copy = any(map(table.columns[name].equals, ids))
+            table.roles[name] = unused("an id") if copy else barred(table, name, True) or _role(table, name)
+        elif table.roles[name] == "keep":
+            table.roles[name] = "code" if cells.kind(table, name) == cells.WORDS else "value"
+        if table.roles[name] == "code":
+            blocks.append(features.from_categories(name, *cells.categories(table.columns[name])))
+        elif table.roles[name] == "value":
+            values = cells.values(table, name)
+            if cells.kind(table, name) == cells.DATES:
+                values = (values - np.fmin.reduce(values)) / 86_400
+            blocks.append(features.from_numbers(name, values))
+    return blocks
 
 
-def add_node_columns(
-    features: Features,
-    notes: list[str],
-    table: Table,
-    id_column: str | None,
-    label: str | None,
-    ignored: set[str],
-) -> np.ndarray | None:
-    """Add the table's features, and return its labels."""
-    columns = [name for name in table.columns if name != id_column]
-    features.record("node columns not used (--ignore)", [name for name in columns if name in ignored])
-    columns = [name for name in columns if name not in ignored]
-    labels = None
-    named = label and headings.find(columns, label)
-    for name in ([named] if named else []) if label else headings.label_candidates(columns):
-        try:
-            labels = cells.labels(table, name)
-        except ValueError as error:
-            if name == named or headings.is_label(name, few_values=False):
-                notes.append(f"labels: {quote(name)} is not used: {error}")
-                columns.remove(name)
-        else:
-            notes.append(describe_labels(name, labels))
-            columns.remove(name)
-            break
-    for name in columns:
-        features.add_node_column(table, name, table.columns.get(id_column or ""))
-    return labels
+def _role(table: Table, name: str) -> str:
+    kind = cells.kind(table, name)
+    coded = kind == cells.NUMBERS and (headings.is_code(name) or has_leading_zeros(table, name))
+    if kind in _VALUES and not coded:
+        return unused("an id") if kind == cells.NUMBERS and holds_ids(table, name) else "value"
+    if kind != cells.WORDS and not coded:
+        return unused(f"values of the type {kind}")
+    spelled = cells.words(table.columns[name]).drop_null()
+    counts = np.sort(spelled.value_counts().field("counts"))
+    wordy = headings.is_free_text(name) or matches(spelled[:1000], r"( \S+){3}").mean() > 0.5
+    varied = len(counts) == len(spelled) > 1 or len(counts) > max(20, len(spelled) / 2)
+    if wordy or varied or counts[-features.MAX_CATEGORIES :].sum() < len(spelled) / 10:
+        return unused("free text, or too many different values")
+    return "code"

@@ -1,12 +1,7 @@
 """The arrays of a .npz file, with sparse matrices put together from their parts. Nothing is unpickled."""
 
 import math
-import tokenize
-import warnings
 import zipfile
-import zlib
-from collections.abc import Iterator
-from contextlib import contextmanager
 from functools import partial
 from typing import Any, BinaryIO
 
@@ -15,7 +10,7 @@ import scipy.sparse as sp
 from numpy.lib import format as npy
 
 from owleye import memory
-from owleye.io.errors import listing, quote
+from owleye.io.errors import decoding, quote
 from owleye.io.fields import Field, compressed_field
 
 _PARTS = ("data", "indices", "indptr")
@@ -23,19 +18,10 @@ _PARTS = ("data", "indices", "indptr")
 
 def npz_fields(file: BinaryIO) -> dict[str, Field]:
     """The arrays of an open file. They load while it is open."""
-    with _unzipping():
+    with decoding(".npz file"):
         archive = zipfile.ZipFile(file)
         members = [member for member in archive.infolist() if member.filename.endswith(".npy")]
         fields = {member.filename.removesuffix(".npy"): _field(archive, member) for member in members}
-    if not fields:
-        names = archive.namelist()
-        if any(name.endswith(".pkl") for name in names):
-            raise ValueError(
-                "this is a pickle, which could run code and is never loaded; see owleye.as_graph"
-            )
-        if "xl/workbook.xml" in names:
-            raise ValueError("Excel workbooks are not read; save the sheet as CSV")
-        raise ValueError(f"this zip archive holds no numpy arrays, only {listing(names, 3)}; unpack it first")
 
     # `adj_data`, `adj_indices`... or `adj_matrix.data`..., or the bare names of `scipy.sparse.save_npz`
     for prefix in [key.removesuffix("shape") for key in fields if key.endswith("shape")]:
@@ -60,18 +46,6 @@ def _coordinates(arrays: tuple[np.ndarray, ...], shape: tuple[int, int]) -> Any:
     return sp.coo_matrix((arrays[0], arrays[1:]), shape)
 
 
-@contextmanager
-def _unzipping() -> Iterator[None]:
-    # zipfile raises RuntimeError for an unknown method, and numpy parses headers as Python.
-    failures = zipfile.BadZipFile, zlib.error, EOFError, RuntimeError, SyntaxError, tokenize.TokenError
-    try:
-        with warnings.catch_warnings():
-            warnings.simplefilter("ignore")
-            yield
-    except (*failures, OSError, OverflowError, TypeError, ValueError) as error:
-        raise ValueError(f"damaged or truncated .npz file ({error})") from error
-
-
 def _field(archive: zipfile.ZipFile, member: zipfile.ZipInfo) -> Field:
     with archive.open(member) as stream:
         major, _ = npy.read_magic(stream)
@@ -87,6 +61,6 @@ def _load(archive: zipfile.ZipFile, member: zipfile.ZipInfo, dtype: np.dtype) ->
     if dtype.hasobject:
         raise ValueError(f"{name} is pickled, which could run code and is never loaded; save plain arrays")
     memory.require(member.file_size, f"the array {name}")
-    with _unzipping(), archive.open(member) as stream:
+    with decoding(".npz file"), archive.open(member) as stream:
         values: np.ndarray = npy.read_array(stream, allow_pickle=False)
     return values.astype(dtype.newbyteorder("="), copy=False)

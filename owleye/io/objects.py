@@ -8,32 +8,31 @@ import scipy.sparse as sp
 import torch
 
 from owleye._dgl import dgl
-from owleye.data.checks import adjacency_edges, as_array
+from owleye.data.checks import as_array
 from owleye.data.graph import Graph
-from owleye.io.fields import FEATURE_KEYS, Field, choose
-from owleye.io.typed import Choices, Edges, NodeType, Relation, merge_types
+from owleye.io.fields import FEATURE_KEYS, Field
+from owleye.io.matrices import from_fields
+from owleye.io.roles import Roles
+from owleye.io.typed import Edges, NodeType, Relation, merge_types
 
-_PYG_ENDS = ("edge_index", "adj_t", "src", "dst")
+_PYG_ENDS = ("edge_index", "adj_t", "adj", "src", "dst")
 
 
-def from_object(obj: Any, features: Any, labels: Any, node_type: str | None) -> Graph:
-    choices = Choices(node_type, features, labels)
+def from_object(obj: Any, roles: Roles) -> Graph:
     if isinstance(obj, dgl.DGLGraph):
-        return merge_types(*_dgl_parts(obj), choices)
+        return merge_types(*_dgl_parts(obj), roles)
     if hasattr(obj, "node_types") and hasattr(obj, "edge_types"):
         types = {name: _pyg_nodes(obj[name], _pyg_arrays(obj[name])) for name in obj.node_types}
         relations = [_pyg_relation(obj[names], names, _pyg_arrays(obj[names])) for names in obj.edge_types]
-        return merge_types(types, relations, choices)
-    if any(hasattr(obj, key) for key in _PYG_ENDS):
-        return merge_types(*_pyg_parts(obj), choices, getattr(obj, "_node_type_names", None) or ())
+        return merge_types(types, relations, roles)
     if hasattr(obj, "is_multigraph"):
         from owleye.io.networkx_graph import from_networkx  # pyarrow loads only for tables
 
-        return from_networkx(obj, features, labels)
+        return from_networkx(obj, roles)
+    if any(hasattr(obj, key) for key in _PYG_ENDS):
+        return merge_types(*_pyg_parts(obj), roles, getattr(obj, "_node_type_names", None) or ())
     if sp.issparse(obj) or isinstance(obj, np.ndarray | torch.Tensor):
-        sources, targets, nodes = adjacency_edges(obj)
-        data = choose({}, nodes, features, labels)
-        return Graph.from_edges(sources, targets, nodes, data.features, data.labels, notes=data.notes)
+        return from_fields({"adj": Field.holding(obj)}, roles)
     raise ValueError(
         f"a {type(obj).__name__} is not a graph; give a path, a DataFrame, a DGL, PyG or networkx graph, "
         "or an adjacency matrix with its features"
@@ -89,11 +88,13 @@ def _pyg_edges(store: Any) -> Edges:
         return pairs[0], pairs[1]
     if getattr(store, "src", None) is not None:  # TemporalData
         return as_array(store.src), as_array(store.dst)
-    transposed = getattr(store, "adj_t", None)
-    if transposed is None:
-        return np.empty(0, np.int64), np.empty(0, np.int64)
-    targets, sources = transposed.coo()[:2] if hasattr(transposed, "coo") else as_array(transposed).nonzero()
-    return as_array(sources), as_array(targets)
+    for key, step in ("adj_t", -1), ("adj", 1):
+        if (matrix := getattr(store, key, None)) is not None:
+            ends = matrix.coo()[:2] if hasattr(matrix, "coo") else as_array(matrix).nonzero()
+            if len(ends) != 2:
+                raise ValueError(f"{key} must be one matrix, and it has the shape {tuple(matrix.shape)}")
+            return as_array(ends[::step][0]), as_array(ends[::step][1])
+    return np.empty(0, np.int64), np.empty(0, np.int64)
 
 
 def _pyg_relation(store: Any, names: tuple[str, str, str], arrays: dict[str, Any]) -> Relation:

@@ -1,208 +1,154 @@
 """Any file or object becomes a checked `Graph`."""
 
-import dataclasses
 import os
-from collections.abc import Iterable
+import re
+from dataclasses import replace
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
-import scipy.sparse as sp
 
-from owleye.data.checks import UNLABELLED, as_array, checked_features
 from owleye.data.graph import Graph
-from owleye.io import dgl_format
+from owleye.io import sources
+from owleye.io.alignment import with_features, with_labels
 from owleye.io.dgl_file import read_dgl, write_dgl
 from owleye.io.errors import naming
-from owleye.io.fields import anomaly_labels
-from owleye.io.mat_format import is_mat, mat_fields
+from owleye.io.fields import type_named
+from owleye.io.mat_format import mat_fields
 from owleye.io.matrices import from_fields
 from owleye.io.npz_format import npz_fields
 from owleye.io.objects import from_object
 from owleye.io.roles import Roles
-from owleye.io.typed import Choices, type_named
+from owleye.io.sources import Source, is_frame
 
-if TYPE_CHECKING:
-    import pandas as pd
-
-StrPath = str | os.PathLike[str]
-
-_BINARY_SUFFIXES = {".bin": "DGL", ".dgl": "DGL", ".mat": "MATLAB (version 5 to 7)", ".npz": "numpy .npz"}
-_OPTIONS = {
-    "a DGL binary": {"features", "label", "time", "value", "ignore", "node-type", "index"},
-    "a .mat file": {"features", "label"},
-    "a .npz file": {"features", "label"},
-    "a table": {"nodes", "source", "target", "types", "time", "value", "id", "label", "ignore", "node-type"},
-}
+_WHOLE_GRAPHS = (sources.DGL, sources.MAT, sources.NPZ, sources.GRAPHML)
 
 
 def read_graph(
-    path: "StrPath | pd.DataFrame",
+    path: Any,
     *,
-    nodes: "StrPath | pd.DataFrame | None" = None,
-    source: str | None = None,
-    target: str | Iterable[str] | None = None,
-    types: str | Iterable[str] | None = None,
-    time: str | None = None,
-    value: str | Iterable[str] | None = None,
-    id: str | None = None,
-    label: str | None = None,
-    ignore: Iterable[str] = (),
-    features: str | None = None,
-    node_type: str | None = None,
+    nodes: Any = None,
+    roles: Any = None,
     index: int | None = None,
     scale_rows: bool = False,
+    **options: Any,
 ) -> Graph:
-    """Read an edge table or DataFrame, a folder with `edges.*` and `nodes.*`, a DGL binary, .mat or .npz.
+    """Read an edge table, a folder with `edges.*` and `nodes.*`, or a graph file. docs/inputs.md lists them.
 
     Args:
-        nodes: The node table that goes with an edge table.
-        source, target, id: The columns that name nodes, where the usual names do not apply. With several
-            targets, each row links its source to all of them.
-        types: The type of node in the source column and in each target column, or one for them all.
-        time: The column or key that holds the events' times.
-        value: The columns or keys that hold their values, where the usual choice does not suit.
-        label: The column or key that holds the labels, of nodes or of events.
-        ignore: Columns that must not be used.
-        features: The key that holds the features.
-        node_type: The only type of node to rank. The others stay in the graph.
-        index: Which graph of a file that holds several, from 0.
+        path: A path, a pattern, `-` for standard input or a DataFrame; or a list, whose parts are one table.
+        nodes: The node table that goes with an edge table, or a list of them.
+        roles: The `roles` of an earlier graph, or a JSON file of them, to read this one in the same way.
+        index: Which graph of a DGL binary that holds several, from 0.
         scale_rows: Scale each node's features so that their absolute values sum to 1.
+        source, target, time, value, id, label, code: The columns with these roles, by name or by position
+            from 1. With several targets, each row links its source to all of them.
+        keep, ignore: Columns to use though they would be left out, and columns to leave out.
+        features: The only key or node column that holds features.
+        anomalous, normal: The label values that mean so.
+        types: The type of node in the source column and in each target column, or one for them all.
+        node_type: The only type of node to rank. The others stay in the graph.
+        decimal, dates, ids, header: The answers to what a file leaves open; its error names them.
 
     The graph's `notes` say what was used and how. Any fault is a `ValueError` that names the file.
     """
-    edges, node_source = _source(path), None if nodes is None else _source(nodes)
-    kinds = tuple(name.strip() for each in _several(types) for name in each.split(","))
-    roles = Roles(source, _several(target), kinds, time, _several(value), id, label, _several(ignore))
-    given: dict[str, Any] = {"nodes": nodes, "source": source, "target": roles.targets or None, "id": id}
-    given |= {
-        "types": kinds or None,
-        "time": time,
-        "value": roles.values or None,
-        "label": label,
-        "ignore": roles.ignore or None,
-    }
-    given |= {"features": features, "node-type": node_type, "index": index}
-    with naming(edges if isinstance(edges, Path) else "the edge table"):
-        kind = _kind(edges) if isinstance(edges, Path) else "a table"
-        for option, named in given.items():
-            if named is not None and option not in _OPTIONS[kind]:
-                raise ValueError(f"--{option} does not apply to {kind}")
-        if kind == "a table":
-            from owleye.io.tables import read_tables  # pyarrow loads only for tables
-
-            graph = read_tables(edges, node_source, roles, node_type)
-        elif kind == "a DGL binary":
-            graph = read_dgl(edges, Choices(node_type, features, label, roles), index)
-        else:
-            with open(edges, "rb") as file:
-                graph = from_fields(
-                    (mat_fields if kind == "a .mat file" else npz_fields)(file), features, label
-                )
-        if isinstance(edges, Path):
-            name = (
-                Path(os.path.abspath(edges)).name
-                if edges.is_dir()
-                else Path(edges.name.removesuffix(".gz")).stem
-            )
-            graph = dataclasses.replace(graph, name=name)
-        graph = _listing(graph, node_type)
+    given = Roles.of(options, roles)
+    found = [sources.find(each, "edges") for each in _several(path)]
+    parts = [part for each, _ in found for part in each]
+    tables = [sources.find(each, "nodes")[0] for each in _several(nodes)] or [it for _, it in found[:1] if it]
+    if not parts:
+        raise ValueError("the list of files is empty")
+    with naming(parts[0].name):
+        kind = parts[0].kind
+        whole = kind in _WHOLE_GRAPHS and len(parts) == 1
+        misplaced = {"index": index is not None and kind != sources.DGL, "nodes": whole and tables}
+        misplaced |= {
+            option: whole and getattr(given, option) for option in ("source", "target", "types", "id")
+        }
+        for option in filter(misplaced.get, misplaced):
+            raise ValueError(f"--{option} does not apply to {kind if whole else 'a table'}")
+        graph = _whole_graph(parts[0], given, index) if whole else _tables(parts, tables, given)
+        graph = _listing(replace(graph, name=_name(_several(path)[0], parts[0])), given.node_type)
         return _with_scaled_rows(graph) if scale_rows else graph
 
 
-def as_graph(obj: Any, features: Any = None, *, labels: Any = None, node_type: str | None = None) -> Graph:
+def as_graph(obj: Any, features: Any = None, *, labels: Any = None, **options: Any) -> Graph:
     """A `Graph` from a path, a DataFrame of edges, a DGL, PyG or networkx graph, or an adjacency matrix.
 
-    `features` and `labels` are arrays in node order, or the keys that `obj` holds them under. With a
-    `node_type`, arrays are for the nodes of that type. `(adjacency, features)` and
-    `(adjacency, features, labels)` work as `obj` too. `obj` is left as it is.
+    `features` and `labels` are keys that `obj` holds them under, arrays in node order, or pandas objects
+    with node ids as their index. With a `node_type`, they are for the nodes of that type. `(obj, features)`
+    and `(obj, features, labels)` work as `obj` too. `options` are `read_graph`'s. `obj` is not changed.
     """
     if isinstance(obj, tuple) and len(obj) in (2, 3) and features is None:
         obj, features, labels = obj if len(obj) == 3 else (*obj, labels)
-    if isinstance(obj, str | os.PathLike) or _is_frame(obj):
-        feature_key, features = (features, None) if isinstance(features, str) else (None, features)
-        label_key, labels = (labels, None) if isinstance(labels, str) else (None, labels)
-        obj = read_graph(obj, features=feature_key, label=label_key, node_type=node_type)
-    if isinstance(obj, Graph):
-        graph = _with_arrays(_listing(obj, node_type), features, labels)
-    else:
-        graph = _listing(from_object(obj, features, labels, node_type), node_type)
-    if hasattr(features, "columns"):
-        others = (graph.columns or ())[len(features.columns) :]
-        graph = dataclasses.replace(graph, columns=(*features.columns, *others))
-    return graph
+    given = {"features": features, "label": labels}
+    arrays = frozenset(role for role, it in given.items() if not isinstance(it, str | None))
+    options |= {role: it for role, it in given.items() if isinstance(it, str)} | {"arrays": arrays}
+    columns = {it: options.pop(it, None) for it in ("keep", "ignore", "code") if hasattr(features, "iloc")}
+    # A DataFrame is an adjacency matrix if its rows and columns have the same names, and not by chance.
+    if is_frame(obj) and obj.index.equals(obj.columns) and (len(obj) > 4 or obj.index.dtype.kind != "i"):
+        obj = Graph.from_adjacency(obj, ids=obj.index.tolist())
+    elif isinstance(obj, str | os.PathLike) or is_frame(obj):
+        obj = read_graph(obj, **options)
+        options = {name: options.get(name) for name in ("anomalous", "normal")}
+    roles = Roles.of(options)
+    if isinstance(obj, Graph) and (roles.features or roles.label or roles.names_columns):
+        raise ValueError("a Graph has no keys or columns to name; name them where it is read")
+    graph = _listing(obj if isinstance(obj, Graph) else from_object(obj, roles), roles.node_type)
+    if "features" in arrays:
+        graph = with_features(graph, features, Roles.of(columns))
+    return with_labels(graph, labels, roles) if "label" in arrays else graph
 
 
-def _is_frame(obj: Any) -> bool:
-    return hasattr(obj, "columns") and hasattr(obj, "iloc")
-
-
-def _source(given: Any) -> Any:
-    if not (isinstance(given, str | os.PathLike) or _is_frame(given)):
-        raise ValueError(f"a {type(given).__name__} is no path or pandas DataFrame; see owleye.as_graph")
-    return given if _is_frame(given) else Path(given)
-
-
-def _several(names: str | Iterable[str] | None) -> tuple[str, ...]:
-    return (names,) if isinstance(names, str) else () if names is None else tuple(names)
-
-
-def _listing(graph: Graph, node_type: str | None) -> Graph:
-    if node_type is None:
-        return graph
-    return graph.listing(type_named(node_type, graph.type_names))
-
-
-def _with_arrays(graph: Graph, features: Any, labels: Any) -> Graph:
-    """Arrays that cover only the listed nodes leave the others without features or labels."""
-    others = graph.num_nodes - graph.num_listed
-    if features is not None:
-        if others and np.shape(features)[:1] == (graph.num_listed,):
-            rows = sp.csr_matrix(checked_features(features, graph.num_listed))
-            features = sp.vstack([rows, sp.csr_matrix((others, rows.shape[1]), dtype=np.float32)])
-        graph = dataclasses.replace(graph, features=features, columns=None)
-    if labels is not None:
-        count = graph.num_listed if np.shape(labels)[:1] == (graph.num_listed,) else graph.num_nodes
-        given = anomaly_labels(as_array(labels), count)
-        graph = dataclasses.replace(
-            graph, labels=np.pad(given, (0, graph.num_nodes - count), constant_values=UNLABELLED)
-        )
-    return graph
-
-
-def write_graph(graph: Any, path: StrPath) -> None:
+def write_graph(graph: Any, path: str | os.PathLike[str]) -> None:
     """Write a DGL binary that `dgl.load_graphs` opens and `read_graph` reads back whole."""
     write_dgl(as_graph(graph), path)
 
 
-def _kind(path: Path) -> str:
-    if path.is_dir():
-        return "a table"
-    if path.exists() and not path.is_file():
-        raise ValueError("not a regular file; save the graph to a file first")
-    with open(path, "rb") as file:
-        head = file.read(128)
-    if not head:
-        raise ValueError("the file is empty")
-    if dgl_format.MAGIC.startswith(head[:8]):
-        return "a DGL binary"
-    if is_mat(head):
-        return "a .mat file"
-    if head.startswith((b"PK\3\4", b"PK\5\6")):
-        return "a .npz file"
-    if head[:2] in (b"\x80\2", b"\x80\3", b"\x80\4", b"\x80\5"):
-        raise ValueError("this is a pickle, which could run code and is never loaded; see owleye.as_graph")
-    if expected := _BINARY_SUFFIXES.get(path.suffix.lower()):
-        raise ValueError(f"not a {expected} file, or its first bytes are damaged")
-    return "a table"
+def _whole_graph(source: Source, roles: Roles, index: int | None) -> Graph:
+    with source.open() as file:
+        if source.kind == sources.DGL:
+            return read_dgl(file, roles, index)
+        if source.kind != sources.GRAPHML:
+            return from_fields((mat_fields if source.kind == sources.MAT else npz_fields)(file), roles)
+        from owleye.io.networkx_graph import read_graphml
+
+        return read_graphml(file, roles, source.name)
+
+
+def _tables(parts: list[Source], tables: list[list[Source]], roles: Roles) -> Graph:
+    import pyarrow as pa  # loaded only for tables
+
+    from owleye.io.table_formats import read_table
+    from owleye.io.tables import from_tables
+
+    if roles.features and not tables:
+        raise ValueError("--features names a column of the node table, but no --nodes was given")
+    edges = read_table(parts, roles.is_edge_header, roles.header)
+    nodes = [read_table(each, roles.is_node_header) for each in tables]
+    graph = from_tables(edges, nodes or edges.nodes, roles)
+    del edges, nodes
+    pa.default_memory_pool().release_unused()
+    return graph
+
+
+def _several(given: Any) -> list[Any]:
+    return list(given) if isinstance(given, list | tuple) else [] if given is None else [given]
+
+
+def _name(given: Any, first: Source) -> str:
+    if is_frame(given):
+        return "graph"
+    name = os.path.basename(os.path.abspath(given if os.path.exists(given) else first.name))
+    return name if os.path.isdir(given) else Path(re.sub(sources.PACKED + "$", "", name)).stem
+
+
+def _listing(graph: Graph, node_type: str | None) -> Graph:
+    return graph if node_type is None else graph.listing(type_named(node_type, graph.type_names))
 
 
 def _with_scaled_rows(graph: Graph) -> Graph:
-    totals = np.asarray(abs(graph.features).astype(np.float64).sum(axis=1)).ravel()
-    totals[totals == 0] = 1
-    scaled: Any = graph.features.copy()
-    if sp.issparse(scaled):
-        scaled.data /= np.repeat(totals, np.diff(scaled.indptr))
-    else:
-        scaled /= totals[:, None]
-    return dataclasses.replace(graph, features=scaled, notes=(*graph.notes, "features: rows scaled to sum 1"))
+    from sklearn.preprocessing import normalize
+
+    scaled = normalize(graph.features.astype(np.float64), "l1") if graph.features.shape[1] else graph.features
+    return replace(graph, features=scaled, notes=(*graph.notes, "features: rows scaled to sum 1"))

@@ -1,164 +1,136 @@
-"""A graph from an edge table and an optional node table."""
+"""A graph from an edge table and its node tables."""
 
-from collections.abc import Iterable, Sequence
-from dataclasses import dataclass, field, replace
-from pathlib import Path
+from collections.abc import Sequence
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
 import pyarrow as pa
 
+from owleye.data import features, labels
 from owleye.data.checks import UNLABELLED
+from owleye.data.events import NO_SOURCE, NO_TARGET, Events
 from owleye.data.graph import Graph
 from owleye.data.node_types import SIDES, distinct_ids
-from owleye.io import cells, headings, node_table
-from owleye.io.edge_table import EdgeTable, event_data, read_edges, refuse_stray_spaces
+from owleye.io import cells, headings
+from owleye.io.column_roles import choose_label
 from owleye.io.errors import listing, naming, quote
 from owleye.io.event_data import EventData
-from owleye.io.roles import Roles
-from owleye.io.table_features import Features
-from owleye.io.table_file import Table
-from owleye.io.typed import type_named
-
-_SUFFIXES = (".csv", ".tsv", ".tab", ".txt", ".parquet", ".pq", "")
-
-
-@dataclass(frozen=True)
-class _Nodes:
-    """The rows of the node table, then the nodes that only the edges name."""
-
-    ids: pa.Array
-    types: np.ndarray
-    type_names: list[str]
-    places: np.ndarray  # of the edge table's nodes among these
-    table: Table = field(default_factory=lambda: Table({}, np.empty(0, int)))
-    id_column: str | None = None
+from owleye.io.fields import NO_FEATURES, type_named
+from owleye.io.identity import Nodes, identify
+from owleye.io.node_table import feature_blocks
+from owleye.io.roles import Roles, summary
+from owleye.io.table import Table
 
 
-def read_tables(source: Any, node_source: Any, roles: Roles, node_type: str | None) -> Graph:
-    """Each source is a `Path` or a DataFrame."""
-    if isinstance(source, Path) and source.is_dir():
-        node_source = _table_in(source, "nodes") if node_source is None else node_source
-        if (source := _table_in(source, "edges")) is None:
-            raise ValueError("this folder holds no edges.csv, edges.tsv or edges.parquet")
-    with naming(_title(source, "edge")):
-        edges = read_edges(source, roles, node_source is not None)
-        notes = [
-            f"edges: {len(edges.table.rows):,} rows from {quote(edges.ends[0])} to {listing(edges.ends[1:])}"
-        ]
-        notes += _title_note(edges.table, "edge")
-        if node_source is None:
-            if roles.id is not None:
-                raise ValueError("--id names a column of the node table, but no --nodes was given")
-            refuse_stray_spaces(edges)
-    nodes = _Nodes(edges.names, edges.types, edges.type_names, np.arange(len(edges.names), dtype=np.int32))
-    if node_source is not None:
-        nodes = _with_node_table(edges, source, node_source, roles, notes)
-    if not len(nodes.ids):
-        raise ValueError("the graph has no nodes: there are no rows below the header")
+def from_tables(edges: Table, tables: Sequence[Table], roles: Roles) -> Graph:
+    """The roles that the tables' columns have already are kept."""
+    with naming(edges.title):
+        roles.assign([edges], tables)
+        filled = sum(not column[-1:].null_count for column in edges.columns.values())
+        if filled == 1 and len(edges.columns) > 2:
+            edges.drop(edges.rows == edges.rows[-1], "a footer")
+        nodes = identify(edges, tables, roles)
+        if not len(nodes.ids):
+            raise ValueError("the graph has no nodes: there are no rows below the header")
+        edges.drop(endless := nodes.ends.max(axis=0) < 0, "no source and no target")
+        infer_label = "label" not in roles.arrays and not any(it.having("label") for it in (edges, *tables))
+        data = EventData.of(edges, roles, infer_label)
+        events, rows = _events(data, nodes.ends[:, ~endless])
+    parts = _node_columns(tables, nodes, roles, infer_label) | _ids_and_types(nodes, edges, tables, roles)
+    graph = Graph.from_events(events, len(nodes.ids), **parts, roles=_record(edges, tables, nodes, roles))
+    return data.described(graph, events, rows)
 
-    table, edge_label = nodes.table, None
-    ignored = _ignored(roles.ignore, [list(table.columns), list(edges.table.columns)])
-    if roles.label is not None and headings.find(table.columns, roles.label) is None:
-        headings.require([*table.columns, *edges.table.columns], roles.label, "--label")
-        edge_label = headings.find(edges.table.columns, roles.label)
-    features = Features(len(table.rows))
-    with naming(_title(node_source, "node")):
-        if len(nodes.type_names) == 1 and (declared := node_table.declared_types(table, ignored)):
-            nodes = replace(nodes, types=declared[1], type_names=declared[2])
-            table = replace(table, columns={k: v for k, v in table.columns.items() if k != declared[0]})
-        labels = node_table.add_node_columns(features, notes, table, nodes.id_column, roles.label, ignored)
-    with naming(_title(source, "edge")):
-        data, ends = _events(edges, replace(roles, label=edge_label))
-        events = data.events(*nodes.places[ends])
-    names = _type_names(nodes, edges, roles, node_type)
-    del edges
-    pa.default_memory_pool().release_unused()
-    matrix, extra = features.matrix(), len(nodes.ids) - len(table.rows)
-    if extra:  # the median row, so that a type which the table lacks does not stand out by that
-        matrix = np.vstack([matrix, np.tile(np.median(matrix, axis=0) if len(matrix) else [], (extra, 1))])
-        labels = labels if labels is None else np.pad(labels, (0, extra), constant_values=UNLABELLED)
-    notes += features.summary()
-    graph = Graph.from_events(
-        events, len(nodes.ids), matrix, labels, columns=features.names, notes=notes, **names
+
+def _events(data: EventData, ends: np.ndarray) -> tuple[Events, Any]:
+    """A row is an event for each of its targets, or one if it has none. Also the row of each event."""
+    table, (source, *names), sources, targets = data.table, data.table.having("source", "target"), *ends[:2]
+    rows: Any = slice(None)
+    more: dict[str, Any] = {}
+    if len(names) > 1:
+        filled = ends[1:] >= 0
+        filled[0] |= ~filled.any(axis=0)
+        rows, columns = np.nonzero(filled.T)
+        sources, targets, (codes, kinds) = sources[rows], ends[columns + 1, rows], data.relations
+        more["relations"] = columns if codes is None else columns * len(kinds) + codes[rows]
+        more["relation_names"] = [f"{end}: {kind}" for end in names for kind in kinds] or names
+    table.notes.insert(
+        0, f"rows of edges: {len(table.rows):,}" + f", in {table.title}" * (len(table.files) > 1)
     )
-    return data.described(graph, events)
+    if (empty := (sources < 0) | (targets < 0)).any():
+        table.notes.append(
+            f"events with an empty source or target, which count for their other end: {empty.sum():,}"
+        )
+        more["missing"] = np.select([sources < 0, targets < 0], [NO_SOURCE, NO_TARGET])
+        sources, targets = np.where(sources < 0, targets, sources), np.where(targets < 0, sources, targets)
+    if len(sources) and (sources == targets).all():
+        raise ValueError(
+            f"every row from {quote(source)} to {listing(names)} is a self loop or lacks an end; "
+            "name the ends with --source and --target"
+        )
+    return data.events(sources, targets, rows, **more), rows
 
 
-def _with_node_table(
-    edges: EdgeTable, source: Any, node_source: Any, roles: Roles, notes: list[str]
-) -> _Nodes:
-    with naming(_title(node_source, "node")):
-        table, id_column = node_table.read_nodes(node_source, roles, edges)
-        if node_table.ends_in_totals(table, id_column, edges):
-            notes.append(f"not used: row {table.rows[-1]} of the node table, which holds totals")
-            table = table.only(table.rows < table.rows[-1])
-        ids = node_table.unique_ids(table, id_column)
-    with naming(_title(source, "edge")):
-        where = f"the column {quote(id_column)} of {_title(node_source, 'node')}"
-        rows = node_table.rows_of(edges, ids, id_column, where)
-    notes += [f"nodes: {len(ids):,} rows, named by {quote(id_column)}", *_title_note(table, "node")]
-    others = rows < 0
-    types = np.r_[node_table.row_types(edges, rows, len(ids), id_column), edges.types[others]]
-    if others.any():
-        notes.append(f"nodes: {others.sum():,} more of other types, which only the edges name")
-        rows[others] = len(ids) + np.arange(others.sum())
-        ids = pa.concat_arrays(cells.comparable(ids, edges.names.filter(others)))
-    return _Nodes(ids, types, edges.type_names, rows, table, id_column)
-
-
-def _events(edges: EdgeTable, roles: Roles) -> tuple[EventData, np.ndarray]:
-    """A row is an event for each of its targets. Also [2, events] codes of the ends."""
-    if len(edges.ends) == 2:
-        return event_data(edges.table, roles, slice(None)), edges.codes
-    rows, columns = np.nonzero(edges.codes[1:].T >= 0)
-    data = event_data(edges.table, roles, rows)
-    named, codes, names = data.relations or ("", np.zeros(len(rows), int), [""])
-    data.relations = (
-        " and ".join(filter(None, ["the target columns", named])),
-        columns * len(names) + codes,
-        [f"{end}: {name}" if named else end for end in edges.ends[1:] for name in names],
+def _node_columns(tables: Sequence[Table], nodes: Nodes, roles: Roles, infer_label: bool) -> dict[str, Any]:
+    """The features and labels, as `Graph.from_events` takes them."""
+    blocks, notes, found, described = (
+        [],
+        [],
+        np.full(len(nodes.ids), UNLABELLED),
+        np.zeros(len(nodes.ids), bool),
     )
-    return data, np.stack([edges.codes[0, rows], edges.codes[columns + 1, rows]])
+    for table, places in zip(tables, nodes.rows, strict=True):
+        with naming(table.title):
+            label, own = choose_label(table, roles.classes, infer_label), feature_blocks(table, roles)
+            blocks += [(block, places) for block in own]
+            described[places] |= bool(own)
+            notes += [*summary("node columns", table.roles), *table.notes]
+            if label:
+                if (conflicts := found[places] + label[1] == 1).any():
+                    raise table.fault(label[0], conflicts, "conflicts with the label in another table")
+                found[places] = np.maximum(found[places], label[1])
+                notes.append(labels.described(*label))
+        lacking = np.isin(nodes.types, nodes.types[places])
+        lacking[places] = False
+        if lacking.any():
+            some = listing(nodes.ids.filter(lacking)[:3])
+            notes.append(
+                f"nodes that {table.title} lacks, so that its columns are unknown: {lacking.sum():,} ({some})"
+            )
+    return {
+        "features": features.gathered(blocks, len(nodes.ids)),
+        "columns": [name for block, _ in blocks for name in block.names],
+        "described": described | ~np.isin(nodes.types, nodes.types[described]),
+        "labels": found if any(table.having("label") for table in tables) else None,
+        "notes": notes + ([note for block, _ in blocks for note in block.notes] if blocks else [NO_FEATURES]),
+    }
 
 
-def _type_names(nodes: _Nodes, edges: EdgeTable, roles: Roles, node_type: str | None) -> dict[str, Any]:
-    """The ids and types, as `Graph.from_events` takes them."""
-    ids = nodes.ids.to_numpy(zero_copy_only=False)
-    if len(nodes.type_names) == 1 and not roles.types:
+def _ids_and_types(nodes: Nodes, edges: Table, tables: Sequence[Table], roles: Roles) -> dict[str, Any]:
+    """As `Graph.from_events` takes them."""
+    ids, types, names = nodes.ids.to_numpy(zero_copy_only=False), nodes.types, nodes.type_names
+    declared = [
+        (table, places) for table, places in zip(tables, nodes.rows, strict=True) if table.having("type")
+    ]
+    if len(names) == 1 and declared:
+        (table, places), spelled = declared[0], np.full(len(ids), "other", object)
+        spelled[places] = cells.words(table.columns[table.having("type")[0]]).fill_null("other")
+        encoded = pa.array(spelled).dictionary_encode()
+        types, names = np.asarray(encoded.indices), encoded.dictionary.to_pylist()
+    elif len(names) == 1 and not roles.types:
         # The names are for two sides, should the log turn out to have them.
-        sides = [headings.thing(end) for end in edges.ends[:2]]
+        sides = [headings.thing(end) for end in edges.having("source", "target")[:2]]
         return {"ids": ids, "type_names": sides if all(sides) and sides[0] != sides[1] else SIDES}
-    listed = None if node_type is None else nodes.type_names.index(type_named(node_type, nodes.type_names))
-    ids = distinct_ids(ids, nodes.types, nodes.type_names, listed)
-    return {"ids": ids, "types": nodes.types, "type_names": nodes.type_names}
+    listed = None if roles.node_type is None else names.index(type_named(roles.node_type, names))
+    return {"ids": distinct_ids(ids, types, names, listed), "types": types, "type_names": names}
 
 
-def _title(source: Any, kind: str) -> Path | str:
-    return source if isinstance(source, Path) else f"the {kind} table"
-
-
-def _title_note(table: Table, kind: str) -> list[str]:
-    row = table.header_row
-    return [f"not used: the rows above the {kind} table's header, which is row {row}"] if row > 1 else []
-
-
-def _table_in(folder: Path, stem: str) -> Path | None:
-    names = {stem + suffix + packed for suffix in _SUFFIXES for packed in ("", ".gz")}
-    alike = sorted(file for file in folder.iterdir() if file.name.lower().partition(".")[0] == stem)
-    found = [file for file in alike if file.name.lower() in names] or alike
-    if len(found) > 1:
-        raise ValueError(f"this folder holds {listing(file.name for file in found)}; name the one to read")
-    return found[0] if found else None
-
-
-def _ignored(wanted: Iterable[str], tables: Sequence[list[str]]) -> set[str]:
-    ignored = set()
-    for entry in wanted:
-        whole = any(headings.find(columns, entry) for columns in tables)
-        for name in [entry] if whole else entry.split(","):
-            found = {match for columns in tables if (match := headings.find(columns, name))}
-            ignored |= found or {
-                headings.require([c for columns in tables for c in columns], name, "--ignore")
-            }
-    return ignored
+def _record(edges: Table, tables: Sequence[Table], nodes: Nodes, roles: Roles) -> dict[str, Any]:
+    """With what this file showed, and the next may not: the order of its dates, or its types."""
+    record = replace(roles, label=()).record() | {"header": bool(edges.header)}
+    if len(nodes.type_names) > 1:
+        record["types"] = nodes.end_types
+    for option in "decimal", "dates":
+        if len(shown := {table.shown[option] for table in (edges, *tables) if option in table.shown}) == 1:
+            record[option] = shown.pop()
+    return record | ({"nodes": {k: v for table in tables for k, v in table.roles.items()}} if tables else {})

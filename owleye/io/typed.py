@@ -1,5 +1,6 @@
 """One graph from the node types and relations of a DGL or PyG graph."""
 
+import math
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from typing import Any
@@ -9,12 +10,12 @@ import scipy.sparse as sp
 
 from owleye import memory
 from owleye.data.checks import UNLABELLED, checked_features, checked_indices, require_room
+from owleye.data.events import Events
 from owleye.data.graph import Graph
 from owleye.data.node_types import distinct_ids
 from owleye.io import headings
 from owleye.io.errors import listing, quote
-from owleye.io.event_data import EventData
-from owleye.io.fields import Field, NodeData, choose, first_key
+from owleye.io.fields import Field, NodeData, choose, first_key, type_named
 from owleye.io.roles import Roles
 
 Edges = tuple[np.ndarray, np.ndarray]
@@ -37,83 +38,67 @@ class Relation:
     data: Mapping[str, Field] = field(default_factory=dict)  # in the order of the edges
 
 
-@dataclass(frozen=True)
-class Choices:
-    """What the user named. `features` and `label` are keys or arrays."""
-
-    node_type: str | None = None
-    features: Any = None
-    label: Any = None
-    roles: Roles = field(default_factory=Roles)  # of the edge data
-
-
 def merge_types(
     types: Mapping[str, NodeType],
     relations: Sequence[Relation],
-    choices: Choices,
+    roles: Roles,
     type_names: Sequence[str] = (),
     relation_names: Sequence[str] = (),
+    missing: np.ndarray | None = None,
 ) -> Graph:
     """Nodes come type by type, the chosen type first. The names are for the numbers under `TYPE_KEY`."""
-    several = len(types) > 1
-    chosen = type_named(choices.node_type, list(types)) if several and choices.node_type is not None else None
-    if (
-        several
-        and chosen is None
-        and not all(isinstance(it, str | None) for it in (choices.features, choices.label))
-    ):
-        raise ValueError(
-            f"the graph has the node types {listing(types)}: say with node_type whose arrays these are"
-        )
+    chosen = type_named(roles.node_type, list(types)) if len(types) > 1 and roles.node_type else None
     order = sorted(types, key=lambda name: name != chosen)
     counts = [types[name].count for name in order]
     require_room(sum(counts), 0)
     relations, notes = _without_mirrors(relations)
-    keys = list(dict.fromkeys(key for relation in relations for key in relation.data))
-    for name in choices.roles.ignore:
-        headings.require(keys, name, "--ignore")
-    label = choices.label
-    on_nodes = not isinstance(label, str) or any(headings.find(each.fields, label) for each in types.values())
-    data = EventData(keys, replace(choices.roles, label=None if on_nodes else label))
-    label = None if data.label else label
     offsets = dict(zip(order, np.cumsum([0, *counts]).tolist(), strict=False))
-    ends = _add_relations(data, relations, types, offsets)
-    if relation_names and data.relations is not None:
-        source, codes, numbers = data.relations
-        named = dict(zip(map(str, range(len(relation_names))), relation_names, strict=True))
-        data.relations = source, codes, [named.get(number, number) for number in numbers]
+    parts = [_ends(relation, types, offsets) for relation in relations] or [[np.empty(0, np.int32)] * 2]
+    sizes, (sources, targets) = (
+        [len(part[0]) for part in parts],
+        parts[0] if len(parts) == 1 else np.hstack(parts),
+    )
+    del parts
+    # A label that is named belongs to the nodes if any have it, else to the edges.
+    keys = [key for relation in relations for key in relation.data]
+    on_nodes = any(headings.find(each.fields, key) for each in types.values() for key in roles.label)
+    for_edges = for_nodes = roles
+    if on_nodes:
+        for_edges = replace(roles, label=(), arrays=roles.arrays | {"label"})
+    elif roles.label and keys:
+        for_nodes = replace(roles, label=(), arrays=roles.arrays | {"label"})
+    data = _event_data(relations, sizes, for_edges) if keys or roles.names_columns else None
+    events = (data.events if data else Events)(sources, targets, missing=missing)
+    events = _with_relations(events, relations, sizes, relation_names)
 
-    names: dict[str, Any] = {}
-    if several:
-        nodes, names["columns"] = _stacked(
-            {name: types[name] for name in order}, chosen, choices.features, label
-        )
+    named: dict[str, Any] = {"roles": roles.record()}
+    if len(types) > 1:
+        nodes, named["columns"] = _stacked({name: types[name] for name in order}, chosen, for_nodes)
         kinds = np.repeat(np.arange(len(order)), counts)
-        indices = np.concatenate([np.arange(count) for count in counts])
-        ids = distinct_ids(indices, kinds, order, None if chosen is None else 0)
-        names |= {"types": kinds, "type_names": order, "ids": ids}
+        ids = distinct_ids(np.concatenate(list(map(np.arange, counts))), kinds, order, 0 if chosen else None)
+        named |= {"types": kinds, "type_names": order, "ids": ids}
     else:
         fields = dict(types[order[0]].fields)
         if key := first_key(fields, (TYPE_KEY.lower(), "node_type", "ntype")):
             kinds = checked_indices(fields.pop(key).load(), len(type_names) or max(counts[0], 1000), key)
-            names |= {"types": kinds, "type_names": type_names or range(kinds.max(initial=0) + 1)}
-        elif choices.node_type == order[0]:  # its only type, which is not to be split into two sides
-            names |= {"types": np.zeros(counts[0], int), "type_names": order}
-        nodes = choose(fields, counts[0], choices.features, label)
-    events = data.events(*ends)
-    graph = Graph.from_events(
-        events, sum(counts), nodes.features, nodes.labels, notes=(*notes, *nodes.notes), **names
-    )
-    return data.described(graph, events)
+            named |= {"types": kinds, "type_names": type_names or range(kinds.max(initial=0) + 1)}
+        elif roles.node_type == order[0]:  # its only type, which is not to be split into two sides
+            named |= {"types": np.zeros(counts[0], int), "type_names": order}
+        nodes = choose(fields, counts[0], for_nodes)
+    named["notes"] = *notes, *nodes.notes
+    graph = Graph.from_events(events, sum(counts), nodes.features, nodes.labels, **named)
+    return data.described(graph, events) if data else graph
 
 
-def type_named(wanted: str, names: Sequence[str]) -> str:
-    """`customer`, `Customer` and `CUSTOMER_ID` all name the type customer."""
-    name = headings.find(names, wanted) or headings.find(names, headings.thing(wanted))
-    if name is None:
-        have = f"the types are {listing(names)}" if names else "all the nodes are of one type"
-        raise ValueError(f"no node type {quote(wanted)}; {have}")
-    return name
+def _with_relations(
+    events: Events, relations: Sequence[Relation], sizes: list[int], saved: Sequence[str]
+) -> Events:
+    if len(relations) < 2:
+        names = dict(zip(map(str, range(len(saved))), saved, strict=True))
+        return replace(events, relation_names=tuple(names.get(it, it) for it in events.relation_names))
+    short = len({it.name for it in relations}) == len(relations)
+    spelled = tuple(it.name if short else f"{it.source} {it.name} {it.target}" for it in relations)
+    return replace(events, relations=np.repeat(np.arange(len(sizes)), sizes), relation_names=spelled)
 
 
 def _without_mirrors(relations: Sequence[Relation]) -> tuple[list[Relation], list[str]]:
@@ -124,79 +109,63 @@ def _without_mirrors(relations: Sequence[Relation]) -> tuple[list[Relation], lis
             map(np.array_equal, one.load(), other.load()[::-1])
         )
 
-    backwards = [each for each in relations if {"rev", "reverse", "by"} & set(headings.words(each.name))]
+    backwards = [each for each in relations if headings.has(each.name, "rev reverse by")]
     forwards = [each for each in relations if each not in backwards]
     copies = [each for each in backwards if any(mirrors(each, other) for other in forwards)]
-    note = (
-        f"relations not used (they repeat others backwards): {listing((each.name for each in copies), None)}"
-    )
+    note = f"relations not used (they repeat others backwards): {listing((it.name for it in copies), None)}"
     return [each for each in relations if each not in copies], [note] * bool(copies)
 
 
-def _add_relations(
-    data: EventData,
-    relations: Sequence[Relation],
-    types: Mapping[str, NodeType],
-    offsets: Mapping[str, int],
-) -> Edges:
-    """Give `data` the relations' columns, end to end, and return the edges likewise."""
-    parts = []
-    for relation in relations:
-        sides = zip(relation.load(), (relation.source, relation.target), strict=True)
-        sources, targets = (
-            checked_indices(ends, types[name].count, "an edge").astype(np.int32, copy=False) + offsets[name]
-            for ends, name in sides
-        )
-        parts.append((sources, targets))
-    sizes = [len(sources) for sources, _ in parts]
-    if len(relations) > 1:
-        names = [each.name for each in relations]
-        if len(set(names)) < len(names):
-            names = [f"{each.source} {each.name} {each.target}" for each in relations]
-        data.relations = "the graph", np.repeat(np.arange(len(names), dtype=np.int32), sizes), names
-    for key in dict.fromkeys(key for relation in relations for key in relation.data):
-        fields = [relation.data.get(key) for relation in relations]
-        if any(each and each.shape[:1] != (size,) for each, size in zip(fields, sizes, strict=True)):
-            data.skip(key, "not one for each edge")
-        else:
-            data.add_array(key, _end_to_end(fields, sizes))
-    if len(parts) == 1:
-        return parts[0]
-    sources, targets = (
-        np.concatenate(ends) for ends in zip((np.empty(0, np.int32),) * 2, *parts, strict=True)
-    )
-    return sources, targets
+def _ends(relation: Relation, types: Mapping[str, NodeType], offsets: Mapping[str, int]) -> Any:
+    return [
+        checked_indices(ends, types[name].count, "an edge").astype(np.int32, copy=False) + offsets[name]
+        for ends, name in zip(relation.load(), (relation.source, relation.target), strict=True)
+    ]
 
 
-def _end_to_end(fields: Sequence[Field | None], sizes: Sequence[int]) -> Any:
+def _event_data(relations: Sequence[Relation], sizes: list[int], roles: Roles) -> Any:
+    """The relations' arrays, end to end, are read as the columns of an edge table."""
+    from owleye.io.event_data import EventData  # pyarrow loads only if there is edge data
+    from owleye.io.table import from_columns
+
+    keys = dict.fromkeys(key for relation in relations for key in relation.data)
+    table = from_columns(((key, _end_to_end(key, relations, sizes)) for key in keys), sum(sizes))
+    table.rows -= 1  # edges are counted from 0
+    roles.assign([table], [])
+    return EventData.of(table, roles, infer_label=not roles.label and "label" not in roles.arrays)
+
+
+def _end_to_end(key: str, relations: Sequence[Relation], sizes: Sequence[int]) -> np.ndarray:
     """With NaN for the relations that lack the column, or have a narrower one."""
-    if len(fields) == 1 and fields[0]:
-        return fields[0].load()
-    widths = [int(np.prod(each.shape[1:])) if each else 0 for each in fields]
-    memory.require(8 * sum(sizes) * max(widths), "the edge data")
-    out = np.full((sum(sizes), max(widths)), np.nan)
-    for each, rows, width in zip(fields, np.split(out, np.cumsum(sizes)[:-1]), widths, strict=True):
-        if each:
-            rows[:, :width] = each.load().reshape(len(rows), width)
-    return out
+    fields = {at: it.data[key] for at, it in enumerate(relations) if key in it.data}
+    if any(each.shape[:1] != (sizes[at],) for at, each in fields.items()):
+        raise ValueError(f"{quote(key)} does not have a row for each edge")
+    width = max(1, *(math.prod(each.shape[1:]) for each in fields.values()))
+    memory.require(8 * sum(sizes) * width, "the edge data")
+    out = np.full((sum(sizes), width), np.nan)
+    for at, each in fields.items():
+        values = each.load()
+        values = values.toarray() if sp.issparse(values) else values
+        if len(relations) == 1 and values.ndim == 1 and values.dtype.char not in "eFDO":  # as it is, then
+            return np.asarray(values)
+        if values.dtype.kind in "biuf" and values.size:
+            np.split(out, np.cumsum(sizes))[at][:, : values[0].size] = values.reshape(len(values), -1)
+    return out[:, 0] if width == 1 else out
 
 
-def _stacked(
-    types: Mapping[str, NodeType], chosen: str | None, features: Any, label: Any
-) -> tuple[NodeData, list[str]]:
+def _stacked(types: Mapping[str, NodeType], chosen: str | None, roles: Roles) -> tuple[NodeData, list[str]]:
     """Each type's features in columns of its own, and those columns' names."""
     blocks, labels, notes, columns = [], [], [], []
-    for key in features, label:
-        if isinstance(key, str) and not any(headings.find(each.fields, key) for each in types.values()):
+    for key in filter(None, (roles.features, *roles.label)):
+        if not any(headings.find(each.fields, key) for each in types.values()):
             keys = dict.fromkeys(name for each in types.values() for name in each.fields)
             raise ValueError(f"no node type has data under {quote(key)}; the keys are {listing(keys)}")
     for name, nodes in types.items():
-        own = [
-            it if name == chosen or (isinstance(it, str) and headings.find(nodes.fields, it)) else None
-            for it in (features, label)
-        ]
+        features = roles.features and headings.find(nodes.fields, roles.features)
+        label = tuple(filter(None, (headings.find(nodes.fields, key) for key in roles.label)))
         try:
-            found = choose(nodes.fields, nodes.count, *own)
+            own = roles if name == chosen else replace(roles, features=features, label=label)
+            found = choose(nodes.fields, nodes.count, own)
             found = replace(found, features=checked_features(found.features, nodes.count))
         except ValueError as error:
             if chosen in (None, name):

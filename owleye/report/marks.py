@@ -13,10 +13,12 @@ def saved_rows(analysis: Analysis, listed: np.ndarray) -> dict[str, Any]:
     """The first cell for each listed node, and finished rows for the known nodes that are not listed."""
     ids = analysis.graph.node_ids()
     others = np.setdiff1d(np.flatnonzero(analysis.known != UNLABELLED), listed)
-    labels = analysis.known[others].tolist()
+    # The labels of nodes that are absent from this graph may be needed for the next.
+    names = [*ids[others].tolist(), *analysis.absent]
+    labels = [*analysis.known[others].tolist(), *analysis.absent.values()]
     return {
         "cells": [_cell(name) for name in ids[listed].tolist()],
-        "otherRows": "".join(map("{},{}\n".format, map(_cell, ids[others].tolist()), labels)),
+        "otherRows": "".join(map("{},{}\n".format, map(_cell, names), labels)),
         "otherCounts": [labels.count(0), labels.count(1)],
     }
 

@@ -1,8 +1,9 @@
 """Runs the blocks of statistics on one graph."""
 
+from collections import defaultdict
 from collections.abc import Callable, Collection
-from dataclasses import dataclass
-from functools import cached_property, lru_cache
+from dataclasses import dataclass, replace
+from functools import cached_property, lru_cache, reduce
 from typing import TypeAlias
 
 import numpy as np
@@ -14,7 +15,7 @@ from owleye.statistics import behaviour, flow, neighbours, structure, timing, va
 from owleye.statistics.catalogue import EDGES, EVENTS, FEATURES, TIMES, VALUES, Statistics
 from owleye.statistics.columns import Columns, free_of_units
 from owleye.statistics.embedding import embed, unit_rows
-from owleye.statistics.event_lists import Log
+from owleye.statistics.event_lists import Log, in_typical_sizes
 from owleye.statistics.messages import Adjacency
 from owleye.statistics.motifs import Edges, edge_dots
 from owleye.statistics.ordering import order_nodes, renumbered
@@ -46,13 +47,14 @@ class Measurement:
             if features.shape[1]:
                 self._columns[self.groups[-1]] = columns = free_of_units(features)
                 hashes[nodes] = row_hashes(columns.rarity, np.diff(columns.rarity.indptr), 16)
+        log = self._log = graph.log and without_currencies(graph.log)
         adjacency = Adjacency(*graph.neighbours())
-        self.ordering = order_nodes(adjacency, scramble(hashes + scramble(np.array([salt]))), graph.log)
+        self.ordering = order_nodes(adjacency, scramble(hashes + scramble(np.array([salt]))), log)
         self.adjacency = renumbered(adjacency, self.ordering.nodes)
         self.places = np.empty(self.nodes, np.int32)  # of each node in that order
         self.places[self.ordering.nodes] = np.arange(self.nodes, dtype=np.int32)
 
-        log = self._log = graph.log
+        self._undescribed = self.places[:0] if graph.described is None else self.places[~graph.described]
         self._values = measured_values(log, settings.max_values) if log else []
         present = {
             FEATURES: bool(self._columns),
@@ -79,6 +81,7 @@ class Measurement:
             for name, found in self._feature_statistics(group, members):
                 spread = np.full(self.nodes, np.nan, found.dtype)
                 spread[members] = found
+                spread[self._undescribed] = np.nan
                 yield name, spread
         if "structure" in blocks:
             yield from structure.degree_statistics(
@@ -87,7 +90,9 @@ class Measurement:
             yield from structure.triangle_statistics(self.adjacency, self._edges, *self._unlike)
             del self._edges, self._unlike
         if self._log:
-            yield from self._event_statistics(self._log.renumbered(self.places), blocks)
+            events, nodes = self._log.renumbered(self.places).completed(self.nodes)
+            for name, found in self._event_statistics(events, nodes, blocks):
+                yield name, found[: self.nodes]
 
     @cached_property
     def _edges(self) -> Edges:
@@ -128,7 +133,7 @@ class Measurement:
         around = unit_rows(around - around.mean(axis=0, dtype=np.float64).astype(np.float32))
         self._unlike[1, inside] = neighbours.dissimilarity(around, by_node, edge_dots(around, *ends))
 
-    def _event_statistics(self, events: Events, blocks: Collection[str]) -> Statistics:
+    def _event_statistics(self, events: Events, nodes: int, blocks: Collection[str]) -> Statistics:
         # An event with no time, or no value, is left out of just the blocks that need one.
         gapless = {name for name in self._values if not np.isnan(events.values[name]).any()}
         any_value = next((name for name in self._values if name in gapless), None)
@@ -137,7 +142,7 @@ class Measurement:
 
         @lru_cache(maxsize=1)
         def log(with_times: bool, column: str | None) -> Log:
-            return Log.of(events, self.nodes, with_times, column)
+            return Log.of(events, nodes, with_times, column)
 
         if "counts" in blocks:
             yield from behaviour.count_statistics(
@@ -184,3 +189,26 @@ def measured_values(log: Events, most: int) -> list[str]:
     fewest = 3 if max(distinct.values(), default=0) > 2 else 2
     names = [name for name in distinct if distinct[name] >= fewest]
     return sorted(names, key=lambda name: (-distinct[name], name))[:most]
+
+
+def quantities(log: Events) -> dict[str, list[str]]:
+    """The columns of each quantity. `amount (EUR)` and `amount (JPY)` are one, if no event has both."""
+    groups = defaultdict(list)
+    for name in log.values:
+        groups[name.rpartition(" (")[0] if name.endswith(")") else name].append(name)
+    found: dict[str, list[str]] = {}
+    for quantity, names in groups.items():
+        apart = len(names) > 1 and np.max(sum(~np.isnan(log.values[name]) for name in names), initial=0) <= 1
+        found |= {quantity: names} if apart else {name: [name] for name in names}
+    return found
+
+
+def without_currencies(log: Events) -> Events:
+    """With a column for each quantity, in which each currency counts in its own typical sizes."""
+    values = {
+        quantity: log.values[names[0]]
+        if len(names) == 1
+        else reduce(np.fmax, (in_typical_sizes(log.values[name]) for name in names))
+        for quantity, names in quantities(log).items()
+    }
+    return log if len(values) == len(log.values) else replace(log, values=values)

@@ -15,9 +15,9 @@ _LARGEST = np.finfo(np.float32).max
 
 def with_totals(graph: Graph) -> Graph:
     """With more features: each node's count of events, and each value's total and largest, out and in."""
-    log, nodes = graph.log, graph.num_nodes
-    if log is None or not log.values:
+    if graph.log is None or not graph.log.values:
         return graph
+    log, nodes = graph.log.completed(graph.num_nodes)
     sides = {"out": log.sources, "in": log.targets}
     totals = {f"count {side}": np.bincount(ends, minlength=nodes) for side, ends in sides.items()}
     for name, values in list(log.values.items())[:MAX_VALUES]:
@@ -27,7 +27,7 @@ def with_totals(graph: Graph) -> Graph:
             totals[f"{name} total {side}"] = np.bincount(ends, np.nan_to_num(values), nodes)
             totals[f"{name} largest {side}"] = np.where(np.isinf(largest), 0, largest)
     added = np.column_stack([each.clip(-_LARGEST, _LARGEST).astype(np.float32) for each in totals.values()])
-    own = graph.features
+    own, added = graph.features, added[: graph.num_nodes]
     features = sp.hstack([own, added], "csr") if sp.issparse(own) else np.hstack([own, added])
     return replace(graph, features=features, columns=(*column_names(graph), *totals))
 

@@ -1,7 +1,10 @@
 import gzip
+import io
 import struct
 
+import networkx as nx
 import numpy as np
+import pandas as pd
 import pyarrow as pa
 import pyarrow.parquet as pq
 import pytest
@@ -16,6 +19,7 @@ from owleye.io import InputError, read_graph, write_graph
 A = sp.random(12, 12, 0.3, "csc", random_state=0)
 X = sp.random(12, 4, 0.5, "csr", random_state=1)
 Y = np.arange(12) % 2
+LFS = b"version https://git-lfs.github.com/spec/v1\noid sha256:00ff\nsize 12\n"
 CSV = b'source,target,amount\na,b,1.5\n"c,d",a,2\nb,e,3\n'
 
 
@@ -51,6 +55,13 @@ WRITERS = {
         pa.table({"src": ["a", "b"], "dst": [1, 2], "w": [1.0, 2]}), path
     ),
     "edges.csv.gz": lambda path: path.write_bytes(gzip.compress(CSV)),
+    "edges.xlsx": lambda path: pd.read_csv(io.BytesIO(CSV)).to_excel(path, index=False),
+    "edges.zip": lambda path: pd.read_csv(io.BytesIO(CSV)).to_csv(path, index=False),
+    "g.graphml": lambda path: (
+        nx.write_graphml(nx.path_graph(4), path),
+        path.write_text(path.read_text().strip()),
+    ),
+    "g.mtx": lambda path: scipy.io.mmwrite(path, A),
     "edges.csv": lambda path: path.write_bytes(CSV),
 }
 
@@ -67,7 +78,7 @@ def outcome(path, data):
     return graph
 
 
-@pytest.mark.parametrize("name", [name for name in WRITERS if not name.endswith((".csv", ".mat"))])
+@pytest.mark.parametrize("name", [name for name in WRITERS if not name.endswith((".csv", ".mat", ".mtx"))])
 def test_a_truncated_file_is_refused(tmp_path, name):
     WRITERS[name](path := tmp_path / name)
     data = path.read_bytes()
@@ -124,11 +135,15 @@ def test_a_small_file_that_claims_a_huge_graph_is_refused_with_its_size(tmp_path
     [
         ("g.bin", b"", "is empty"),
         ("g.csv", b"\n \n", "is empty"),
-        ("g.bin", b"source,target\na,b\n", "not a DGL file"),
-        ("g.mat", b"MATLAB 7.3 MAT-file".ljust(600), "-v7"),
+        ("g.bin", b"source,target\na,b\n", "not a DGL binary"),
+        ("g.mat", b"MATLAB 7.3 MAT-file".ljust(600), r"MATLAB 7\.3.*-v7"),
         ("g.parquet", b"source,target\na,b\n", "not a Parquet file"),
-        ("g.png", b"\x89PNG\r\n\x1a\n\0\0", "not UTF-8 text"),
-        ("g.csv", "source,target\né,b\n".encode("utf-16"), "save it as CSV UTF-8"),
+        ("g.png", b"\x89PNG\r\n\x1a\n\0\0", "not a table in UTF-8"),
+        ("g.mat", LFS, "a Git LFS pointer"),
+        ("g.csv", LFS, "a Git LFS pointer"),
+        ("g.xls", b"\xd0\xcf\x11\xe0\xa1\xb1", r"save it as a plain \.xlsx"),
+        ("g.csv", b"<!DOCTYPE html><p>a,b", "a web page"),
+        ("g.jsonl", b'{"source": 1, "target": 2}\n\n{"source": 1, "tar', "row 3 is not a record"),
         ("g.txt", b"Dear all,\nthis is no graph.\n", ""),
     ],
 )

@@ -142,6 +142,11 @@ def test_a_written_graph_reads_back_here_and_in_dgl(tmp_path, edges_of, ids, for
     assert plain.ndata["label"].tolist() == labels
 
 
+def test_a_written_file_holds_nothing_but_the_graph(tmp_path):
+    write_graph(Graph.from_edges([0], [1], 2), tmp_path / "g.bin")
+    assert (tmp_path / "g.bin").read_bytes()[32:4096] == bytes(4064)
+
+
 def test_wide_sparse_features_stay_sparse_in_the_file(tmp_path):
     features = sp.csr_matrix(([1.5, 2.5], ([0, 999], [3, 10**7 - 1])), shape=(1000, 10**7))
     write_graph(Graph.from_edges([], [], 1000, features), tmp_path / "g.bin")

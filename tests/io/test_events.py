@@ -296,14 +296,6 @@ def test_a_node_table_describes_one_type(write):
     assert graph.labels.tolist() == [1, 0, 0, -1, -1, -1, -1]
 
 
-def test_a_node_table_that_lacks_some_of_a_type_is_refused(write):
-    nodes = write("n.csv", "id,age\nann,30\nbob,40\ncy,50\n")
-    with pytest.raises(ValueError, match=r"unknown nodes.*'bbo'"):
-        read_graph(
-            write("t.csv", "clerk,boss\nann,bob\ncy,bbo\n"), nodes=nodes, source="clerk", target="boss"
-        )
-
-
 def test_labels_on_events_serve_the_types_that_have_none(write):
     graph = read_graph(write("t.csv", CARDS), nodes=write("n.csv", "TERMINAL_ID,label\n1,1\n2,0\n3,0\n"))
     assert graph.labels[graph.locate(["terminal:1", "terminal:2", "customer:1", "customer:3"])].tolist() == [
@@ -380,7 +372,7 @@ def test_types_have_features_and_labels_of_their_own():
     assert sorted(rows(as_graph(given))) == [
         ("user:0", "item:1", "buys"), ("user:0", "user:2", "follows"), ("user:1", "item:1", "buys")
     ]  # fmt: skip
-    assert as_graph(given, np.eye(3), labels=[1, 0, 0], node_type="user").features.shape == (5, 5)
+    assert as_graph(given, np.eye(3), labels=[1, 0, 0], node_type="user").features.shape == (5, 3)
     with pytest.raises(ValueError, match="'item', 'user'"):
         as_graph(given, node_type="shop")
 
@@ -417,6 +409,6 @@ def test_a_data_frame_is_left_as_it_was_and_its_faults_name_the_row():
     )
     before = log.copy()
     assert rows(read_graph(log[:2])) == [("a", "b", 1), ("b", "a", 2)]
-    with pytest.raises(ValueError, match="the edge table: row 3: 'payer' is empty"):
-        read_graph(log)
+    with pytest.raises(ValueError, match="the edge table: row 3: 'inf' in the column 'amount'"):
+        read_graph(log.assign(amount=[1, 2, np.inf]))
     assert log.equals(before)

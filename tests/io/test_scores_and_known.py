@@ -84,8 +84,10 @@ def test_known_labels_as_people_save_them(write, text):
 @pytest.mark.parametrize(
     ("text", "message"),
     [
-        ("node,label\n007,1\n\n7,0\n", "unknown nodes.*row 4: '7'"),
-        ("node,label\n007,1\né,0\n007,0\n", "row 4: .*conflicts.*row 2"),
+        ("node,label\nann,1\nbob,0\n", "no known label matches a node.*'ann', 'bob'"),
+        ("node,label\né,1\n7,0\n", "'7' and '007' differ only in.*--ids loose"),
+        ("node,label\n007,1\né,-1\n", "only -1 and 1.*--anomalous"),
+        ("node,label\n007,1\né,0\n007,0\n", "row 4: node '007' is given both labels"),
         ("node,label\n007,2\n", "row 2: '2' in the column 'label'"),
         ("node,score\n007,1\n", "must be node and label"),
         ("node,label\n", "no row labels a node"),

@@ -1,3 +1,4 @@
+import bz2
 import csv
 import datetime
 import gzip
@@ -58,6 +59,11 @@ FORMS = {
     "title": lambda text: "Export of 1 May, 2024\n\n" + text,
     "comment": lambda text: "# made by a script\n" + text,
     "header again": lambda text: text + text.splitlines()[0],
+    "bzip2": lambda text: bz2.compress(text.encode()),
+    "utf-16": lambda text: text.replace(",", "\t").encode("utf-16"),
+    "two kinds of line end": lambda text: text.replace("\n", "\r\n", 1),
+    "excel's separator line": lambda text: "sep=;\n" + text.replace(",", ";"),
+    "totals": lambda text: text + "Total,\n",
     "gzip": lambda text: gzip.compress(text.encode()),
 }
 
@@ -221,24 +227,23 @@ def test_unusable_labels_do_not_stop_the_reading(pair):
 @pytest.mark.parametrize(
     ("edges", "nodes", "options", "message"),
     [
-        (EDGES + "\n7,ghost\n", NODES, {}, r"edges\.csv: .*unknown nodes.*nodes\.csv: row 5: 'ghost'"),
         (
             EDGES,
             "Title\n" + NODES + "007,1,FR,0\n",
             {},
-            r"nodes\.csv: row 7: the id '007' is repeated from row 4",
+            r"nodes\.csv: row 7: '007' in the column 'id' is repeated from row 4",
         ),
-        (EDGES + "7,\n", NODES, {}, "row 4: 'target' is empty"),
+        (EDGES + "7\n", NODES, {}, "row 4 has 1 of 2 cells"),
+        (EDGES, NODES + ",3,FR,0\n", {}, "row 6: an empty cell in the column 'id'"),
         (EDGES + "7,NA,3\n", NODES, {}, "row 4 has 3 of 2 cells"),
         (EDGES, NODES + "8,3", {}, "row 6 has 2 of 4 cells"),
         (EDGES + '7,"NA\n7,007\n', NODES, {}, "row 4 opens a quote"),
         (EDGES, NODES + "8,old,FR,0\n", {}, "row 6: 'old' in the column 'age' is not a number"),
         (EDGES, NODES + "8,inf,FR,0\n", {}, "row 6: 'inf' in the column 'age' is not finite"),
-        (EDGES, NODES.replace("country", "age"), {}, "2 columns are named 'age'"),
         ("source,target\n", "id;n\na;1.234\nb;987\n", {}, r"row 2: '1\.234'.*decimal or thousands"),
         ("source,target\n", "id,d\na,01/02/2024\n", {}, "row 2: '01/02/2024'.*day/month"),
         ("who,whom\na,b\n", NODES, {}, "'who', 'whom'.*--source and --target"),
-        ("1,2,5\n2,3,5\n", NODES, {}, "no header"),
+        ("1,2,5\n2,3,5\n", NODES, {}, "'id' names none of the edges' nodes"),
         (EDGES, NODES, {"ignore": ["agee"]}, "no column 'agee' for --ignore"),
         (EDGES, NODES, {"label": "verdict"}, "no column 'verdict' for --label"),
         (EDGES, NODES, {"id": "key"}, "no column 'key' for --id"),
@@ -247,12 +252,6 @@ def test_unusable_labels_do_not_stop_the_reading(pair):
 def test_faults_are_reported_by_file_and_row(pair, edges, nodes, options, message):
     with pytest.raises(ValueError, match=message):
         pair(edges, nodes, **options)
-
-
-def test_a_stray_space_never_makes_a_second_node(pair, write):
-    assert pair(EDGES + "7 ,007\n").num_edges == 3
-    with pytest.raises(ValueError, match="row 4: 'NA ' and 'NA' differ only in spaces"):
-        read_graph(write("e.csv", EDGES + "NA ,7\n"))
 
 
 def test_parquet_keeps_its_types(tmp_path, edges_of):

@@ -1,0 +1,50 @@
+"""The spellings of a node's id: which are surely one node, and which may be."""
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from owleye.data.graph import Graph
+
+TEXT = pa.large_string()
+ASK = "give --ids loose if they are one node, or --ids exact if they are two"
+_HEX = r"(?i)^(0x[0-9a-f]+|[0-9a-f]{32,}|[0-9a-f]{8}(-[0-9a-f]{4}){3}-[0-9a-f]{12})$"
+
+
+def keys(names: pa.Array, mode: str | None = None, trim: bool = True) -> pa.Array:
+    """Equal for the spellings of one node. `mode` is the option `ids`."""
+    if mode == "exact" or names.type != TEXT:
+        return names
+    text = pc.utf8_trim_whitespace(names) if trim else names
+    text = pc.replace_substring_regex(pc.utf8_normalize(text, "NFD"), r"^(-?\d+)\.0+$", r"\1")
+    text = pc.replace_substring(text, "\xa0", " ")
+    if mode == "loose":
+        return pc.replace_substring_regex(pc.utf8_lower(text), r"^0+(\d+)$", r"\1")
+    return pc.if_else(pc.match_substring_regex(text, _HEX), pc.utf8_lower(text), text)
+
+
+def lookalikes(ones: pa.Array, others: pa.Array) -> list[str]:
+    """The pairs that differ only in letter case or leading zeros, for a message."""
+    places = pc.index_in(keys(ones, "loose"), keys(others, "loose"))
+    pairs = ones.filter(places.is_valid()).to_pylist(), others.take(places.drop_null()).to_pylist()
+    return [f"{one!r} and {other!r}" for one, other in zip(*pairs, strict=True)]
+
+
+def locate(graph: Graph, names: list[str], mode: str | None) -> np.ndarray:
+    """The index of the node that each name means, or -1. A name that only may mean a node is an error."""
+    found = graph.find(names)
+    if not len(lost := np.flatnonzero(found < 0)):
+        return found
+    spelled = keys(pa.array([names[at] for at in lost], TEXT), mode)
+    every = pa.array(map(str, graph.node_ids().tolist()), TEXT)
+    by_key = np.asarray(pc.index_in(spelled, keys(every, mode)).fill_null(-1))
+    found[lost] = np.where(by_key < 0, graph.find(spelled.to_pylist()), by_key)
+    absent = [names[at] for at in np.flatnonzero(found < 0)]
+    typed = graph.find(f"{kind}:{name}" for name in absent for kind in graph.type_names)
+    if (typed >= 0).any():
+        name = absent[(typed >= 0).argmax() // len(graph.type_names)]
+        raise ValueError(f"{name!r} names nodes of several types{graph.naming_hint(name)}")
+    unnamed = every.filter(~np.isin(np.arange(len(every)), found))
+    if mode is None and (pairs := lookalikes(pa.array(absent, TEXT), unnamed)):
+        raise ValueError(f"{pairs[0]} differ only in letter case or leading zeros; {ASK}")
+    return found

@@ -1,0 +1,77 @@
+"""The rules that the columns of nodes and of events share: which is the label, and which must stay out."""
+
+import numpy as np
+
+from owleye.data import labels as classes
+from owleye.io import cells, headings
+from owleye.io.errors import listing, quote
+from owleye.io.roles import unused
+from owleye.io.table import Table, is_text, matches
+
+_ENOUGH = 20  # rows, for their contents to outweigh their column's name
+
+
+def choose_label(table: Table, meaning: classes.Classes, infer: bool) -> tuple[str, np.ndarray] | None:
+    """The column that was named, else the one that is named like a label and holds both classes."""
+    named = table.having("label")
+    if len(named) > 1:
+        raise ValueError(f"--label names one column, and not {listing(named)}")
+    usable = {}
+    for name in named or [name for name in table.free() if infer and headings.label_rank(name)]:
+        labels = cells.labels(table, name, meaning)
+        if not (labels == classes.OTHER).any():
+            usable[name] = labels
+            continue
+        fault = table.fault(name, labels == classes.OTHER, f"is not 1 or 0; {classes.ASK}")
+        if named:
+            raise fault
+        if headings.gives_label_away(name, few_values=False):
+            table.notes.append(f"labels: {quote(name)} is not used: {fault}")
+    merits = {name: (1 in it and 0 in it, headings.label_rank(name)) for name, it in usable.items()}
+    best = [name for name in merits if merits[name] == max(merits.values())]
+    if not best:
+        return None
+    if merits[best[0]][0] and any((usable[name] != usable[best[0]]).any() for name in best):
+        raise ValueError(f"the labels could be {listing(best)}, which disagree; name one with --label")
+    table.roles[best[0]] = "label"
+    return best[0], usable[best[0]]
+
+
+def barred(table: Table, name: str, of_nodes: bool) -> str | None:
+    """The role of a column that is empty, an id, or would give the label away."""
+    kind = cells.kind(table, name)
+    if kind == cells.EMPTY:
+        return unused(kind)
+    if not (headings.is_id(name) or headings.gives_label_away(name, few_values=True)):
+        return None
+    sample = table.sample(name)
+    distinct = len(sample) if kind not in (cells.NUMBERS, cells.WORDS) else len(table.columns[name].unique())
+    small = kind == cells.NUMBERS and cells.mostly(sample.cast("string"), r"^(0|[1-9]\d?\d?)(\.0)?$")
+    if headings.is_id(name, few_values=distinct <= min(10, len(table.rows) / 2)):
+        counts = small and of_nodes and max(distinct + 1, _ENOUGH) <= len(table.rows)
+        sure = headings.is_surely_id(name) or headings.is_unnamed(name)
+        return None if counts and not sure else unused("an id")
+    judged = headings.label_rank(name) or headings.is_judgement(name)
+    if small and not judged and (headings.is_count(name) or distinct > 4):
+        return None
+    lone_y = headings.words(name) == ["y"] and headings.find(table.columns, "x") is None  # no coordinate
+    leaks = headings.gives_label_away(name, few_values=distinct <= 4 or lone_y or kind != cells.NUMBERS)
+    return unused("may give the label away; --keep lets it in") if leaks else None
+
+
+def has_leading_zeros(table: Table, name: str) -> bool:
+    """As in postcodes and banks' numbers: every cell is digits, and some begin with a zero."""
+    sample = table.sample(name)
+    return is_text(sample) and cells.mostly(sample, r"^\d+$") and bool(matches(sample, r"^0\d\d").any())
+
+
+def holds_ids(table: Table, name: str) -> bool:
+    """Row numbers, or long numbers of one width that all differ."""
+    given = cells.values(table, name)
+    given = given[~np.isnan(given)]
+    if headings.is_quantity(name) or headings.is_time(name) or len(given) < _ENOUGH or (given % 1).any():
+        return False
+    low, high = float(given.min()), float(given.max())
+    serial = high - low + 1 == len(given) and (low in (0, 1) or low >= 1000)
+    same_width = low >= 1e7 and len(f"{low:.0f}") == len(f"{high:.0f}")
+    return (serial or same_width) and len(table.columns[name].unique()) >= len(given)

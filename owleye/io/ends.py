@@ -1,0 +1,124 @@
+"""Which columns of an edge table name the nodes at its ends, and whether those are of one type or several."""
+
+from collections.abc import Sequence
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from owleye.io import cells, headings
+from owleye.io.errors import listing, quote
+from owleye.io.table import TEXT, Table, mask, matches
+
+_ROWS = 20_000  # that the ends are judged by
+_FEW = 12  # values, as of a channel or a country
+_FAR = 4  # times as many values
+_NAME_THEM = "give --source and --target, by name or by position"
+
+
+def choose_ends(table: Table, exact: bool) -> list[str]:
+    """The source column, then the target columns."""
+    sources, targets = table.having("source"), table.having("target")
+    if len(sources) > 1:
+        raise ValueError(f"--source names one column, and not {listing(sources)}")
+    if not (sources and targets):
+        source, target = _inferred(table, "".join(sources), "".join(targets[:1]))
+        table.roles = {source: "source", target: "target", **table.roles}
+    if table.header is None:
+        raise ValueError(f"is {listing(table.columns, 4)} a header or an edge? Give --header or --no-header")
+    for name in table.having("source", "target"):
+        if cells.kind(table, name) == cells.DATES and not exact:
+            raise ValueError(f"{quote(name)} holds dates, and not nodes (unless --ids exact); {_NAME_THEM}")
+    return table.having("source", "target")
+
+
+def _inferred(table: Table, source: str, target: str) -> tuple[str, str]:
+    free = [name for name in table.free() if not headings.is_unnamed(name)]
+    named = headings.end_pairs(free, source, target)
+    if table.header is False:
+        named = _by_position(table, free, source, target)
+    contested = len(named) > 1 or sum(map(headings.is_id, free)) > 1
+    tiers: dict[tuple[str, str], int] = {}
+    for tier, one, other in named:
+        fresh = not ({one, other} - {source, target}) & {name for pair in tiers for name in pair}
+        span = tier == headings.VAGUE and contested and _is_span(table, one, other)
+        if fresh and not span and _can_name(table, one, contested) and _can_name(table, other, contested):
+            tiers[one, other] = tier
+    # Two columns of a few values, none of them in both, are codes if anything else names many more things.
+    sizes = {pair: len(_distinct(table, *pair)) for pair in tiers}
+    if codes := [pair for pair in tiers if sizes[pair] <= _FEW and not _shared(table, *pair)]:
+        texts = (it for it in free if cells.kind(table, it) == cells.WORDS and not headings.is_free_text(it))
+        counts = [count for it in texts if (count := len(_distinct(table, it))) < 0.9 * len(table.rows)]
+        most = max(*sizes.values(), *counts, 0)
+        tiers = {it: tier for it, tier in tiers.items() if it not in codes or _FAR * sizes[it] >= most}
+    if not tiers:
+        dates = [name for each in named for name in each[1:] if cells.kind(table, name) == cells.DATES]
+        why = f" ({listing(dates)}: dates)" if dates else " (or give --no-header)" * (table.header is None)
+        raise ValueError(f"no source and target among {listing(table.columns)}{why}; {_NAME_THEM}")
+    best, *rest = sorted(tiers, key=tiers.__getitem__)
+    for pair in (pair for pair in rest if not headings.has(pair[0], "name")):
+        as_good = tiers[pair] == tiers[best] and sizes[best] != sizes[pair] > sizes[best] / _FAR
+        if as_good or sizes[pair] > _FAR * sizes[best]:
+            raise ValueError(f"the ends could be {listing(best)} or {listing(pair)}; {_NAME_THEM}")
+    return best
+
+
+def _by_position(table: Table, free: list[str], source: str, target: str) -> list[tuple[int, str, str]]:
+    """The first columns that can name nodes, unless the very first seems to name the rows."""
+    usable = [name for name in free if _can_name(table, name, strictly=len(free) > 2)]
+    numbers_rows = len(usable) > 2 and len(_distinct(table, usable[0])) == min(len(table.rows), _ROWS) > _FEW
+    if numbers_rows and 2 * _shared(table, *usable[1:3]) > len(_distinct(table, usable[2])) > _FEW:
+        return []
+    pair = [it for it in (source, *usable[: 1 if source or target else 2], target) if it]
+    return [(headings.SURE, pair[0], pair[1])] if len(pair) == 2 else []
+
+
+def _can_name(table: Table, name: str, strictly: bool) -> bool:
+    """Papers are numbered 0704.0001, so fractions are only the last choice."""
+    if cells.kind(table, name) not in (cells.NUMBERS, cells.WORDS, cells.EMPTY):
+        return False
+    return not (strictly and cells.mostly(table.sample(name).cast(TEXT), r"^-?\d*[.,]\d*[1-9]\d*$"))
+
+
+def _is_span(table: Table, first: str, last: str) -> bool:
+    if not cells.kind(table, first) == cells.kind(table, last) == cells.NUMBERS:
+        return False
+    return not (cells.values(table, first) > cells.values(table, last)).any()
+
+
+def _distinct(table: Table, *names: str) -> pa.Array:
+    return pa.concat_arrays([table.columns[name][:_ROWS].cast(TEXT) for name in names]).drop_null().unique()
+
+
+def _shared(table: Table, one: str, other: str) -> int:
+    return int(mask(pc.is_in(_distinct(table, one), _distinct(table, other))).sum())
+
+
+def end_types(
+    ends: Sequence[str], used: np.ndarray, ids: pa.Array, given: Sequence[str], listed: bool
+) -> list[str]:
+    """A type for each end column. `used` is [ends, ids], and `listed` is whether there is a node table."""
+    if given:
+        if len(given) not in (1, len(ends)) or not all(given):
+            raise ValueError(f"--types needs one name, or one for each of the columns {listing(ends)}")
+        return list(given) * (len(ends) // len(given))
+
+    def one_type(one: int, other: int) -> bool:
+        verdict, shared = headings.name_one_type(ends[one], ends[other]), ids.filter(used[one] & used[other])
+        if verdict or not len(shared):
+            return bool(verdict)
+        # Any two tables number their rows alike, but they do not both hold "ACC00118" by chance.
+        numbered = matches(shared.cast(TEXT), r"^[\d.]+$").all()
+        if (verdict is None and (listed or not numbered)) or (verdict is False and numbered):
+            return verdict is None
+        apart = ",".join(headings.thing(end) or end for end in ends)
+        raise ValueError(
+            f"is {quote(shared[0])} in {quote(ends[one])} the same node as in {quote(ends[other])}? "
+            f"If so, give --types {headings.thing(ends[one]) or 'node'}; if not, --types {apart}"
+        )
+
+    types: list[str] = []
+    for at, end in enumerate(ends):
+        own = headings.thing(end) if headings.thing(end) not in ("", *types) else end
+        types.append(next((types[earlier] for earlier in range(at) if one_type(earlier, at)), own))
+    return types

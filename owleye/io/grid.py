@@ -1,0 +1,122 @@
+"""Rows of cells as a `Table`: where its header is, and which rows are no data."""
+
+import re
+from collections.abc import Callable, Iterable, Sequence
+from itertools import islice
+from statistics import multimode
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from owleye import memory
+from owleye.io import headings
+from owleye.io.errors import quote
+from owleye.io.table import BYTES_PER_CELL, TEXT, Table, mask, matches
+
+HeaderTest = Callable[[Sequence[str]], bool]
+
+_FIRST_ROWS = 200  # that the header is looked for among
+_BATCH = 500  # rows; more would wake Python's garbage collector
+_COMMENT = r"^([#%]+(\s|$)|```|sep=)"
+_TOTAL = r"(?i)\W*((grand |sub)?total(s|e|es)?|sum|summe|gesamt|totaal)\W*"
+
+
+def gathered(rows: Iterable[Sequence[str]]) -> pa.Array:
+    """A list for each row, so that an empty or a short one takes no room."""
+    stream, kind = iter(rows), pa.large_list(TEXT)
+    batches = iter(lambda: list(islice(stream, _BATCH)), [])
+    return pa.concat_arrays([pa.array([], kind), *(pa.array(batch, kind) for batch in batches)])
+
+
+def from_rows(lists: pa.Array, is_header: HeaderTest, header: bool | None, separator: str | None) -> Table:
+    """A row may leave out its last empty cells."""
+    cells, starts = lists.values, np.asarray(lists.offsets)
+    filled = ~mask(pc.or_(pc.equal(cells, ""), pc.utf8_is_space(cells)))
+    counts = np.diff(np.r_[0, np.cumsum(filled)][starts])
+    if not len(rows := np.flatnonzero(counts)):
+        raise ValueError("the file is empty")
+    top = [[cell.strip() for cell in row] for row in lists.take(rows[:_FIRST_ROWS]).to_pylist()]
+    at, header = _beginning(top, is_header, header)
+    first, rows = _unmarked(top[at]), rows[at + (header is not False) :]
+    names = headings.distinct(first)
+    if header is False:
+        names = [f"column {n + 1}" for n in range(max(multimode(map(len, top[at:]))))]
+    memory.require(
+        BYTES_PER_CELL * len(rows) * len(names), f"a table of {len(rows):,} x {len(names):,} cells"
+    )
+
+    table = Table({}, rows + 1, separator=separator, header=header)
+    table.bipartite = bool(re.match(r"%\s*bip\b", " ".join(top[0])))  # as KONECT writes
+    table.notes += [f"not used (above the table): {at:,} rows"] * bool(at)
+    starts, lengths, left = starts[rows], np.diff(starts)[rows], counts[rows]
+    for position, name in enumerate(names):
+        places = np.minimum(starts + position, len(cells) - 1)
+        there = (lengths > position) & filled[places]
+        left -= there
+        if there.any() or not headings.is_unnamed(name):
+            table.columns[name] = cells.take(pa.array(places, mask=~there))
+
+    odd = (left > 0) | ((lengths == 1) & (len(names) > 1) & (separator is not None))
+    comments = (odd | (lengths < len(names)) | (separator == " ")) & matches(cells.take(starts), _COMMENT)
+    if (bad := odd & ~comments).any():
+        row = lists[rows[bad.argmax()]].as_py()
+        hint = f"; quote a cell that holds {separator!r}" if len(row) > len(names) and separator else ""
+        raise ValueError(
+            f"{table.where(int(bad.argmax()))} has {len(row)} of {len(names)} cells: {quote(row)}{hint}"
+        )
+    table.drop(comments, "a comment")
+    if header and len(table.columns) > 1:  # as when files are joined
+        named = [(name, cell) for name, cell in zip(names, first, strict=True) if cell]
+        same = [mask(pc.equal(table.columns[name], cell)) for name, cell in named]
+        table.drop(np.logical_and.reduce(same), "the header again")
+    words = [
+        it
+        for column in table.columns.values()
+        for it in column[-1:].to_pylist()
+        if it and it.upper() != it.lower()
+    ]
+    if words and len(table.rows) > 1 and all(re.fullmatch(_TOTAL, word) for word in words):
+        table.drop(table.rows == table.rows[-1], "totals")
+    return table
+
+
+def _beginning(rows: list[list[str]], is_header: HeaderTest, header: bool | None) -> tuple[int, bool | None]:
+    """The row that the table begins at, and whether that is a header: None if nothing shows."""
+    comments = [bool(re.match(_COMMENT, row[0])) for row in rows]
+    rows = list(map(_unmarked, rows))
+    counts = [sum(map(bool, row)) for row in rows]
+    usual = max(multimode([n for n, comment in zip(counts, comments, strict=True) if not comment] or counts))
+    first = None
+    for at, row in enumerate(rows):
+        below = [other for other in rows[at + 1 :] if other != row]
+        shapes = [[_shape(cell) for cell in other] for other in below[:30]]
+        seen = {shape for other in shapes for shape in other}
+        alike = [_shape(cell) in seen for cell in row if cell]
+        # One name may be missing, as over the index that pandas writes.
+        full = counts[at] == usual if comments[at] else counts[at] >= usual - 1 and len(row) >= min(usual, 2)
+        full &= counts[at] >= min(usual, 2) or not (below and is_header(below[0]))
+        if full and header is not False and is_header(row) and not (any if first else all)(alike):
+            return at, True
+        recurs = counts[at] > 1 and any(
+            cell in other[:2] for cell in filter(None, row[:2]) for other in below
+        )
+        if not comments[at] and (full or recurs) and (any(alike) or row[0][:1] not in ("#", "%")):
+            numeric = [{it[n] for it in shapes if it[n:]} - {""} == {"0"} for n in range(len(row))]
+            named = any(
+                over and _shape(cell) not in ("", "0") for cell, over in zip(row, numeric, strict=True)
+            )
+            first = first or (at, True if named else False if any(alike) or row[0].isdigit() else None)
+            if recurs or all(alike):
+                break
+    at, found = first or (0, None)
+    return at, found if header is None else header
+
+
+def _unmarked(row: list[str]) -> list[str]:
+    return row[1:] if row[0] in ("#", "%") and len(row) > 1 else row
+
+
+def _shape(cell: str) -> str:
+    """Alike for `user17` and `user4`, and for all numbers and dates."""
+    return re.sub(r"^[-+$(]?\.?\d.*|\d+", "0", cell)

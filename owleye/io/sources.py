@@ -1,0 +1,198 @@
+"""Where input comes from: files, patterns, standard input, and the parts of folders and archives."""
+
+import bz2
+import fnmatch
+import glob
+import gzip
+import io
+import lzma
+import os
+import re
+import sys
+import zipfile
+from collections.abc import Callable
+from dataclasses import dataclass
+from functools import cached_property, partial
+from pathlib import Path
+from typing import Any, BinaryIO
+
+from owleye import memory
+from owleye.io import dgl_format
+from owleye.io.errors import decoding, listing, naming
+
+DGL, MAT, NPZ = "a DGL binary", "a .mat file", "a .npz file"
+GRAPHML, MATRIX_MARKET, PARQUET, TEXT = "a GraphML file", "a Matrix Market file", "a Parquet file", "text"
+FOLDER, ZIP, WORKBOOK, SHEET, FRAME = "a folder", "a zip archive", "a workbook", "a sheet", "a DataFrame"
+BYTES_PER_BYTE = 8  # the text, its cells, and what is made of them
+
+_PICKLE = "a pickle, which could run code and is never loaded; see owleye.as_graph"
+_SIGNATURES = {
+    re.escape(dgl_format.MAGIC): DGL,
+    rb"MATLAB [57]\.|.{124}(\x00\x01IM|\x01\x00MI)": MAT,
+    rb"PK(\x03\x04|\x05\x06)": ZIP,
+    rb"PAR1": PARQUET,
+    rb"%%MatrixMarket": MATRIX_MARKET,
+    rb"[^,]*?<graphml|.{0,3}<\?xml.*graphml": GRAPHML,
+}
+_REFUSED = {
+    rb"version https://git-lfs": "a Git LFS pointer, and not the data; fetch that with `git lfs pull`",
+    rb"\x80[\x02-\x05]": _PICKLE,
+    rb"\xd0\xcf\x11\xe0": "an old or password-protected Office file; save it as a plain .xlsx",
+    rb"\x89HDF": "an HDF5 file; save it as Parquet or .npz",
+    rb"(?i)\s*<(!doctype|html|\?xml)": "a web page or XML, and not a table or GraphML",
+}
+_SUFFIXES = {".bin": DGL, ".dgl": DGL, ".mat": MAT, ".npz": NPZ, ".parquet": PARQUET, ".xlsx": WORKBOOK}
+_PACKINGS: dict[bytes, Any] = {rb"\x1f\x8b": gzip, rb"BZh\d1AY": bz2, rb"\xfd7zXZ": lzma}
+PACKED = r"(\.(gz|bz2|xz))?"
+_TABLE = rf"(\.(csv|tsv|tab|txt|parquet|pq|jsonl?|xlsx))?{PACKED}"
+
+
+@dataclass(frozen=True)
+class Source:
+    name: str
+    load: Callable[[], Any]  # gives a path, bytes, a worksheet or a DataFrame
+
+    @cached_property
+    def content(self) -> Any:
+        content = self.load()
+        if not (isinstance(content, bytes) or (isinstance(content, Path) and not content.is_dir())):
+            return content
+        with _opened(content) as file:
+            head = file.read(8)
+            for signature, module in _PACKINGS.items():
+                if re.match(signature, head):
+                    file.seek(0)
+                    with decoding(f"{module.__name__} file"), module.open(file) as stream:
+                        size = 0
+                        while block := stream.read(1 << 24):  # measured first, and not yet kept
+                            memory.require(BYTES_PER_BYTE * (size := size + len(block)), "unpacking it")
+                        stream.seek(0)
+                        return stream.read()
+        return content
+
+    def open(self) -> BinaryIO:
+        return _opened(self.content)
+
+    @cached_property
+    def kind(self) -> str:
+        if not isinstance(self.content, bytes | Path):
+            return FRAME if is_frame(self.content) else SHEET
+        if isinstance(self.content, Path) and self.content.is_dir():
+            return FOLDER
+        with self.open() as file:
+            head = file.read(2048)
+        kind = next((kind for start, kind in _SIGNATURES.items() if re.match(start, head, re.S)), TEXT)
+        if kind == ZIP:
+            names = " ".join(member.filename for member in self._members)
+            if re.search(r"\.pkl( |$)", names):
+                raise ValueError(f"this holds {_PICKLE}")
+            return WORKBOOK if "xl/workbook.xml" in names else NPZ if ".npy" in names else ZIP
+        if kind == TEXT:
+            for start, what in _REFUSED.items():
+                if re.match(start, head):
+                    raise ValueError(f"this is {what}")
+            if not head:
+                raise ValueError("the file is empty")
+            if expected := _SUFFIXES.get(Path(self.name).suffix.lower()):
+                raise ValueError(f"not {expected}, or its first bytes are damaged")
+        return kind
+
+    @cached_property
+    def _members(self) -> list[zipfile.ZipInfo]:
+        with self.open() as file, decoding("zip archive"):
+            return zipfile.ZipFile(file).infolist()
+
+    def parts(self) -> dict[str, "Source"]:
+        """What a folder, an archive or a workbook holds."""
+        loaders: dict[str, Callable[[], Any]] = {}
+        if self.kind == FOLDER:
+            loaders = {file.name: partial(Path, file) for file in sorted(self.content.iterdir())}
+        elif self.kind == ZIP:
+            files = [it for it in self._members if not re.search(r"(^|/)(\.|__MACOSX|$)", it.filename)]
+            loaders = {member.filename: partial(self._unzipped, member) for member in files}
+        elif self.kind == WORKBOOK:
+            import openpyxl
+
+            memory.require(2 * sum(member.file_size for member in self._members), "this workbook")
+            with self.open() as file, decoding("workbook"):
+                book = openpyxl.load_workbook(io.BytesIO(file.read()), read_only=True, data_only=True)
+                for sheet in book.worksheets:
+                    sheet.reset_dimensions()  # which some programs write wrongly
+                loaders = {it.title: partial(book.__getitem__, it.title) for it in book if any(it.values)}
+        return {name: Source(f"{self.name}/{name}", load) for name, load in loaders.items()}
+
+    def _unzipped(self, member: zipfile.ZipInfo) -> bytes:
+        memory.require(BYTES_PER_BYTE * member.file_size, "unpacking it")
+        with self.open() as file, decoding("zip archive"), zipfile.ZipFile(file).open(member) as stream:
+            return stream.read(member.file_size + 1)
+
+
+def is_frame(given: Any) -> bool:
+    return hasattr(given, "columns") and hasattr(given, "iloc")
+
+
+def find(given: Any, side: str) -> tuple[list[Source], list[Source]]:
+    """The parts of one input, and the node table that lies beside them. `side` is edges or nodes."""
+    if is_frame(given):
+        return [Source(f"the {side[:-1]} table", lambda: given)], []
+    if not isinstance(given, str | os.PathLike):
+        raise ValueError(f"a {type(given).__name__} is no path or pandas DataFrame; see owleye.as_graph")
+    found: list[Source] = []
+    beside: list[Source] = []
+    with naming(given):
+        for source in _matching(Path(given)):
+            with naming(source.name):
+                while source.kind in (FOLDER, ZIP, WORKBOOK):
+                    parts = source.parts()
+                    beside += _called("nodes", parts) if side == "edges" else []
+                    source = (_called(side, parts) or _only(source, parts, side))[0]
+            found.append(source)
+    return found, beside
+
+
+def _matching(path: Path) -> list[Source]:
+    if str(path) == "-":
+        return [Source("stdin", lambda: _drained(sys.stdin.buffer))]
+    if path.is_fifo():
+        with open(path, "rb") as stream:
+            return [Source(str(path), partial(bytes, _drained(stream)))]
+    if path.exists() and not (path.is_file() or path.is_dir()):
+        raise ValueError("not a regular file")
+    names = [str(path)] if path.exists() else sorted(glob.glob(str(path), recursive=True))
+    if outer := next(filter(Path.is_file, path.parents), None):  # as in book.xlsx/March
+        parts, inner = Source(str(outer), lambda: outer).parts(), path.relative_to(outer).as_posix()
+        if not (names := [inner] if inner in parts else fnmatch.filter(parts, inner)):
+            raise ValueError(f"no such part; {outer.name} holds {listing(parts)}")
+        return [parts[name] for name in names]
+    if not names:
+        raise FileNotFoundError
+    return [Source(name, partial(Path, name)) for name in names]
+
+
+def _called(stem: str, parts: dict[str, Source]) -> list[Source]:
+    alike = [name for name in parts if Path(name).name.lower().partition(".")[0] == stem]
+    found = [name for name in alike if re.fullmatch(stem + _TABLE, Path(name).name.lower())] or alike
+    if len(found) > 1:
+        raise ValueError(f"it holds {listing(found)}; name the one to read")
+    return [parts[name] for name in found]
+
+
+def _only(whole: Source, parts: dict[str, Source], side: str) -> list[Source]:
+    names = [name for name in parts if not re.search(r"(?i)(^|/)(readme|licen[cs]e)", name)]
+    if whole.kind == FOLDER or not names:
+        raise ValueError(f"it holds no {side}.csv, {side}.parquet or the like; name the file to read")
+    if len(names) > 1:
+        one, every = (f"'{whole.name}/{name}'" for name in (names[0], "*"))
+        raise ValueError(f"it holds {listing(names)}; name one, as in {one}, or all of them as {every}")
+    return [parts[names[0]]]
+
+
+def _opened(content: Path | bytes) -> BinaryIO:
+    return open(content, "rb") if isinstance(content, Path) else io.BytesIO(content)
+
+
+def _drained(stream: BinaryIO) -> bytes:
+    data = io.BytesIO()
+    while data.write(stream.read(1 << 24)):
+        memory.require(BYTES_PER_BYTE * data.tell(), "the input so far")
+    return data.getvalue()

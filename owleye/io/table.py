@@ -1,0 +1,122 @@
+"""A table as it was read: its cells, where they came from, and the roles that its columns have been given."""
+
+from collections.abc import Iterable, Mapping, Sequence
+from contextlib import suppress
+from dataclasses import dataclass, field
+from typing import Any
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from owleye import memory
+from owleye.data.ids import TEXT
+from owleye.io import headings
+from owleye.io.errors import quote
+
+BYTES_PER_CELL = 32
+SAMPLE = 1000  # cells that show what a column holds
+FILE_SHIFT = 40
+
+
+@dataclass
+class Table:
+    columns: dict[str, pa.Array]  # an empty cell is null
+    rows: np.ndarray  # each row's number as a spreadsheet shows it, plus its file's << FILE_SHIFT
+    files: list[str] = field(default_factory=lambda: ["the graph"])
+    separator: str | None = None  # of a text file
+    header: bool | None = True  # None if the first row was taken for one, and could be data
+    bipartite: bool = False  # the file says that sources and targets are numbered apart
+    nodes: list["Table"] = field(default_factory=list)  # a table of them, if the file says which there are
+    roles: dict[str, str] = field(default_factory=dict)
+    style: dict[str, str] = field(default_factory=dict)  # the options `decimal` and `dates`
+    shown: dict[str, str] = field(default_factory=dict)  # the same, as the cells turned out to be written
+    notes: list[str] = field(default_factory=list)
+    cache: dict[Any, Any] = field(default_factory=dict)  # for `cells`
+
+    @property
+    def title(self) -> str:
+        return self.files[0] + (f" and {len(self.files) - 1:,} more" if len(self.files) > 1 else "")
+
+    def having(self, *roles: str) -> list[str]:
+        return [name for role in roles for name, its in self.roles.items() if its == role]
+
+    def free(self) -> list[str]:
+        return [name for name in self.columns if name not in self.roles]
+
+    def sample(self, name: str) -> pa.Array:
+        cells = self.columns[name].drop_null()
+        return cells if len(cells) <= SAMPLE else cells.take(np.arange(SAMPLE) * len(cells) // SAMPLE)
+
+    def where(self, at: int) -> str:
+        file, row = divmod(int(self.rows[at]), 1 << FILE_SHIFT)
+        return f"row {row}" + (f" of {self.files[file]}" if len(self.files) > 1 else "")
+
+    def fault(self, name: str, bad: np.ndarray, cause: str) -> ValueError:
+        at = int(bad.argmax())
+        cell = self.columns[name][at].as_py()
+        shown = "an empty cell" if cell is None else quote(cell)
+        return ValueError(f"{self.where(at)}: {shown} in the column {quote(name)} {cause}")
+
+    def require_filled(self, name: str) -> None:
+        if self.columns[name].null_count:
+            raise self.fault(name, mask(self.columns[name].is_null()), "names no node")
+
+    def drop(self, rows: np.ndarray, why: str) -> None:
+        if count := int(rows.sum()):
+            more = f" and {count - 1:,} more" if count > 1 else ""
+            self.notes.append(f"not used ({why}): {self.where(int(rows.argmax()))}{more}")
+            self.columns = {name: cells.filter(~rows) for name, cells in self.columns.items()}
+            self.rows, self.cache = self.rows[~rows], {}
+
+
+def is_text(cells: pa.Array) -> bool:
+    return bool(cells.type == TEXT)
+
+
+def mask(hits: pa.Array) -> np.ndarray:
+    return np.asarray(hits.fill_null(False), bool)
+
+
+def matches(text: pa.Array, pattern: str) -> np.ndarray:
+    return mask(pc.match_substring_regex(text, pattern))
+
+
+def comparable(*columns: pa.Array) -> list[pa.Array]:
+    """Columns in one type, which is text unless they have it already."""
+    same = len({column.type for column in columns}) == 1
+    return [column if same else column.cast(TEXT) for column in columns]
+
+
+def from_columns(named: Iterable[tuple[Any, Any]], rows: int) -> Table:
+    """From `name, values` pairs. An object in a cell gives a column for each of its keys."""
+    pairs = [(str(name), _arrow(values)) for name, values in named]
+    flat = pa.table(
+        [cells for _, cells in pairs], names=headings.distinct(name for name, _ in pairs)
+    ).flatten()
+    return Table(dict(zip(flat.column_names, map(_arrow, flat.columns), strict=True)), np.arange(1, rows + 1))
+
+
+def from_records(records: Sequence[Mapping[Any, Any]]) -> Table:
+    keys = dict.fromkeys(key for record in records for key in record)
+    memory.require(BYTES_PER_CELL * len(records) * len(keys), f"a table of {len(keys):,} columns")
+    return from_columns(((key, [record.get(key) for record in records]) for key in keys), len(records))
+
+
+def _arrow(values: Any) -> pa.Array:
+    if str(getattr(values, "dtype", "")).startswith("period"):
+        values = values.array.to_timestamp()
+    if isinstance(values, np.ndarray) and values.ndim == 2:
+        return pa.FixedSizeListArray.from_arrays(values.ravel(), values.shape[1])
+    try:
+        cells = values if isinstance(values, pa.ChunkedArray) else pa.array(values, from_pandas=True)
+    except (pa.ArrowException, OverflowError, TypeError):  # mixed types, or integers beyond 64 bits
+        cells = pa.array([None if str(it) in ("None", "nan", "<NA>") else str(it) for it in values], TEXT)
+    cells = cells.cast(cells.type.value_type) if pa.types.is_dictionary(cells.type) else cells
+    if str(cells.type) in ("string", "large_string", "string_view", "binary", "null"):
+        with suppress(pa.ArrowInvalid):
+            cells = cells.cast(TEXT)
+    if is_text(cells) or pa.types.is_floating(cells.type):
+        empty = pc.equal(cells, "") if is_text(cells) else pc.is_nan(cells)
+        cells = pc.if_else(empty, None, cells) if pc.any(empty).as_py() else cells
+    return cells.combine_chunks() if isinstance(cells, pa.ChunkedArray) else cells

@@ -1,0 +1,102 @@
+"""Any table file or DataFrame as a `Table`. Text stays text: `cells` says what it means."""
+
+import io
+from collections.abc import Sequence
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+import pyarrow as pa
+
+from owleye import memory
+from owleye.data.checks import require_room
+from owleye.io import headings, sources
+from owleye.io.errors import decoding, listing, naming
+from owleye.io.grid import HeaderTest, from_rows, gathered
+from owleye.io.sources import Source
+from owleye.io.table import BYTES_PER_CELL, FILE_SHIFT, Table, comparable, from_columns
+
+
+def read_table(parts: Sequence[Source], is_header: HeaderTest, header: bool | None = None) -> Table:
+    """The parts, end to end. `header` says whether they have one; otherwise `is_header` knows one."""
+    tables: list[Table] = []
+    for part in parts:
+        with naming(part.name):
+            tables.append(table := _read(part, is_header, header))
+            table.columns = {headings.find(tables[0].columns, k) or k: v for k, v in table.columns.items()}
+            if odd := sorted(table.columns.keys() ^ tables[0].columns.keys()):
+                raise ValueError(f"its columns are not those of {parts[0].name}: only one has {listing(odd)}")
+    whole = replace(tables[0], files=[part.name for part in parts])
+    if len(tables) > 1:
+        for name in whole.columns:
+            whole.columns[name] = pa.concat_arrays(comparable(*(table.columns[name] for table in tables)))
+        whole.rows = np.concatenate([table.rows + (at << FILE_SHIFT) for at, table in enumerate(tables)])
+        whole.notes = [f"{whole.files[at]}: {note}" for at, it in enumerate(tables) for note in it.notes]
+    return whole
+
+
+def _read(source: Source, is_header: HeaderTest, header: bool | None) -> Table:
+    if source.kind == sources.FRAME:
+        return _frame(source.content)
+    if source.kind == sources.SHEET:
+        with decoding("workbook"):
+            rows = gathered([*map(_sheet_cell, row)] for row in source.content.values)
+        return from_rows(rows, is_header, header, None)
+    if source.kind not in (sources.TEXT, sources.PARQUET, sources.MATRIX_MARKET):
+        raise ValueError(f"this is {source.kind}, and not a table")
+    with source.open() as file:
+        if source.kind == sources.PARQUET:
+            return _parquet(file)
+        memory.require(sources.BYTES_PER_BYTE * file.seek(0, io.SEEK_END), "this table")
+        file.seek(0)
+        data = file.read()
+    if source.kind == sources.MATRIX_MARKET:
+        return _matrix_market(data)
+    from owleye.io.text_table import read_text  # its libraries take a while to load
+
+    return read_text(data, is_header, header)
+
+
+def _sheet_cell(cell: Any) -> str:
+    """A spreadsheet keeps 15 digits, and a longer number is written so that this shows."""
+    long = isinstance(cell, float) and abs(cell) >= 1e15
+    return f"{cell:.14e}" if long else "" if cell is None else str(cell)
+
+
+def _frame(frame: Any) -> Table:
+    """An index without a name has the name of no column; if it holds dates, it is the time."""
+    index = frame.index
+    unnamed = "time" if index.dtype.kind == "M" else "" if index.nlevels > 1 else headings.INDEX
+    levels = [(name or unnamed, index.get_level_values(at)) for at, name in enumerate(index.names)]
+    table = from_columns([*frame.items(), *(it for it in levels if it[0] not in frame)], len(frame))
+    table.header = list(frame.columns) != list(range(frame.shape[1]))
+    return table
+
+
+def _parquet(file: Any) -> Table:
+    import pyarrow.parquet as pq
+
+    with decoding("Parquet file"):
+        parquet = pq.ParquetFile(file, page_checksum_verification=True)
+        groups = [parquet.metadata.row_group(at) for at in range(parquet.metadata.num_row_groups)]
+        rows = max(parquet.metadata.num_rows, sum(group.num_rows for group in groups))
+        size = BYTES_PER_CELL * rows * parquet.metadata.num_columns + sum(g.total_byte_size for g in groups)
+        memory.require(size, f"a table of {rows:,} rows")
+        table = parquet.read(use_threads=False)
+        table.validate(full=True)
+        names = [headings.INDEX if name == "__index_level_0__" else name for name in table.column_names]
+        return from_columns(zip(names, table.columns, strict=True), len(table))
+
+
+def _matrix_market(data: bytes) -> Table:
+    """Nodes keep the file's numbers, which begin at 1. Rows and columns of unequal number are two types."""
+    import scipy.io
+    import scipy.sparse as sp
+
+    with decoding("Matrix Market file"):
+        height, width, entries, *_ = scipy.io.mminfo(io.BytesIO(data))
+        require_room(max(height, width), entries)
+        ends = sp.coo_matrix(scipy.io.mmread(io.BytesIO(data))).nonzero()
+    table = from_columns({"source": ends[0] + 1, "target": ends[1] + 1}.items(), len(ends[0]))
+    nodes = [from_columns([("id", np.arange(1, height + 1))], height)] * (height == width)
+    return replace(table, bipartite=not nodes, nodes=nodes, notes=["not used: the values of the entries"])

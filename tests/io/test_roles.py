@@ -1,0 +1,213 @@
+"""Which column is which: inferred when one reading is plausible, else asked."""
+
+import json
+
+import numpy as np
+import pandas as pd
+import pytest
+
+from owleye import read_graph, synthetic
+
+
+def ends(at):
+    return at % 23, (7 * at + 3) % 23 + (at == 11)
+
+
+def used(graph, side="edges"):
+    return {name: role for name, role in graph.roles[side].items() if not role.startswith("not used")}
+
+
+def ends_of(graph):
+    return [name for name, role in used(graph).items() if role in ("source", "target")]
+
+
+@pytest.mark.parametrize(
+    ("header", "others", "expected"),
+    [
+        (
+            "payer,payee,source,destination",
+            lambda at: (["app", "web"][at % 2], ["DE", "FR"][at % 3 % 2]),
+            None,
+        ),
+        ("from,to,source,target", lambda at: (["app", "web"][at % 2], "DE"), None),
+        ("ACCOUNT_ID,COUNTER_PARTY_ACCOUNT_NUM,start,end", lambda at: (at, at + 1), None),
+        ("user_id,item_id,from,to", lambda at: ("2026-01-01", "2026-02-01"), None),
+        ("sender,receiver,source,target", lambda at: (at + 0.5, at + 0.25), None),
+        ("from_id,to_id,from_name,to_name", lambda at: [f"n{end % 20}" for end in ends(at)], None),
+        ("Account,Account,Bank,Bank", lambda at: (1, 2), ["Account (column 1)", "Account (column 2)"]),
+    ],
+)
+def test_contents_settle_which_pair_is_the_ends(read, table, header, others, expected):
+    graph = read(table(header, lambda at: (*ends(at), *others(at))))
+    assert ends_of(graph) == (expected or header.split(",")[:2])
+
+
+@pytest.mark.parametrize(
+    ("header", "row", "message"),
+    [
+        ("payer,payee,src,dst", lambda at: (*ends(at), at % 13, at % 17), "could be .*--source and --target"),
+        ("acct,cpty,source,target", lambda at: (*(f"u{end}" for end in ends(at)), "app", "DE"), "--source"),
+        ("tx_id,acct_id,start,end", lambda at: (at, at % 9, at, at + 1), "--source"),
+        ("from,to", lambda at: ("2026-01-01", f"2026-02-{at % 9 + 1:02}"), "dates.*--source"),
+        ("source,target", lambda at: (at, at), "self loop.*--source"),
+        ("source,target,amount", lambda at: (at, "", 5), "lacks an end"),
+        ("", lambda at: (1000 + at, *ends(at), 5), "--source"),
+    ],
+)
+def test_an_unclear_or_absurd_reading_is_refused(read, table, header, row, message):
+    with pytest.raises(ValueError, match=message):
+        read(table(header, row))
+
+
+def test_dates_are_no_nodes_even_if_named(read):
+    with pytest.raises(ValueError, match="'day' holds dates"):
+        read("who,day\na,2026-01-01\nb,2026-01-02\n", source="who", target="day")
+
+
+def test_a_table_without_a_header(read, table, events_of):
+    graph = read(table("", lambda at: (*ends(at), at % 5 - 2, 1_300_000_000.5 + at)))
+    assert (len(graph.events), events_of(graph)[0]) == (40, ("0", "3", 1_300_000_000.5, -2))
+    assert events_of(read("2026-01-01,ann,bob,2.5\n2026-01-02,cy,dee,3\n"))[0] == (
+        "ann",
+        "bob",
+        1767225600,
+        2.5,
+    )
+    assert read("user1,user2\nuser3,user4\n").num_nodes == 4
+    assert events_of(read("9,ann,bob,4\n8,bob,cy,5\n", source=2, target=3, time=1))[0] == ("ann", "bob", 9, 4)
+
+
+def test_a_first_row_that_may_be_an_edge_is_asked_about(read):
+    with pytest.raises(ValueError, match="--no-header"):
+        read("ann,bob\ncy,dee\n", source=1, target=2)
+    assert read("ann,bob\ncy,dee\n", header=False).num_edges == 2
+    assert read("ann,bob\ncy,dee\n", source=1, target=2, header=True).num_edges == 1
+
+
+def test_every_role_can_be_named_by_position(read):
+    graph = read(
+        "a,b,c,d,e,f\n7,x,y,1.5,12,3.5\n8,y,x,2.5,13,4.5\n",
+        "k,l,m,n\n3,x,1,10\n4,y,0,20\n",
+        **{"source": 2, "target": 3, "time": 1, "value": 4, "id": 2, "label": 3, "code": [1, "edges:5"]},
+        ignore=4,
+    )
+    assert used(graph) == {"b": "source", "c": "target", "a": "time", "d": "value", "e": "code"}
+    assert (used(graph, "nodes"), graph.columns) == ({"l": "id", "m": "label", "k": "code"}, ("k=3", "k=4"))
+    assert "edge columns: source 'b'; target 'c'; time 'a'; value 'd'; code 'e'" in graph.notes
+
+
+def test_a_record_holds_for_a_file_that_would_be_read_otherwise(read, write):
+    today = read(
+        "user,item,when,qty,zone,is_fraud\n1,1,13/01/2026,2,7,1\n2,1,14/01/2026,3,8,0\n", code="zone"
+    )
+    saved = write("roles.json", json.dumps(today.roles))
+    tomorrow = "Zone,Qty,Item,User,When,extra\n7,4,5,1,01/02/2026,1.5\n8,5,6,1,02/02/2026,2.5\n"
+    for roles in today.roles, saved:
+        graph = read(tomorrow, roles=roles)
+        assert (list(graph.events.values), graph.events.times[0]) == (["Qty"], 1769904000)
+        assert graph.type_names == ("user", "item")
+    assert list(read(tomorrow, roles=saved, value="extra").events.values) == ["extra"]
+    with pytest.raises(ValueError, match="no column 'qty', which --roles gives as value"):
+        read(tomorrow.replace("Qty", "Other"), roles=saved)
+
+
+@pytest.mark.parametrize("text", ["[1]", "{", '{"edges": {"a": "sauce"}}', '{"edges": 3}', '{"colour": 1}'])
+def test_a_faulty_record_is_named(read, write, text):
+    with pytest.raises(ValueError, match=r"roles\.json: "):
+        read("source,target\na,b\n", roles=write("roles.json", text))
+
+
+COUNTS = (
+    "hash_rate calls_by_phone id_checks_failed fraud_reports outlier_count login_attempts_no lines_of_code "
+    "order_num unique_ids n_labels_printed prior_fraud_cases"
+)
+
+
+@pytest.mark.parametrize("most", [2, 30])
+@pytest.mark.parametrize("name", COUNTS.split())
+def test_counts_are_features_whatever_words_their_names_hold(read, table, name, most):
+    graph = read("source,target\n", table(f"id,{name}", lambda at: (f"n{at}", at * at % (most + 1))))
+    assert graph.columns == (name,)
+
+
+@pytest.mark.parametrize(
+    ("name", "cell"),
+    [
+        ("fraud_score", lambda at: at % 30),
+        ("TX_FRAUD_SCENARIO", lambda at: at % 4),
+        ("isFlaggedFraud", lambda at: at % 2),
+        ("banned_on", lambda at: f"2026-01-{at % 28 + 1:02}"),
+        ("alert_type", lambda at: ["cycle", "fan", ""][at % 3]),
+        ("branch_id", lambda at: at % 5),
+    ],
+)
+def test_leaks_and_ids_stay_out_unless_they_are_kept(read, table, name, cell):
+    nodes = table(f"id,{name}", lambda at: (f"n{at}", cell(at)))
+    assert read("source,target\n", nodes).columns == ()
+    assert read("source,target\n", nodes, keep=name).columns[0].startswith(name)
+
+
+def test_keep_adds_to_the_values_of_the_events(read):
+    text = "source,target,amount,gas,chargeback\na,b,1.5,3,0\nb,c,2.5,4,9\n"
+    assert list(read(text).events.values) == ["amount"]
+    assert sorted(read(text, keep="gas,chargeback").events.values) == ["amount", "chargeback", "gas"]
+
+
+@pytest.mark.parametrize("form", ["{}, {}, {}", "[{},{},{}]", "[{} {}  {}]", "{};{};{}", "({}, {}, {})"])
+def test_a_list_in_a_cell_is_a_feature_for_each_place(read, table, form):
+    nodes = table("id,feat", lambda at: (at, '"' + form.format(at + 0.5, -1e-7, 3) + '"'), 8)
+    assert read("source,target\n", nodes).features[1] == pytest.approx([1.5, -1e-7, 3])
+    with pytest.raises(ValueError, match=r"row 10: .* does not hold 3 numbers"):
+        read("source,target\n", nodes + '9,"0.5, 1.5"\n')
+
+
+@pytest.mark.parametrize(
+    ("text", "options", "expected"),
+    [
+        ("payer;payee;amount\na;b;1.200\nb;c;15.000\n", {}, "row 2: '1.200'.*--decimal"),
+        ("payer\tpayee\tamount\na\tb\t1.200\nb\tc\t950\n", {}, "--decimal"),
+        ("payer;payee;amount\na;b;1.200\nb;c;15.000\n", {"decimal": ","}, [1200, 15000]),
+        ("payer;payee;amount\na;b;1.200\nb;c;15.000\n", {"decimal": "."}, [1.2, 15]),
+        ("payer;payee;amount;fee\na;b;1.200;0,5\nb;c;15.000;1\n", {}, [1200, 15000]),
+        ("payer,payee,amount\na,b,1.200\nb,c,15.000\n", {}, [1.2, 15]),
+        ("payer,payee,amount\na,b,9OOO\nb,c,5\n", {}, "row 2: '9OOO'"),
+        ("payer,payee,fee\na,b,5O\n" + "b,c,5\nb,c,6\n" * 2000, {}, "row 2: '5O'"),
+        ("payer,payee,amount\na,b,$5\nb,c,€5\n", {}, "row 3: '€5'.*currency"),
+        (f"payer,payee,amount\na,b,{2**256 - 1}\nb,c,5\n", {}, [2.0**256, 5]),
+    ],
+    ids=range(10),
+)
+def test_amounts_are_read_right_or_asked_about(read, text, options, expected):
+    if isinstance(expected, str):
+        with pytest.raises(ValueError, match=expected):
+            read(text, **options)
+    else:
+        assert read(text, **options).events.values["amount"].tolist() == expected
+
+
+@pytest.mark.filterwarnings("error")
+def test_a_huge_value_is_scored_and_explained(read, table, shipped):
+    edges = table("source,target,value", lambda at: (*ends(at), 2**256 if at == 5 else 10**16 + at))
+    graph = read(edges, table("id,balance", lambda at: (at, 10**60 if at == 5 else at % 7), 24))
+    assert np.isfinite(shipped.decision_function(graph)).all()
+    assert shipped.explain(graph, [5])[0].rank <= 2
+    assert any("lowered to float32's limit" in note for note in graph.notes)
+
+
+def test_each_amount_is_kept_apart_by_its_own_currency(read, events_of):
+    header = (
+        "From Bank,Account,To Bank,Account,Receiving Currency,Amount Received,Payment Currency,Amount Paid"
+    )
+    graph = read(f"{header}\n001,A1,20,B2,Yen,900,Euro,6\n20,B2,3,A1,Yen,150,Yen,150\n")
+    assert list(graph.events.values) == ["Amount Received", "Amount Paid (Euro)", "Amount Paid (Yen)"]
+    assert events_of(graph) == [("A1", "B2", 900, 6, None), ("B2", "A1", 150, None, 150)]
+    assert used(graph)["From Bank"] == used(graph)["To Bank"] == "code"
+
+
+def test_the_rates_of_currencies_change_no_score(shipped):
+    log = synthetic.generate_log(300, layout="payments", seed=2).graph.event_table()
+    codes = pd.factorize(log.source)[0] % 6
+    log = log[["source", "target", "time", "amount"]].assign(currency=[f"C{code}" for code in codes])
+    scores = [shipped.decision_function(log.assign(amount=log.amount * rate**codes)) for rate in (1, 16)]
+    np.testing.assert_allclose(*scores, atol=1e-3)
+    assert shipped.explain(read_graph(log), [log.source[0]])[0].reasons
