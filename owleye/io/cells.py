@@ -58,12 +58,12 @@ def values(table: Table, name: str) -> np.ndarray:
 
 
 def categories(cells: pa.Array) -> tuple[np.ndarray, list[str]]:
-    """Each row's place among the sorted values, or -1. Letter case and the form of accents are ignored."""
+    """Each row's place among the sorted values, or -1. Letter case and a last full stop do not count."""
     spelled = words(cells).dictionary_encode()
     codes = np.asarray(spelled.indices.fill_null(-1))
     texts, counts = spelled.dictionary.to_pylist(), np.bincount(codes + 1)[1:]
-    keys = pc.utf8_lower(pc.utf8_normalize(spelled.dictionary, "NFKD")).to_numpy(zero_copy_only=False)
-    distinct, places = np.unique(keys, return_inverse=True)
+    keys = pc.utf8_rtrim(pc.utf8_lower(pc.utf8_normalize(spelled.dictionary, "NFKD")), ".")
+    distinct, places = np.unique(np.array(keys.to_pylist(), object), return_inverse=True)
     commonest = {places[at]: text for _, text, at in sorted(zip(counts, texts, count()))}
     return np.r_[places, -1][codes], [commonest[at] for at in range(len(distinct))]
 

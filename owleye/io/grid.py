@@ -31,7 +31,7 @@ def gathered(rows: Iterable[Sequence[str]]) -> pa.Array:
 
 def from_rows(lists: pa.Array, is_header: HeaderTest, header: bool | None, separator: str | None) -> Table:
     """A row may leave out its last empty cells."""
-    cells, starts = lists.values, np.asarray(lists.offsets)
+    cells, starts = lists.values, np.asarray(lists.offsets, np.int64)
     filled = ~mask(pc.or_(pc.equal(cells, ""), pc.utf8_is_space(cells)))
     counts = np.diff(np.r_[0, np.cumsum(filled)][starts])
     if not len(rows := np.flatnonzero(counts)):
@@ -50,12 +50,14 @@ def from_rows(lists: pa.Array, is_header: HeaderTest, header: bool | None, separ
     table.bipartite = bool(re.match(r"%\s*bip\b", " ".join(top[0])))  # as KONECT writes
     table.notes += [f"not used (above the table): {at:,} rows"] * bool(at)
     starts, lengths, left = starts[rows], np.diff(starts)[rows], counts[rows]
-    for position, name in enumerate(names):
+    reach, nulls = lengths.max(initial=0), pa.nulls(len(rows), TEXT)
+    for position, name in enumerate(names[:reach]):
         places = np.minimum(starts + position, len(cells) - 1)
         there = (lengths > position) & filled[places]
         left -= there
         if there.any() or not headings.is_unnamed(name):
             table.columns[name] = cells.take(pa.array(places, mask=~there))
+    table.columns |= {name: nulls for name in names[reach:] if not headings.is_unnamed(name)}
 
     odd = (left > 0) | ((lengths == 1) & (len(names) > 1) & (separator is not None))
     comments = (odd | (lengths < len(names)) | (separator == " ")) & matches(cells.take(starts), _COMMENT)

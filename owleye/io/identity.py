@@ -58,10 +58,21 @@ def identify(edges: Table, tables: Sequence[Table], roles: Roles) -> Nodes:
                 _refuse_lookalikes(
                     ids, used[np.unique(types)].any(axis=0), in_table, "the edges and this table"
                 )
-    at_ends = (codes.astype(np.int64) * len(names) + kinds[:, None]).T.ravel()
-    nodes, (*rows, at_ends) = _encoded(*map(pa.array, listed), pa.array(at_ends, mask=at_ends < 0))
-    which, types = np.divmod(np.asarray(nodes), len(names))
-    return Nodes(ids.take(which), types, names, of_ends, at_ends.reshape(-1, len(ends)).T, rows)
+    every = np.concatenate([*listed, (codes * np.int64(len(names)) + kinds[:, None]).clip(-1).T.ravel()])
+    first = np.full(len(ids) * len(names) + 1, len(every))  # where each appears; the last is for empty cells
+    np.minimum.at(first, every, np.arange(len(every)))
+    order = first[:-1].argsort()[: np.count_nonzero(first[:-1] < len(every))]
+    places = np.full(len(first), -1, np.int32)
+    places[order] = np.arange(len(order))
+    at_ends = places[every[len(every) - codes.size :]].reshape(-1, len(ends)).T
+    return Nodes(
+        ids.take(order // len(names)),
+        order % len(names),
+        names,
+        of_ends,
+        at_ends,
+        [places[it] for it in listed],
+    )
 
 
 def _joined(

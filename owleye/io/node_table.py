@@ -102,7 +102,7 @@ def feature_blocks(table: Table, roles: Roles) -> list[features.Block]:
     for name in table.columns:
         if name not in table.roles:
             copy = any(map(table.columns[name].equals, ids))
-            table.roles[name] = unused("an id") if copy else barred(table, name, True) or _role(table, name)
+            table.roles[name] = barred(table, name, True) or (unused("an id") if copy else _role(table, name))
         elif table.roles[name] == "keep":
             table.roles[name] = "code" if cells.kind(table, name) == cells.WORDS else "value"
         if table.roles[name] == "code":

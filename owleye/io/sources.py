@@ -65,7 +65,7 @@ class Source:
                     with decoding(f"{module.__name__} file"), module.open(file) as stream:
                         size = 0
                         while block := stream.read(1 << 24):  # measured first, and not yet kept
-                            memory.require(BYTES_PER_BYTE * (size := size + len(block)), "unpacking it")
+                            memory.require(BYTES_PER_BYTE * (size := size + len(block)), "its first part")
                         stream.seek(0)
                         return stream.read()
         return content

@@ -5,17 +5,19 @@ import csv
 import io
 import json
 import re
-from collections.abc import Callable, Iterable
+from collections.abc import Callable
 from dataclasses import replace
 from typing import Any
 
 import charset_normalizer
 import clevercsv
 import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
 
 from owleye.io import grid
 from owleye.io.errors import decoding, quote
-from owleye.io.table import Table, from_records
+from owleye.io.table import TEXT, Table, from_records
 
 _SEPARATORS = [",", ";", "\t", "|", " "]
 _HEAD = 1 << 14  # characters that the separator is found from
@@ -27,44 +29,53 @@ def read_text(data: bytes, is_header: grid.HeaderTest, header: bool | None) -> T
     found = charset_normalizer.from_bytes(data, cp_isolation=["utf_8", "utf_16", "cp1252"], threshold=1e9)
     match = min(found, key=lambda each: each.encoding == "cp1252", default=None)
     if match is None or "\0" in str(match):
-        raise ValueError("not a table in UTF-8, UTF-16 or Windows-1252, nor a graph file that OwlEye knows")
-    encoding = "utf_8_sig" if match.encoding == "utf_8" else match.encoding
-    head, ended = str(match).lstrip()[:_HEAD], str(match).endswith(("\n", "\r"))
-    del found, match
-
-    def lines() -> io.TextIOWrapper:
-        return io.TextIOWrapper(io.BytesIO(data), encoding, newline="")
-
+        raise ValueError("not a graph file, nor text in UTF-8, UTF-16 or Windows-1252 without NUL bytes")
+    text, notes = str(match), ["read as Windows-1252"] * (match.encoding == "cp1252")
+    head = text.lstrip()[:_HEAD]
     if re.match(r'\[\s*\{\s*"', head):
         with decoding("JSON file"):
-            return from_records(json.load(lines()))
-    if re.match(r'\{\s*"', head):
-        return _records(lines(), json.loads)
-    if re.match(r"(# .*\n)*[^\s,;]+ \S+ \{['}]", head):
-        return _records(lines(), _networkx_edge)
+            table = from_records(json.loads(text))
+    elif re.match(r'\{\s*"', head):
+        table = _records(text, json.loads)
+    elif re.match(r"(# .*\n)*[^\s,;]+ \S+ \{['}]", head):
+        table = _records(text, _networkx_edge)
+    else:
+        table = _delimited(text, head, is_header, header)
+    return replace(table, notes=table.notes + notes)
 
-    first = next(iter(head.splitlines()), "")
+
+def _delimited(text: str, head: str, is_header: grid.HeaderTest, header: bool | None) -> Table:
     # A header that is known shows the separator, or that there is one column.
+    first = next(iter(head.splitlines()), "")
     known = [","] if is_header([first]) else [it for it in _SEPARATORS if is_header(first.split(it))]
     sample = head.rpartition("\n")[0] if len(head) == _HEAD and "\n" in head else head
     dialect = clevercsv.Detector().detect(sample or ",", delimiters=known or _SEPARATORS)
     separator = (dialect and dialect.delimiter) or (known or _SEPARATORS)[0]
     # Spaces belong to a cell, unless the file shows that they are layout.
-    padded = separator == " " or f"{separator} " in first or f'"{separator} "' in head
-    reader = csv.reader(lines(), delimiter=separator, skipinitialspace=padded)
-    rows = grid.gathered(reader)
+    rows = _split(
+        text, separator, padded=separator == " " or f"{separator} " in first or f'"{separator} "' in head
+    )
+    table = grid.from_rows(rows, is_header, header, separator)
+    if text[-1] not in "\r\n" and len(rows) in table.rows[-1:] and len(rows[-1]) < len(table.columns):
+        raise ValueError(f"row {len(rows)} has {len(rows[-1])} of {len(table.columns)} cells, as if cut off")
+    return table
+
+
+def _split(text: str, separator: str, padded: bool) -> pa.Array:
+    """A list of cells for each row."""
+    if '"' not in text and not padded:  # twice as fast
+        whole = pa.array([text.replace("\r\n", "\n").replace("\r", "\n")], TEXT)
+        return pc.split_pattern(pc.split_pattern(whole, "\n").values, separator)
+    lines = io.TextIOWrapper(io.BytesIO(text.encode()), "utf-8", newline="")
+    rows = grid.gathered(reader := csv.reader(lines, delimiter=separator, skipinitialspace=padded))
     if reader.line_num > len(rows):  # a cell holds a line break, or a stray quote has swallowed rows
-        done = 0
+        done = lines.seek(0)
         try:
-            for _ in csv.reader(lines(), delimiter=separator, skipinitialspace=padded, strict=True):
+            for _ in csv.reader(lines, reader.dialect, strict=True):
                 done += 1
         except csv.Error:
             raise ValueError(f'row {done + 1} opens a quote (") that is not closed') from None
-    table = grid.from_rows(rows, is_header, header, separator)
-    if not ended and len(rows) in table.rows[-1:] and len(rows[-1]) < len(table.columns):
-        raise ValueError(f"row {len(rows)} has {len(rows[-1])} of {len(table.columns)} cells, as if cut off")
-    table.notes += ["read as Windows-1252"] * (encoding == "cp1252")
-    return table
+    return rows
 
 
 def _networkx_edge(line: str) -> dict[str, Any]:
@@ -72,15 +83,13 @@ def _networkx_edge(line: str) -> dict[str, Any]:
     return {"source": source, "target": target, **ast.literal_eval(attributes.strip())}
 
 
-def _records(lines: Iterable[str], parse: Callable[[str], Any]) -> Table:
+def _records(text: str, parse: Callable[[str], Any]) -> Table:
     records = {}
-    for number, line in enumerate(lines, 1):
+    for number, line in enumerate(text.split("\n"), 1):
         if line.strip() and not line.startswith("# "):
             try:
                 records[number] = {**parse(line)}
             except (ValueError, TypeError, SyntaxError, RecursionError):
-                raise ValueError(
-                    f"row {number} is not a record like the first: {quote(line.strip())}"
-                ) from None
+                raise ValueError(f"row {number} is not a record like the first: {quote(line)}") from None
     table = from_records(list(records.values()))
     return replace(table, rows=np.array(list(records)))

@@ -138,7 +138,7 @@ def test_a_small_file_that_claims_a_huge_graph_is_refused_with_its_size(tmp_path
         ("g.bin", b"source,target\na,b\n", "not a DGL binary"),
         ("g.mat", b"MATLAB 7.3 MAT-file".ljust(600), r"MATLAB 7\.3.*-v7"),
         ("g.parquet", b"source,target\na,b\n", "not a Parquet file"),
-        ("g.png", b"\x89PNG\r\n\x1a\n\0\0", "not a table in UTF-8"),
+        ("g.png", b"\x89PNG\r\n\x1a\n\0\0", "nor text in UTF-8"),
         ("g.mat", LFS, "a Git LFS pointer"),
         ("g.csv", LFS, "a Git LFS pointer"),
         ("g.xls", b"\xd0\xcf\x11\xe0\xa1\xb1", r"save it as a plain \.xlsx"),

@@ -176,7 +176,7 @@ def test_a_column_that_is_often_empty_says_where(column):
 
 
 def test_categories_ignore_case_and_spaces(column):
-    assert column("country", ["FR", "fr ", "FR", "NA", ""]) == {
+    assert column("country", ["FR", "fr. ", "FR", "NA", ""]) == {
         "country=FR": [1, 1, 1, 0, 0],
         "country=NA": [0, 0, 0, 1, 0],
     }
