@@ -73,6 +73,7 @@ class Reading:
     header: Annotated[bool | None, Option("--header/--no-header", help="Whether the edge table has one.")] = (
         None
     )
+    separator: Annotated[str | None, Option(help="Between the edge table's cells.")] = None
     decimal: Annotated[str | None, Option(help="The decimal mark, . or , for numbers such as 1.200.")] = None
     dates: Annotated[str | None, Option(help="day-first or month-first, for dates such as 01/02/2026.")] = (
         None

@@ -19,7 +19,7 @@ def keys(names: pa.Array, mode: str | None = None, trim: bool = True) -> pa.Arra
     text = pc.replace_substring_regex(pc.utf8_normalize(text, "NFD"), r"^(-?\d+)\.0+$", r"\1")
     text = pc.replace_substring(text, "\xa0", " ")
     if mode == "loose":
-        return pc.replace_substring_regex(pc.utf8_lower(text), r"^0+(\d+)$", r"\1")
+        return pc.replace_substring_regex(pc.utf8_lower(text), r"^\+?0*(\d+)$", r"\1")
     return pc.if_else(pc.match_substring_regex(text, _HEX), pc.utf8_lower(text), text)
 
 

@@ -12,6 +12,9 @@ from owleye.data.events import NO_SOURCE, Events
 from owleye.data.graph import Graph
 
 OTHER = 2  # a value that is no label
+# What stands in an empty cell.
+NO_WORD = ["", "n/a", "#n/a", "<na>", "nan", "nat", "null", "\\n", "-", "--", "\u2013", "\u2014", "?", "."]
+NO_NUMBER = [*NO_WORD, "na", "n.a.", "none", "nil", "missing", "unknown", "#div/0!", "#value!"]
 TRUE, FALSE = ["true", "yes", "t", "y"], ["false", "no", "f", "n"]
 ASK = "say what the values mean with --anomalous and --normal"
 EVENT_RULE = (
@@ -23,7 +26,7 @@ _ANOMALOUS = ["anomaly", "anomalous", "abnormal", "outlier", "fraud", "fraudulen
 _NORMAL = ["normal", "inlier", "legit", "legitimate", "genuine", "licit", "benign", "good", "ok", "clean"]
 _USUAL = dict.fromkeys(["1", *TRUE, *_ANOMALOUS], 1) | dict.fromkeys(["0", *FALSE, *_NORMAL], 0)
 _USUAL["-1"] = UNLABELLED
-_NO_LABEL = {"", "nan", "unlabelled", "unlabeled"}
+_NO_LABEL = {*NO_NUMBER, "n.a", "unlabelled", "unlabeled"}
 
 
 class AmbiguousLabelsError(ValueError):
@@ -40,7 +43,8 @@ class Classes:
     def labels(self, values: Sequence[str], column: str) -> np.ndarray:
         """1, 0, UNLABELLED or OTHER for each of a column's distinct values."""
         plain = list(map(_plain, values))
-        present, given = set(plain) - _NO_LABEL, self._given()
+        given = self._given()
+        present = set(plain) - (_NO_LABEL - given.keys())
         # One command may read two files, of which only one needs the options.
         other_file = "0" in present and present <= {"0", "1"} and not given.keys() <= {"0", "1"}
         if not present & given.keys() or (other_file and not present <= given.keys()):
@@ -55,6 +59,10 @@ class Classes:
             given, rest = _USUAL, OTHER
         elif self.anomalous and self.normal:
             rest = UNLABELLED
+            if len({given[it] for it in present & given.keys()}) < 2 and (others := present - {*given, "-1"}):
+                raise AmbiguousLabelsError(
+                    f"{column!r} lacks the values of --anomalous or of --normal, and holds {min(others)!r}"
+                )
         else:
             others = present - given.keys()
             if len(others) > 1:

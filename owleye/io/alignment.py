@@ -16,8 +16,8 @@ from owleye.io.fields import NO_FEATURES
 from owleye.io.roles import Roles, summary
 
 
-def with_features(graph: Graph, given: Any, roles: Roles) -> Graph:
-    """The columns of a DataFrame are read as those of a node table."""
+def with_features(graph: Graph, given: Any, roles: Roles, label: Any) -> Graph:
+    """The columns of a DataFrame are read as those of a node table, in which `label` holds the labels."""
     given, places, notes = _aligned(graph, given, "features")
     names = None
     if hasattr(given, "iloc"):
@@ -27,6 +27,7 @@ def with_features(graph: Graph, given: Any, roles: Roles) -> Graph:
         given, places = given[places >= 0], places[places >= 0]
         table = from_columns(given.items() if given.ndim == 2 else [(given.name or 0, given)], len(given))
         roles.assign([], [table])
+        table.roles |= {name: "label" for name in table.free() if name == label}
         blocks = feature_blocks(table, roles)
         names = tuple(name for block in blocks for name in block.names)
         rows = gathered([(block, places) for block in blocks], graph.num_nodes)
@@ -56,7 +57,11 @@ def _aligned(graph: Graph, given: Any, what: str) -> tuple[Any, np.ndarray, list
     from owleye.data.ids import locate
 
     counted = given.index.name is None and np.array_equal(given.index, np.arange(rows))  # pandas' default
-    if counted and (named := headings.node_ids(map(str, getattr(given, "columns", ())))):
+    columns = list(getattr(given, "columns", ())) if counted else []
+    texts = [
+        it for it in columns[:1] if (graph.find(given[it][:100]) >= 0).all() and given[it].dtype.kind == "O"
+    ]
+    if named := headings.node_ids(map(str, columns)) + texts:
         given, counted = given.set_index(named[0]), False
     places = locate(graph, list(map(str, given.index)), "exact" if counted else graph.roles.get("ids"))
     if (places < 0).any() and rows == len(in_order) and (counted or graph.ids is None):

@@ -15,16 +15,14 @@ from owleye.io.table import TEXT, Table, is_text, mask, matches
 
 NUMBERS, DATES, CLOCK, LISTS, WORDS, EMPTY = "numbers", "dates", "times of day", "lists", "text", "empty"
 
-_NO_WORD = ["", "n/a", "#n/a", "<na>", "nan", "nat", "null", "\\n", "-", "--", "\u2013", "\u2014", "?", "."]
-_NO_NUMBER = [*_NO_WORD, "na", "n.a.", "none", "nil", "missing", "unknown", "#div/0!", "#value!"]
-_CURRENCY = r"\p{Sc}|usd|eur|gbp|chf"
+_CURRENCY = r"r?\p{Sc}|usdt?|eur|gbp|chf|jpy|cad|aud|inr|cny|eth|btc"
 _NUMBER = r"^[+-]?(([1-9]\d{0,2}([G]\d{2,3})*[G]\d{3}|\d+)([M]\d*)?|[M]\d+|inf(inity)?)(e[+-]?\d+)?$"
 _WITH_MARK = {mark: _NUMBER.replace("M", mark).replace("G", group) for mark, group in (".,", ",.")}
 _LIST = r"^[\[(]?\s*N([,;|\s]+N)+,?\s*[\])]?$".replace("N", r"([+-]?[\d.]+(e[+-]?\d+)?|nan)")
 _MONTH = r"(jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)[a-z]*\.?"
-_YEAR_LAST = r"^(?P<one>[0-3]?\d)[./-](?P<other>[0-3]?\d)[./-](?:\d\d|\d{4})(?:$|[ ,t])"
-_YEAR_FIRST = r"^\d{4}[./-][01]?\d[./-][0-3]?\d($|[ t])"
-_DATE = rf"{_YEAR_FIRST}|{_YEAR_LAST}|\d[a-z]*[ -]{_MONTH}[ ,-]+\d\d|{_MONTH} \d\d?[a-z]*,? \d{{4}}"
+_YEAR_LAST = r"^(?P<one>[0-3]?\d)[./-](?P<other>[0-3]?\d)[./-](?P<year>\d\d|\d{4})(?:$|[ ,t])"
+_YEAR_FIRST = r"^\d{4}[./-][01]?\d[./-][0-3]?\d($|[ t])|^\d{8}t\d{4}"
+_DATE = rf"{_YEAR_FIRST}|{_YEAR_LAST}|\d[a-z]*[ -]{_MONTH}[ ,-]+\d\d|{_MONTH} \d\d?[a-z]*,? \d\d[\d:]"
 _ROUNDED = "has lost digits, so that two nodes may be one; save the ids as text"
 _MEND = "mend it, or leave the column out with --ignore"
 
@@ -33,7 +31,7 @@ def mostly(text: pa.Array, pattern: str) -> bool:
     return bool(len(text) and matches(text, pattern).mean() >= 0.75)
 
 
-def words(cells: pa.Array, empty: list[str] = _NO_WORD) -> pa.Array:
+def words(cells: pa.Array, empty: list[str] = classes.NO_WORD) -> pa.Array:
     """Trimmed text, null where the cell is empty. `NA` is kept: it is also a country and a continent."""
     text = pc.utf8_trim_whitespace(_text(cells))
     return pc.if_else(pc.is_in(pc.utf8_lower(text), pa.array(empty)), pa.scalar(None, TEXT), text)
@@ -79,12 +77,17 @@ def ids(table: Table, name: str, exact: bool) -> pa.Array:
         with suppress(pa.ArrowInvalid):
             return cells.cast(pa.int64())
     cells = _text(cells)
-    if exact or not matches(cells, r"\d[.,]\d").any():
+    if exact or not matches(cells, r"\d([.,]\d|e\+)").any():
         return cells
-    if (powers := matches(cells, r"^\d[.,]\d+[eE]\+\d\d$").copy()).any():
+    if (powers := matches(cells, r"^\d([.,]\d+[eE]|e)\+\d\d$").copy()).any():
         spelled = [Decimal(text.replace(",", ".")) for text in cells.filter(powers).to_pylist()]
         cells = pc.replace_with_mask(cells, pa.array(powers), pa.array(map("{:f}".format, spelled), TEXT))
-        powers[powers] = [int(it.as_tuple().exponent) > 0 or it >= 2**53 for it in spelled]
+        # R writes a round number exactly, as 1e+05.
+        rounded = ~matches(table.columns[name].filter(powers).cast(TEXT), r"^[\d.]{1,4}e")
+        powers[powers] = [
+            (lost and int(it.as_tuple().exponent) > 0) or it >= 2**53
+            for it, lost in zip(spelled, rounded, strict=True)
+        ]
         if powers.any():
             raise table.fault(name, powers, _ROUNDED)
     marks = "[.,]" if table.separator in (";", "\t") else "[.]"
@@ -95,7 +98,7 @@ def labels(table: Table, name: str, named: classes.Classes) -> np.ndarray:
     """1, 0, UNLABELLED, or OTHER for a value that is no label."""
     if pa.types.is_nested(table.columns[name].type):
         return np.full(len(table.rows), classes.OTHER, np.int8)
-    spelled = words(table.columns[name], _NO_NUMBER).fill_null("").dictionary_encode()
+    spelled = _text(table.columns[name]).fill_null("").dictionary_encode()
     return named.labels(spelled.dictionary.to_pylist(), name)[np.asarray(spelled.indices)]
 
 
@@ -131,7 +134,7 @@ def _text(cells: pa.Array) -> pa.Array:
 
 
 def _plain(cells: pa.Array) -> pa.Array:
-    return pc.utf8_lower(words(cells, _NO_NUMBER))
+    return pc.utf8_lower(words(cells, classes.NO_NUMBER))
 
 
 def _floats(cells: pa.Array) -> np.ndarray:
@@ -140,8 +143,8 @@ def _floats(cells: pa.Array) -> np.ndarray:
 
 def _bare(text: pa.Array) -> pa.Array:
     """Without currencies and spaces between thousands, and with an accountant's minus put in front."""
-    for truth, spellings in ("1", classes.TRUE), ("0", classes.FALSE):
-        text = pc.if_else(pc.is_in(text, pa.array(spellings)), truth, text)
+    if mask(pc.is_in(text, pa.array(classes.TRUE + classes.FALSE))).all():
+        return pc.is_in(text, pa.array(classes.TRUE)).cast(pa.int8()).cast(TEXT)
     text = pc.replace_substring(pc.utf8_normalize(text, "NFKC"), "\u2212", "-")
     text = pc.replace_substring_regex(text, rf" *(?:{_CURRENCY}|%) *|[ '\x{{2019}}](\d{{3}})", r"\1")
     return pc.replace_substring_regex(text, r"^(?:\((.+)\)|([\d.,]+)-|- (.+))$", r"-\1\2\3")
@@ -244,9 +247,15 @@ def _parsed(text: pa.Array, day_first: bool = False) -> np.ndarray:
 def _dates(table: Table, name: str) -> np.ndarray:
     with suppress(pa.ArrowInvalid):
         return _seconds(table.columns[name])
-    text = _plain(table.columns[name])
+    text = pc.replace_substring_regex(_plain(table.columns[name]), "(?:gmt|utc)([+-])", r"\1")
     parts = pc.extract_regex(text, _YEAR_LAST)
-    one, other = (_floats(pc.struct_field(parts, part)) for part in ("one", "other"))
+    one, other, year = (_floats(pc.struct_field(parts, part)) for part in ("one", "other", "year"))
+    if (
+        np.fmax.reduce(year) <= 31
+        and len(np.unique(year)) > len(np.unique(one)) == 1
+        and np.fmax.reduce(one) > 12
+    ):
+        raise table.fault(name, ~np.isnan(year), "could begin with its year; write years with four digits")
     order = "day-first" if (one > 12).any() else "month-first" if (other > 12).any() else ""
     order = order or table.style.get("dates") or ("day-first" if matches(text, r"^\d\d?\.").any() else "")
     if not order and (unsure := np.abs(one - other) > 0).any():
@@ -254,7 +263,9 @@ def _dates(table: Table, name: str) -> np.ndarray:
         raise table.fault(name, unsure, cause)
     if order := "" if np.isnan(one).all() else order:
         table.shown["dates"] = order
-    seconds = _parsed(text, day_first := order == "day-first")
+    seconds, day_first = np.full(len(text), np.nan), (order == "day-first") & ~np.isnan(one)
+    for first in True, False:
+        seconds[day_first == first] = _parsed(text.filter(day_first == first), first)
     given = mask(text.is_valid()) & ~matches(text, r"^(0000-00-00|0001-01-01|9999-12-31)")
     if (bad := (np.isnan(seconds) & given) | (day_first & (other > 12))).any():
         raise table.fault(name, bad, f"is not a date like the rest; {_MEND}")

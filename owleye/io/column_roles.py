@@ -6,8 +6,9 @@ from owleye.data import labels as classes
 from owleye.io import cells, headings
 from owleye.io.errors import listing, quote
 from owleye.io.roles import unused
-from owleye.io.table import Table, is_text, matches
+from owleye.io.table import TEXT, Table, is_text, matches
 
+_LEAK = unused("may give the label away; --keep lets it in")
 _ENOUGH = 20  # rows, for their contents to outweigh their column's name
 
 
@@ -16,8 +17,8 @@ def choose_label(table: Table, meaning: classes.Classes, infer: bool) -> tuple[s
     named = table.having("label")
     if len(named) > 1:
         raise ValueError(f"--label names one column, and not {listing(named)}")
-    usable = {}
-    for name in named or [name for name in table.free() if infer and headings.label_rank(name)]:
+    usable, candidates = {}, [it for it in table.free() if infer and headings.label_rank(it)]
+    for name in named or [name for name in candidates if cells.kind(table, name) != cells.EMPTY]:
         labels = cells.labels(table, name, meaning)
         if not (labels == classes.OTHER).any():
             usable[name] = labels
@@ -33,7 +34,7 @@ def choose_label(table: Table, meaning: classes.Classes, infer: bool) -> tuple[s
         return None
     if merits[best[0]][0] and any((usable[name] != usable[best[0]]).any() for name in best):
         raise ValueError(f"the labels could be {listing(best)}, which disagree; name one with --label")
-    table.roles[best[0]] = "label"
+    table.roles[best[0]], table.labels = "label", usable[best[0]]
     return best[0], usable[best[0]]
 
 
@@ -42,21 +43,36 @@ def barred(table: Table, name: str, of_nodes: bool) -> str | None:
     kind = cells.kind(table, name)
     if kind == cells.EMPTY:
         return unused(kind)
+    if _repeats_labels(table, name):
+        return _LEAK
     if not (headings.is_id(name) or headings.gives_label_away(name, few_values=True)):
         return None
     sample = table.sample(name)
     distinct = len(sample) if kind not in (cells.NUMBERS, cells.WORDS) else len(table.columns[name].unique())
-    small = kind == cells.NUMBERS and cells.mostly(sample.cast("string"), r"^(0|[1-9]\d?\d?)(\.0)?$")
+    small = kind == cells.NUMBERS and cells.mostly(sample.cast(TEXT), r"^(0|[1-9]\d?\d?)(\.0)?$")
     if headings.is_id(name, few_values=distinct <= min(10, len(table.rows) / 2)):
         counts = small and of_nodes and max(distinct + 1, _ENOUGH) <= len(table.rows)
         sure = headings.is_surely_id(name) or headings.is_unnamed(name)
         return None if counts and not sure else unused("an id")
     judged = headings.label_rank(name) or headings.is_judgement(name)
-    if small and not judged and (headings.is_count(name) or distinct > 4):
+    whole = kind == cells.NUMBERS and cells.mostly(sample.cast(TEXT), r"^\d+(\.0)?$")
+    if not judged and ((whole and headings.is_count(name)) or (small and distinct > 4)):
         return None
-    lone_y = headings.words(name) == ["y"] and headings.find(table.columns, "x") is None  # no coordinate
-    leaks = headings.gives_label_away(name, few_values=distinct <= 4 or lone_y or kind != cells.NUMBERS)
-    return unused("may give the label away; --keep lets it in") if leaks else None
+    few_values = distinct <= 4 or kind != cells.NUMBERS
+    if headings.words(name)[:1] == ["y"]:  # unless it is a coordinate
+        few_values = headings.find(table.columns, "x") is None
+    return _LEAK if headings.gives_label_away(name, few_values) else None
+
+
+def _repeats_labels(table: Table, name: str) -> bool:
+    """Whether each of a column's few values occurs with one class only, too often for chance."""
+    if table.labels is None or cells.kind(table, name) not in (cells.NUMBERS, cells.WORDS):
+        return False
+    if len(table.sample(name).unique()) > 4:
+        return False
+    normal, anomalous = (table.columns[name].filter(table.labels == label) for label in (0, 1))
+    enough = min(len(normal), len(anomalous)) >= 2 and len(normal) + len(anomalous) >= _ENOUGH
+    return enough and not set(normal.unique().to_pylist()) & set(anomalous.unique().to_pylist())
 
 
 def has_leading_zeros(table: Table, name: str) -> bool:

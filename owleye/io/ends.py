@@ -6,18 +6,18 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from owleye.io import cells, headings
+from owleye.io import cells, event_times, headings
 from owleye.io.errors import listing, quote
+from owleye.io.grid import TOTAL
 from owleye.io.table import TEXT, Table, mask, matches
 
 _ROWS = 20_000  # that the ends are judged by
-_FEW = 12  # values, as of a channel or a country
+_FEW = 30  # values, as of a channel or a country
 _FAR = 4  # times as many values
 _NAME_THEM = "give --source and --target, by name or by position"
 
 
-def choose_ends(table: Table, exact: bool) -> list[str]:
-    """The source column, then the target columns."""
+def choose_ends(table: Table, exact: bool) -> None:
     sources, targets = table.having("source"), table.having("target")
     if len(sources) > 1:
         raise ValueError(f"--source names one column, and not {listing(sources)}")
@@ -29,7 +29,14 @@ def choose_ends(table: Table, exact: bool) -> list[str]:
     for name in table.having("source", "target"):
         if cells.kind(table, name) == cells.DATES and not exact:
             raise ValueError(f"{quote(name)} holds dates, and not nodes (unless --ids exact); {_NAME_THEM}")
-    return table.having("source", "target")
+    # Totals and footers lack an end, as real events may.
+    ends = [table.columns[name] for name in table.having("source", "target")]
+    if (lacking := np.sum([mask(end.is_valid()) for end in ends], axis=0) == 1).any():
+        filled = sum(mask(column.is_valid()) for column in table.columns.values())
+        totals = np.any([matches(end.cast(TEXT), TOTAL) for end in ends], axis=0)
+        table.drop(
+            lacking & (totals | ((filled == 1) & (len(table.columns) > 2))), "totals, or a single cell"
+        )
 
 
 def _inferred(table: Table, source: str, target: str) -> tuple[str, str]:
@@ -41,16 +48,21 @@ def _inferred(table: Table, source: str, target: str) -> tuple[str, str]:
     tiers: dict[tuple[str, str], int] = {}
     for tier, one, other in named:
         fresh = not ({one, other} - {source, target}) & {name for pair in tiers for name in pair}
-        span = tier == headings.VAGUE and contested and _is_span(table, one, other)
+        span = (
+            tier == headings.VAGUE and _is_span(table, one, other) and (contested or _are_dates(table, one))
+        )
         if fresh and not span and _can_name(table, one, contested) and _can_name(table, other, contested):
             tiers[one, other] = tier
-    # Two columns of a few values, none of them in both, are codes if anything else names many more things.
+    # A pair with few values holds codes, such as countries, if two other columns name many more things.
     sizes = {pair: len(_distinct(table, *pair)) for pair in tiers}
-    if codes := [pair for pair in tiers if sizes[pair] <= _FEW and not _shared(table, *pair)]:
-        texts = (it for it in free if cells.kind(table, it) == cells.WORDS and not headings.is_free_text(it))
-        counts = [count for it in texts if (count := len(_distinct(table, it))) < 0.9 * len(table.rows)]
-        most = max(*sizes.values(), *counts, 0)
-        tiers = {it: tier for it, tier in tiers.items() if it not in codes or _FAR * sizes[it] >= most}
+    if min(sizes.values(), default=_FEW) < _FEW:
+        paired = {name for pair in tiers for name in pair}
+        things = (
+            it for it in free if it in paired or headings.is_id(it) or cells.kind(table, it) == cells.WORDS
+        )
+        counts = [len(_distinct(table, it)) for it in things if not headings.is_free_text(it)]
+        *_, second, _ = sorted([0, 0, *(count for count in counts if count < 0.9 * len(table.rows))])
+        tiers = {it: tier for it, tier in tiers.items() if sizes[it] >= min(_FEW, second / _FAR)}
     if not tiers:
         dates = [name for each in named for name in each[1:] if cells.kind(table, name) == cells.DATES]
         why = f" ({listing(dates)}: dates)" if dates else " (or give --no-header)" * (table.header is None)
@@ -64,12 +76,17 @@ def _inferred(table: Table, source: str, target: str) -> tuple[str, str]:
 
 
 def _by_position(table: Table, free: list[str], source: str, target: str) -> list[tuple[int, str, str]]:
-    """The first columns that can name nodes, unless the very first seems to name the rows."""
+    """The first two columns that can name nodes, if they share ids or no others could be meant."""
     usable = [name for name in free if _can_name(table, name, strictly=len(free) > 2)]
-    numbers_rows = len(usable) > 2 and len(_distinct(table, usable[0])) == min(len(table.rows), _ROWS) > _FEW
-    if numbers_rows and 2 * _shared(table, *usable[1:3]) > len(_distinct(table, usable[2])) > _FEW:
-        return []
     pair = [it for it in (source, *usable[: 1 if source or target else 2], target) if it]
+    if len(pair) == 2 and len(usable) > 2 and len(table.rows) > 2:
+        fewest, rows = min(len(_distinct(table, it)) for it in pair), min(len(table.rows), _ROWS)
+        alike = 5 * _shared(table, *pair) >= fewest
+        texts = any(cells.kind(table, name) == cells.WORDS for name in usable[2:])
+        dated = _are_dates(table, pair[0]) != _are_dates(table, pair[1])
+        names_rows = len(_distinct(table, pair[0])) == rows >= _FEW and not 2 * _shared(table, *pair) > rows
+        if (texts and not alike) or dated or names_rows or fewest <= 2 < rows / 2:
+            return []
     return [(headings.SURE, pair[0], pair[1])] if len(pair) == 2 else []
 
 
@@ -80,10 +97,13 @@ def _can_name(table: Table, name: str, strictly: bool) -> bool:
     return not (strictly and cells.mostly(table.sample(name).cast(TEXT), r"^-?\d*[.,]\d*[1-9]\d*$"))
 
 
+def _are_dates(table: Table, name: str) -> bool:
+    return cells.kind(table, name) == cells.NUMBERS and event_times.are_dates(cells.values(table, name))
+
+
 def _is_span(table: Table, first: str, last: str) -> bool:
-    if not cells.kind(table, first) == cells.kind(table, last) == cells.NUMBERS:
-        return False
-    return not (cells.values(table, first) > cells.values(table, last)).any()
+    numbers = cells.kind(table, first) == cells.kind(table, last) == cells.NUMBERS
+    return numbers and not (cells.values(table, first) > cells.values(table, last)).any()
 
 
 def _distinct(table: Table, *names: str) -> pa.Array:

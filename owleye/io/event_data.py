@@ -38,7 +38,13 @@ class EventData:
         labels = choose_label(table, roles.classes, infer_label)
         named_time, named_values = table.having("time"), table.having("value")
         for name in table.free():
-            table.roles[name] = barred(table, name, False) or _role(table, name, bool(named_values))
+            coded = (
+                cells.kind(table, name) == cells.WORDS or headings.is_id(name) or not headings.is_amount(name)
+            )
+            currency = headings.is_currency(name) and coded and "currency"
+            table.roles[name] = (
+                currency or barred(table, name, False) or _role(table, name, bool(named_values))
+            )
         times = _times(table, named_time)
         if not named_values:
             _choose_values(table)
@@ -82,6 +88,8 @@ def _role(table: Table, name: str, values_are_named: bool) -> str:
     kind = cells.kind(table, name)
     if headings.is_about_other(name):
         return unused("about an account or an outcome")
+    if kind == cells.NUMBERS and has_leading_zeros(table, name):
+        return "code"
     if kind == cells.DATES or (kind in (cells.NUMBERS, cells.CLOCK) and headings.is_time(name)):
         return "time"
     if kind in (cells.NUMBERS, cells.WORDS):
@@ -89,18 +97,14 @@ def _role(table: Table, name: str, values_are_named: bool) -> str:
         few = len(sample.unique()) <= MAX_RELATIONS
         if headings.is_relation(name) and few and not table.having("relation"):
             return "relation"
-        if headings.is_currency(name) and few and (kind == cells.WORDS or not headings.is_amount(name)):
-            return "currency"
-        if headings.is_code(name) or headings.is_place(name) or has_leading_zeros(table, name):
+        if headings.is_code(name) or headings.is_place(name):
             return "code"
         # Digits under the name of an amount are numbers with a fault, which must be shown.
         if kind == cells.WORDS and not (
-            headings.is_surely_amount(name) and matches(sample, r"\d").mean() > 0.4
+            headings.is_surely_amount(name) and matches(sample, r"^\W*\d").mean() > 0.4
         ):
             return unused("text")
-        if not (table.header or table.having("time")) and event_times.are_unix_times(
-            cells.values(table, name)
-        ):
+        if not (table.header or table.having("time")) and event_times.are_dates(cells.values(table, name)):
             return "time"
     elif kind not in (cells.CLOCK, cells.LISTS):
         return unused("not numbers")
@@ -114,7 +118,7 @@ def _role(table: Table, name: str, values_are_named: bool) -> str:
 def _times(table: Table, named: list[str]) -> np.ndarray | None:
     """A column that was named may still be joined by others, as a date is by the time of day."""
     names = [it for it in table.having("time") if not named or it in named or headings.is_event_time(it)]
-    clock = next((name for name in names if cells.kind(table, name) == cells.CLOCK), None)
+    clock = next((name for name in names if cells.kind(table, name) == cells.CLOCK), "")
     found = event_times.candidates({name: cells.values(table, name) for name in names}, clock)
     if not (chosen := event_times.choose(found, named)) and named:
         raise ValueError(f"--time: {listing(named)} is not one time; write dates or plain numbers")
@@ -150,7 +154,7 @@ def _values(table: Table) -> dict[str, np.ndarray]:
             values[name] = column
         elif len(currencies) > MAX_CURRENCIES:
             raise ValueError(
-                f"{quote(name)} is in {len(currencies):,} currencies; give it in one, or --ignore it"
+                f"{quote(name)} is in {len(currencies):,} currencies; convert it, or --ignore their column"
             )
         else:
             memory.require(8 * len(column) * len(currencies), f"{quote(name)} in each of its currencies")
@@ -165,7 +169,7 @@ def _currencies(table: Table, name: str) -> tuple[np.ndarray, list[str]]:
     """`Amount Paid` goes with `Payment Currency`. If the names do not say which column, all of them count."""
     if (
         not (every := table.having("currency"))
-        or not headings.is_money(name)
+        or headings.is_count(name)
         or headings.has(name, "usd eur gbp")
     ):
         return np.empty(0), []

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Callable, Iterable, Sequence
+from dataclasses import dataclass
 from itertools import islice
 from statistics import multimode
 
@@ -14,12 +15,19 @@ from owleye.io import headings
 from owleye.io.errors import quote
 from owleye.io.table import BYTES_PER_CELL, TEXT, Table, mask, matches
 
-HeaderTest = Callable[[Sequence[str]], bool]
-
 _FIRST_ROWS = 200  # that the header is looked for among
 _BATCH = 500  # rows; more would wake Python's garbage collector
-_COMMENT = r"^([#%]+(\s|$)|```|sep=)"
-_TOTAL = r"(?i)\W*((grand |sub)?total(s|e|es)?|sum|summe|gesamt|totaal)\W*"
+COMMENT = r"^([#%]+(\s|$)|```|sep=)"
+TOTAL = r"(?i)^\W*((grand |sub-?)?total(s|e|es)?|sum|summe|gesamt|totaal)\b[^a-z]*(rows\W*)?$"
+
+
+@dataclass(frozen=True)
+class Layout:
+    """What is known of a table before it is read."""
+
+    is_header: Callable[[Sequence[str]], bool]  # whether a row holds the names that are expected
+    header: bool | None = None
+    separator: str | None = None
 
 
 def gathered(rows: Iterable[Sequence[str]]) -> pa.Array:
@@ -29,7 +37,7 @@ def gathered(rows: Iterable[Sequence[str]]) -> pa.Array:
     return pa.concat_arrays([pa.array([], kind), *(pa.array(batch, kind) for batch in batches)])
 
 
-def from_rows(lists: pa.Array, is_header: HeaderTest, header: bool | None, separator: str | None) -> Table:
+def from_rows(lists: pa.Array, layout: Layout) -> Table:
     """A row may leave out its last empty cells."""
     cells, starts = lists.values, np.asarray(lists.offsets, np.int64)
     filled = ~mask(pc.or_(pc.equal(cells, ""), pc.utf8_is_space(cells)))
@@ -37,14 +45,13 @@ def from_rows(lists: pa.Array, is_header: HeaderTest, header: bool | None, separ
     if not len(rows := np.flatnonzero(counts)):
         raise ValueError("the file is empty")
     top = [[cell.strip() for cell in row] for row in lists.take(rows[:_FIRST_ROWS]).to_pylist()]
-    at, header = _beginning(top, is_header, header)
+    (at, header), separator = _beginning(top, layout), layout.separator
     first, rows = _unmarked(top[at]), rows[at + (header is not False) :]
-    names = headings.distinct(first)
-    if header is False:
-        names = [f"column {n + 1}" for n in range(max(multimode(map(len, top[at:]))))]
-    memory.require(
-        BYTES_PER_CELL * len(rows) * len(names), f"a table of {len(rows):,} x {len(names):,} cells"
-    )
+    width = max(multimode(map(len, top[at + 1 :] or top)))
+    if header is not False and headings.has(first[-1], "list"):  # JODIE names its last columns together
+        first = first[:-1] + [f"feature {n}" for n in range(width - len(first) + 1)]
+    names = [f"column {n + 1}" for n in range(width)] if header is False else headings.distinct(first)
+    memory.require(BYTES_PER_CELL * len(rows) * len(names), f"{len(rows):,} x {len(names):,} cells")
 
     table = Table({}, rows + 1, separator=separator, header=header)
     table.bipartite = bool(re.match(r"%\s*bip\b", " ".join(top[0])))  # as KONECT writes
@@ -60,59 +67,54 @@ def from_rows(lists: pa.Array, is_header: HeaderTest, header: bool | None, separ
     table.columns |= {name: nulls for name in names[reach:] if not headings.is_unnamed(name)}
 
     odd = (left > 0) | ((lengths == 1) & (len(names) > 1) & (separator is not None))
-    comments = (odd | (lengths < len(names)) | (separator == " ")) & matches(cells.take(starts), _COMMENT)
+    comments = (odd | (lengths < len(names)) | (separator == " ")) & matches(cells.take(starts), COMMENT)
     if (bad := odd & ~comments).any():
         row = lists[rows[bad.argmax()]].as_py()
         hint = f"; quote a cell that holds {separator!r}" if len(row) > len(names) and separator else ""
-        raise ValueError(
-            f"{table.where(int(bad.argmax()))} has {len(row)} of {len(names)} cells: {quote(row)}{hint}"
-        )
+        raise ValueError(f"row {rows[bad][0] + 1} has {len(row)} of {len(names)} cells: {quote(row)}{hint}")
     table.drop(comments, "a comment")
     if header and len(table.columns) > 1:  # as when files are joined
         named = [(name, cell) for name, cell in zip(names, first, strict=True) if cell]
         same = [mask(pc.equal(table.columns[name], cell)) for name, cell in named]
         table.drop(np.logical_and.reduce(same), "the header again")
-    words = [
-        it
-        for column in table.columns.values()
-        for it in column[-1:].to_pylist()
-        if it and it.upper() != it.lower()
-    ]
-    if words and len(table.rows) > 1 and all(re.fullmatch(_TOTAL, word) for word in words):
+    last = [cell for column in table.columns.values() for cell in column[-1:].drop_null().to_pylist()]
+    words = [cell for cell in last if cell.upper() != cell.lower()]
+    if words and len(table.rows) > 1 and all(re.match(TOTAL, word) for word in words):
         table.drop(table.rows == table.rows[-1], "totals")
     return table
 
 
-def _beginning(rows: list[list[str]], is_header: HeaderTest, header: bool | None) -> tuple[int, bool | None]:
+def _beginning(rows: list[list[str]], layout: Layout) -> tuple[int, bool | None]:
     """The row that the table begins at, and whether that is a header: None if nothing shows."""
-    comments = [bool(re.match(_COMMENT, row[0])) for row in rows]
+    comments = [bool(re.match(COMMENT, row[0])) for row in rows]
     rows = list(map(_unmarked, rows))
     counts = [sum(map(bool, row)) for row in rows]
     usual = max(multimode([n for n, comment in zip(counts, comments, strict=True) if not comment] or counts))
-    first = None
+    first = short = None  # the first full row, and a shorter one above it that holds the expected names
     for at, row in enumerate(rows):
         below = [other for other in rows[at + 1 :] if other != row]
         shapes = [[_shape(cell) for cell in other] for other in below[:30]]
         seen = {shape for other in shapes for shape in other}
         alike = [_shape(cell) in seen for cell in row if cell]
+        recurs = counts[at] > 1 and not {*row[:2]}.isdisjoint(it for other in below for it in other[:2] if it)
+        expected = layout.header is not False and layout.is_header(row)
         # One name may be missing, as over the index that pandas writes.
         full = counts[at] == usual if comments[at] else counts[at] >= usual - 1 and len(row) >= min(usual, 2)
-        full &= counts[at] >= min(usual, 2) or not (below and is_header(below[0]))
-        if full and header is not False and is_header(row) and not (any if first else all)(alike):
+        full &= counts[at] >= min(usual, 2) or not (below and layout.is_header(below[0]))
+        if full and expected and not (any if first else all)(alike):
             return at, True
-        recurs = counts[at] > 1 and any(
-            cell in other[:2] for cell in filter(None, row[:2]) for other in below
-        )
+        if expected and counts[at] > 1 and not (comments[at] or any(alike)):
+            short = short or (at, True)
         if not comments[at] and (full or recurs) and (any(alike) or row[0][:1] not in ("#", "%")):
             numeric = [{it[n] for it in shapes if it[n:]} - {""} == {"0"} for n in range(len(row))]
-            named = any(
-                over and _shape(cell) not in ("", "0") for cell, over in zip(row, numeric, strict=True)
-            )
-            first = first or (at, True if named else False if any(alike) or row[0].isdigit() else None)
+            named = any(over and _shape(it) not in ("", "0") for it, over in zip(row, numeric, strict=True))
+            named |= row == ["", *map(str, range(len(row) - 1))]  # by pandas, for want of names
+            data = (any(alike) and (recurs or not expected)) or row[0].isdigit()
+            first = first or (at, True if named else False if data else None)
             if recurs or all(alike):
                 break
-    at, found = first or (0, None)
-    return at, found if header is None else header
+    at, found = (short if first and first[1] is False else None) or first or (0, None)
+    return at, found if layout.header is None else layout.header
 
 
 def _unmarked(row: list[str]) -> list[str]:

@@ -13,12 +13,13 @@ _ENDS = (
     ("source src", "target dst dest destination tgt trg"),
     ("payer sender debtor originator", "payee receiver recipient creditor beneficiary"),
     *(("caller", "callee receiver"), ("buyer", "seller"), ("follower", "followee followed")),
-    *(("citing", "cited"), ("origin orig", "destination dest")),
+    *(("citing", "cited"), ("origin orig", "destination dest bene")),
 )
 # With no noun beside them, these may as well be dates or places.
 _VAGUE_ENDS = ("from", "to"), ("head", "tail"), ("u", "v"), ("start", "end"), ("1", "2"), ("a", "b")
 _THINGS = "node vertex account acct user customer client member entity tx address"
 _FILLERS = f"id {_THINGS} number no key name"
+_VAGUE_FILLERS = "wallet ip iban phone msisdn email card subreddit"
 _NODE_IDS = ("node id", "node", "id", *(f"{it} id" for it in _THINGS.split()), *_THINGS.split(), "name")
 # Nouns for what a column of ids may name. Those in one entry of _ENTITIES may well be the same things.
 _ACTORS = (
@@ -38,7 +39,7 @@ _VERDICTS = (
 _DATE_PARTS = "year month day hour minute second"
 _MOMENTS = "timestamp timestamps datetime date ts epoch created unix"
 _AMOUNTS = "amount amt value weight rating usd eur gbp"
-_GLUED = re.compile(f"({_NOUNS} {_SIDES})(id)|(is)({_VERDICTS})".replace(" ", "|"))
+_GLUED = re.compile(f"({_NOUNS} {_SIDES})(id)|(is)({_VERDICTS})|(fraud)(score flag type)".replace(" ", "|"))
 
 
 @lru_cache(maxsize=1 << 16)
@@ -71,8 +72,11 @@ def _rule(anywhere: str = "", last: str = "", only: str = "", beside: str = "") 
 
 is_amount = _rule(_AMOUNTS, only="price total sum", beside=_EVENTS)
 is_surely_amount = _rule(last="amount amt value", only="amount amt", beside="paid received orig")
-is_money = _rule(f"{_AMOUNTS} fee balance price cost total sum")
-is_currency = _rule("currency ccy curr", only="token asset coin unit", beside="symbol")
+is_currency = _rule(
+    last="currency ccy curr",
+    beside="id code iso name address symbol",
+    only="currency token asset coin unit symbol",
+)
 is_quantity = _rule(
     f"{_AMOUNTS} {_MOMENTS} time at count age balance total price score sum volume income salary revenue "
     "cents limit bytes size duration"
@@ -81,9 +85,7 @@ is_code = _rule(last="code zip zipcode postcode mcc type category")  # so its nu
 is_place = _rule(only=f"{_NOUNS} bank branch zip zipcode", beside=f"{_SIDES} {_IDS} code")
 is_relation = _rule(only="type etype rel relation kind action", beside=f"{_EVENTS} payment")
 is_free_text = _rule(
-    only="name",
-    beside=f"first last full middle {_ACTORS}",
-    last="surname username note notes comment comments description memo text email url remark remarks bio",
+    last="name surname username note notes comment comments description memo text email url remark remarks bio"
 )
 is_surely_id = _rule(last="id uid uuid guid idx")
 is_judgement = _rule(last="score type class label scenario reason code rank amount")
@@ -128,7 +130,7 @@ def is_count(name: str) -> bool:
 
 def label_rank(name: str) -> int:
     """2 if the name says that the column holds anomaly labels, 1 if it may, else 0."""
-    rest = core(name, f"is flag label labels node {_EVENTS}")
+    rest = core(name, f"is flag label labels node state {_EVENTS}")
     if rest in _VERDICTS.split() or (not rest and has(name, "label labels")):
         return 2
     return int(rest in ("y", "class", "target", "gnd", "ground truth"))
@@ -136,9 +138,14 @@ def label_rank(name: str) -> int:
 
 def gives_label_away(name: str, few_values: bool) -> bool:
     """`spam` with two values does, and `spam_ratio` with many does not."""
-    if has(name, "label labels fraud anomaly outlier truth gnd") or core(name) in ("class", "target"):
+    if has(name, "label labels fraud anomaly outlier truth gnd") or core(name, "true pred") in (
+        "class",
+        "target",
+    ):
         return True
-    return few_values and (core(name) == "y" or has(name, f"flagged alert mask split fold {_VERDICTS}"))
+    return few_values and (
+        core(name, "true pred") == "y" or has(name, f"flagged alert mask split fold {_VERDICTS}")
+    )
 
 
 def find(names: Collection[str], wanted: str) -> str | None:
@@ -163,18 +170,21 @@ def node_ids(names: Iterable[str]) -> list[str]:
 
 def end_pairs(names: Sequence[str], source: str = "", target: str = "") -> list[tuple[int, str, str]]:
     """The pairs whose names fit the ends of an edge, best first, each after how sure that is."""
-    cores, found = {name: core(name, _FILLERS) for name in names}, []
+    cores, found = {name: core(name, f"{_FILLERS} {_VAGUE_FILLERS}") for name in names}, []
     for rank, sides in enumerate(_ENDS + _VAGUE_ENDS):
         ones, others = ([it for it in names if cores[it] in side.split()] for side in sides)
         for pair in product([source] if source else ones, [target] if target else others):
             # Two names of one pattern go together, and an id beats a name.
             fillers = [[at for at, word in enumerate(_FILLERS.split()) if has(it, word)] for it in pair]
             if sides[0] not in "1a" or all(fillers):
-                tier = VAGUE if sides in _VAGUE_ENDS and not any(fillers) else SURE
+                vague = (sides in _VAGUE_ENDS and not any(fillers)) or has(pair[0], _VAGUE_FILLERS)
+                tier = VAGUE if vague else SURE
                 found.append((fillers[0] != fillers[1], tier, rank, fillers, *pair))
     pairs = [(tier, one, other) for _, tier, _, _, one, other in sorted(found)]
     # One column of people, and one of their peers or of the places where they act.
-    ones = [name for name in names if thing(name) in _ACTORS.split()]
+    ones = [it for it in names if thing(it) in _ACTORS.split()] or [
+        it for it in names if thing(it) in ("card", "cc")
+    ]
     others = [name for name in names if thing(name) in _VENUES.split() or _is_peer(name)]
     if len(ones) == 2 and words(ones[0]) == words(ones[1]):
         others = [ones.pop()]

@@ -9,7 +9,7 @@ import pyarrow.compute as pc
 
 from owleye.data.ids import ASK, keys, lookalikes
 from owleye.io import cells, headings
-from owleye.io.ends import choose_ends, end_types
+from owleye.io.ends import end_types
 from owleye.io.errors import listing, naming
 from owleye.io.node_table import listed_ids, row_types
 from owleye.io.roles import Roles
@@ -17,8 +17,9 @@ from owleye.io.table import Table, comparable, is_text, mask, matches
 
 _MANY = 3  # pairs of ids that look alike; fewer are a coincidence, or a slip
 _NO_ID = ["", "N/A", "n/a", "#N/A", "<NA>", "NULL", "NaN", "\\N", "-", "--", "\u2013", "\u2014", "?"]
+_NO_ID += ["#REF!", "#VALUE!"]
 _MAYBE_NO_ID = r"(?i)^(na|nan|null|none|unknown|\(blank\))$"
-_OFTEN = 5  # times that one of those stands at one end, and never at another, for it to be no node
+_OFTEN = 5  # times that one of those must occur, nearly all at one end or more than any id, to be no node
 
 
 @dataclass(frozen=True)
@@ -35,7 +36,7 @@ class Nodes:
 
 def identify(edges: Table, tables: Sequence[Table], roles: Roles) -> Nodes:
     """A node is an id and a type."""
-    ends = choose_ends(edges, roles.ids == "exact")
+    ends = edges.having("source", "target")
     ids, codes, rows = _joined(edges, ends, tables, roles.ids)
     used = np.stack([np.bincount(column + 1, minlength=len(ids) + 1)[1:] > 0 for column in codes])
     given = roles.types or ("source", "target") * edges.bipartite
@@ -95,7 +96,10 @@ def _joined(
         edges.notes.append(f"other spellings of an id, joined to its node: {joined:,}")
     if text:
         counts = np.stack([np.bincount(column + 1, minlength=len(ids) + 1)[1:] for column in codes])
-        often = ((counts > 0).sum(axis=0) == 1) & (counts.sum(axis=0) >= _OFTEN)
+        totals = counts.sum(axis=0)
+        often = (totals >= _OFTEN) & (
+            (counts.max(axis=0) >= 0.9 * totals) | (totals == totals.max(initial=0))
+        )
         empty = mask(pc.is_in(ids, pa.array(_NO_ID))) | (often & matches(ids, _MAYBE_NO_ID))
         for own in rows:
             empty[own] = False

@@ -21,9 +21,10 @@ def read_known(given: Any, graph: Graph) -> dict[Any, int]:
     """
     from owleye.io import cells  # pyarrow loads only for tables
     from owleye.io.column_roles import choose_label
+    from owleye.io.grid import Layout
     from owleye.io.table_formats import read_table
 
-    table = read_table(sources.find(given, "labels")[0], _is_header)
+    table = read_table(sources.find(given, "labels")[0], Layout(_is_header))
     with naming(table.title):
         columns = [name for name in table.columns if not headings.is_unnamed(name)]
         named = columns[1:] if table.header is False else list(filter(headings.label_rank, columns))

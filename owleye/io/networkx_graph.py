@@ -1,7 +1,6 @@
 """A networkx graph, or a GraphML file, as an edge table and a node table, of its attributes."""
 
 import os
-from collections.abc import Iterable
 from dataclasses import replace
 from typing import Any, BinaryIO
 
@@ -9,13 +8,12 @@ import numpy as np
 import pyarrow as pa
 
 from owleye import memory
-from owleye.data.checks import as_array
 from owleye.data.graph import Graph
 from owleye.io import cells
 from owleye.io.errors import decoding
 from owleye.io.fields import FEATURE_KEYS, first_key
 from owleye.io.roles import Roles
-from owleye.io.table import Table, from_records
+from owleye.io.table import from_records
 from owleye.io.tables import from_tables
 
 
@@ -27,7 +25,7 @@ def from_networkx(graph: Any, roles: Roles, title: str = "the graph") -> Graph:
         links += [(other, one, data) for one, other, data in links if one != other]
     if all(one == other for one, other, _ in links):  # which in a table would be a wrong reading
         links = []
-    edges, nodes = _table(data for *_, data in links), _table(graph.nodes.values())
+    edges, nodes = from_records([data for *_, data in links]), from_records(list(graph.nodes.values()))
     edges.files = nodes.files = [title]
     key = None if roles.features or "features" in roles.arrays else first_key(nodes.columns, FEATURE_KEYS)
     if key and (key.lower() != "x" or cells.kind(nodes, key) == cells.LISTS):  # else it is a coordinate
@@ -46,17 +44,9 @@ def read_graphml(file: BinaryIO, roles: Roles, title: str) -> Graph:
     memory.require(20 * file.seek(0, os.SEEK_END), "this GraphML file")
     file.seek(0)
     with decoding("GraphML file"):
-        graph = networkx.read_graphml(file, force_multigraph=True)
+        # Edges with one id would replace each other.
+        graph = networkx.read_graphml(file, edge_key_type=lambda _: object(), force_multigraph=True)
     for kind, records in ("node", graph.nodes.values()), ("edge", graph.edges.values()):
         for record in records:
             record.update(graph.graph.get(f"{kind}_default", {}) | record)
     return from_networkx(graph, roles, title)
-
-
-def _table(records: Iterable[dict[Any, Any]]) -> Table:
-    def plain(value: Any) -> Any:
-        return (
-            value if not hasattr(value, "ndim") else as_array(value).ravel() if value.ndim else value.item()
-        )
-
-    return from_records([{key: plain(value) for key, value in record.items()} for record in records])

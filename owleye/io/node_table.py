@@ -40,31 +40,33 @@ def _coverage(ids: pa.Array, wanted: pa.Array) -> float:
 
 def _id_column(table: Table, wanted: pa.Array) -> str:
     """The edges show which column names the nodes when the usual one, such as a row's `id`, does not."""
-    usual, unnamed = headings.node_ids(table.columns), list(filter(headings.is_unnamed, table.columns))
-    named = [name for name in (*usual, *filter(headings.is_id, table.free())) if name not in unnamed]
+    usual = headings.node_ids(table.columns)
+    named = [
+        *usual,
+        *table.index,
+        *(it for it in table.free() if headings.is_id(it) and not headings.is_unnamed(it)),
+    ]
     shares = {}
-    for name in (*named, *list(table.columns)[:1], *unnamed):
+    for name in (*named, *list(table.columns)[:1]):
         with suppress(ValueError):
             ids = cells.ids(table, name, exact=False)
             if name in usual[:1] or table.header is False or len(ids.unique()) == len(ids):
                 shares[name] = _coverage(ids, wanted)
-    # Any column of small numbers holds some ids by chance.
-    sure = [
-        it
-        for it in shares
-        if shares[it] and (it in named or not table.header or cells.kind(table, it) == cells.WORDS)
-    ]
-    if not (fitting := sure or [name for name in shares if shares[name] == 1] or usual[:1]):
-        raise ValueError(
-            f"no column among {listing(table.columns)} names the edges' nodes; name one with --id"
-        )
-    best = max(fitting, key=lambda name: shares.get(name, 0))
-    for name in fitting if len(wanted) and len(fitting) > 1 and sure else ():
-        rival = shares[name] >= (1 if shares[best] == 1 else shares[best] / 2) and name not in unnamed
+    # Any column of small numbers holds some ids by chance, and rows are counted from 0 in any table.
+    counter = pa.array(np.arange(len(table.rows)))
+    share = _coverage(counter, wanted) if table.separator is None else 0
+    likely = {
+        it: its for it, its in shares.items() if its and (it in named or cells.kind(table, it) == cells.WORDS)
+    }
+    if share == 1 and not (table.index or likely.keys() & usual or 1 in shares.values()):
+        table.columns[headings.INDEX], shares = counter, {headings.INDEX: 1.0}
+    best = max(shares, key=shares.__getitem__, default="")
+    if not (best in likely or best in usual or shares.get(best) == 1 or (best and not table.header)):
+        raise ValueError(f"no column among {listing(table.columns)} names the edges' nodes; give --id")
+    for name in likely if len(wanted) and best in likely else ():
+        rival = likely[name] >= (1 if likely[best] == 1 else likely[best] / 2) and name != headings.INDEX
         if rival and not table.columns[name].cast(TEXT).equals(table.columns[best].cast(TEXT)):
-            raise ValueError(
-                f"both {quote(best)} and {quote(name)} hold the edges' nodes; name one with --id"
-            )
+            raise ValueError(f"both {quote(best)} and {quote(name)} hold the edges' nodes; give --id")
     return best
 
 
@@ -124,7 +126,8 @@ def _role(table: Table, name: str) -> str:
         return unused(f"values of the type {kind}")
     spelled = cells.words(table.columns[name]).drop_null()
     counts = np.sort(spelled.value_counts().field("counts"))
-    wordy = headings.is_free_text(name) or matches(spelled[:1000], r"( \S+){3}").mean() > 0.5
+    prose = headings.is_free_text(name) and not headings.has(name, "country type category")
+    wordy = prose or matches(spelled[:1000], r"( \S+){3}").mean() > 0.5
     varied = len(counts) == len(spelled) > 1 or len(counts) > max(20, len(spelled) / 2)
     if wordy or varied or counts[-features.MAX_CATEGORIES :].sum() < len(spelled) / 10:
         return unused("free text, or too many different values")

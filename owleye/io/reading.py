@@ -48,7 +48,7 @@ def read_graph(
         anomalous, normal: The label values that mean so.
         types: The type of node in the source column and in each target column, or one for them all.
         node_type: The only type of node to rank. The others stay in the graph.
-        decimal, dates, ids, header: The answers to what a file leaves open; its error names them.
+        decimal, dates, ids, header, separator: The answers to what a file leaves open.
 
     The graph's `notes` say what was used and how. Any fault is a `ValueError` that names the file.
     """
@@ -96,7 +96,7 @@ def as_graph(obj: Any, features: Any = None, *, labels: Any = None, **options: A
         raise ValueError("a Graph has no keys or columns to name; name them where it is read")
     graph = _listing(obj if isinstance(obj, Graph) else from_object(obj, roles), roles.node_type)
     if "features" in arrays:
-        graph = with_features(graph, features, Roles.of(columns))
+        graph = with_features(graph, features, Roles.of(columns), getattr(labels, "name", None))
     return with_labels(graph, labels, roles) if "label" in arrays else graph
 
 
@@ -119,13 +119,14 @@ def _whole_graph(source: Source, roles: Roles, index: int | None) -> Graph:
 def _tables(parts: list[Source], tables: list[list[Source]], roles: Roles) -> Graph:
     import pyarrow as pa  # loaded only for tables
 
+    from owleye.io.grid import Layout
     from owleye.io.table_formats import read_table
     from owleye.io.tables import from_tables
 
     if roles.features and not tables:
         raise ValueError("--features names a column of the node table, but no --nodes was given")
-    edges = read_table(parts, roles.is_edge_header, roles.header)
-    nodes = [read_table(each, roles.is_node_header) for each in tables]
+    edges = read_table(parts, Layout(roles.is_edge_header, roles.header, roles.separator))
+    nodes = [read_table(each, Layout(roles.is_node_header)) for each in tables]
     graph = from_tables(edges, nodes or edges.nodes, roles)
     del edges, nodes
     pa.default_memory_pool().release_unused()

@@ -47,6 +47,7 @@ class Roles:
     dates: str | None = None
     ids: str | None = None
     header: bool | None = None
+    separator: str | None = None
     edges: Mapping[str, str] = field(default_factory=dict)  # a saved role for each column
     nodes: Mapping[str, str] = field(default_factory=dict)
     arrays: frozenset[str] = frozenset()  # "features" and "label", if the caller holds them
@@ -86,7 +87,17 @@ class Roles:
 
     def record(self) -> dict[str, Any]:
         """The options that hold for another file too."""
-        kept = ("label", "types", "anomalous", "normal", "features", "node_type", "header", *_CHOICES)
+        kept = (
+            "label",
+            "types",
+            "anomalous",
+            "normal",
+            "features",
+            "node_type",
+            "header",
+            "separator",
+            *_CHOICES,
+        )
         found = {name: getattr(self, name) for name in kept if getattr(self, name) not in (None, ())}
         return {name: list(it) if isinstance(it, tuple) else it for name, it in found.items()}
 
@@ -119,7 +130,7 @@ class Roles:
                     raise ValueError(
                         f"the {side} have no column {quote(wanted)}, which --roles gives as {role}"
                     )
-                for table, name in found if role not in replaced else ():
+                for table, name in found if role not in (*replaced, unused("empty")) else ():
                     table.roles.setdefault(name, role)
         for table in *edges, *nodes:
             table.style = {name: it for name in ("decimal", "dates") if (it := getattr(self, name))}

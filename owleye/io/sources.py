@@ -31,7 +31,7 @@ _SIGNATURES = {
     rb"MATLAB [57]\.|.{124}(\x00\x01IM|\x01\x00MI)": MAT,
     rb"PK(\x03\x04|\x05\x06)": ZIP,
     rb"PAR1": PARQUET,
-    rb"%%MatrixMarket": MATRIX_MARKET,
+    rb"%%?MatrixMarket": MATRIX_MARKET,
     rb"[^,]*?<graphml|.{0,3}<\?xml.*graphml": GRAPHML,
 }
 _REFUSED = {
@@ -178,7 +178,9 @@ def _called(stem: str, parts: dict[str, Source]) -> list[Source]:
 
 
 def _only(whole: Source, parts: dict[str, Source], side: str) -> list[Source]:
-    names = [name for name in parts if not re.search(r"(?i)(^|/)(readme|licen[cs]e)", name)]
+    names = [
+        name for name in parts if not re.search(r"(?i)(^|/)(read ?me|licen[cs]e|notes?$|about$|info$)", name)
+    ]
     if whole.kind == FOLDER or not names:
         raise ValueError(f"it holds no {side}.csv, {side}.parquet or the like; name the file to read")
     if len(names) > 1:

@@ -10,6 +10,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from owleye import memory
+from owleye.data.checks import as_array
 from owleye.data.ids import TEXT
 from owleye.io import headings
 from owleye.io.errors import quote
@@ -26,8 +27,10 @@ class Table:
     files: list[str] = field(default_factory=lambda: ["the graph"])
     separator: str | None = None  # of a text file
     header: bool | None = True  # None if the first row was taken for one, and could be data
+    index: list[str] = field(default_factory=list)  # the columns that were a DataFrame's index
     bipartite: bool = False  # the file says that sources and targets are numbered apart
     nodes: list["Table"] = field(default_factory=list)  # a table of them, if the file says which there are
+    labels: np.ndarray | None = None  # of the rows, once a column has that role
     roles: dict[str, str] = field(default_factory=dict)
     style: dict[str, str] = field(default_factory=dict)  # the options `decimal` and `dates`
     shown: dict[str, str] = field(default_factory=dict)  # the same, as the cells turned out to be written
@@ -110,8 +113,13 @@ def _arrow(values: Any) -> pa.Array:
         return pa.FixedSizeListArray.from_arrays(values.ravel(), values.shape[1])
     try:
         cells = values if isinstance(values, pa.ChunkedArray) else pa.array(values, from_pandas=True)
-    except (pa.ArrowException, OverflowError, TypeError):  # mixed types, or integers beyond 64 bits
-        cells = pa.array([None if str(it) in ("None", "nan", "<NA>") else str(it) for it in values], TEXT)
+        if "extension" in str(cells.type):
+            raise TypeError
+    except (pa.ArrowException, OverflowError, TypeError):  # tensors, intervals, mixed types, huge integers
+        if any(getattr(value, "ndim", 0) for value in values):
+            return pa.array([it if it is None else as_array(it).ravel().tolist() for it in values])
+        plain = (str(value.item() if hasattr(value, "item") else value) for value in values)
+        cells = pa.array([None if text in ("None", "nan", "<NA>") else text for text in plain], TEXT)
     cells = cells.cast(cells.type.value_type) if pa.types.is_dictionary(cells.type) else cells
     if str(cells.type) in ("string", "large_string", "string_view", "binary", "null"):
         with suppress(pa.ArrowInvalid):

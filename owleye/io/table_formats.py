@@ -1,6 +1,7 @@
 """Any table file or DataFrame as a `Table`. Text stays text: `cells` says what it means."""
 
 import io
+import re
 from collections.abc import Sequence
 from dataclasses import replace
 from typing import Any
@@ -12,17 +13,17 @@ from owleye import memory
 from owleye.data.checks import require_room
 from owleye.io import headings, sources
 from owleye.io.errors import decoding, listing, naming
-from owleye.io.grid import HeaderTest, from_rows, gathered
+from owleye.io.grid import Layout, from_rows, gathered
 from owleye.io.sources import Source
 from owleye.io.table import BYTES_PER_CELL, FILE_SHIFT, Table, comparable, from_columns
 
 
-def read_table(parts: Sequence[Source], is_header: HeaderTest, header: bool | None = None) -> Table:
-    """The parts, end to end. `header` says whether they have one; otherwise `is_header` knows one."""
+def read_table(parts: Sequence[Source], layout: Layout) -> Table:
+    """The parts, end to end."""
     tables: list[Table] = []
     for part in parts:
         with naming(part.name):
-            tables.append(table := _read(part, is_header, header))
+            tables.append(table := _read(part, layout))
             table.columns = {headings.find(tables[0].columns, k) or k: v for k, v in table.columns.items()}
             if odd := sorted(table.columns.keys() ^ tables[0].columns.keys()):
                 raise ValueError(f"its columns are not those of {parts[0].name}: only one has {listing(odd)}")
@@ -30,18 +31,19 @@ def read_table(parts: Sequence[Source], is_header: HeaderTest, header: bool | No
     if len(tables) > 1:
         for name in whole.columns:
             whole.columns[name] = pa.concat_arrays(comparable(*(table.columns[name] for table in tables)))
+        whole.separator = whole.separator if len({table.separator for table in tables}) == 1 else None
         whole.rows = np.concatenate([table.rows + (at << FILE_SHIFT) for at, table in enumerate(tables)])
         whole.notes = [f"{whole.files[at]}: {note}" for at, it in enumerate(tables) for note in it.notes]
     return whole
 
 
-def _read(source: Source, is_header: HeaderTest, header: bool | None) -> Table:
+def _read(source: Source, layout: Layout) -> Table:
     if source.kind == sources.FRAME:
         return _frame(source.content)
     if source.kind == sources.SHEET:
         with decoding("workbook"):
             rows = gathered([*map(_sheet_cell, row)] for row in source.content.values)
-        return from_rows(rows, is_header, header, None)
+        return from_rows(rows, replace(layout, separator=None))
     if source.kind not in (sources.TEXT, sources.PARQUET, sources.MATRIX_MARKET):
         raise ValueError(f"this is {source.kind}, and not a table")
     with source.open() as file:
@@ -54,22 +56,25 @@ def _read(source: Source, is_header: HeaderTest, header: bool | None) -> Table:
         return _matrix_market(data)
     from owleye.io.text_table import read_text  # its libraries take a while to load
 
-    return read_text(data, is_header, header)
+    return read_text(data, layout)
 
 
 def _sheet_cell(cell: Any) -> str:
-    """A spreadsheet keeps 15 digits, and a longer number is written so that this shows."""
-    long = isinstance(cell, float) and abs(cell) >= 1e15
-    return f"{cell:.14e}" if long else "" if cell is None else str(cell)
+    """A number is written so that 1.125 is no thousands, and so that it shows if only 15 digits were kept."""
+    if isinstance(cell, float):
+        return f"{cell:.14e}" if abs(cell) >= 1e15 else re.sub(r"\.\d{3}$", r"\g<0>0", str(cell))
+    return "" if cell is None else str(cell)
 
 
 def _frame(frame: Any) -> Table:
-    """An index without a name has the name of no column; if it holds dates, it is the time."""
-    index = frame.index
-    unnamed = "time" if index.dtype.kind == "M" else "" if index.nlevels > 1 else headings.INDEX
-    levels = [(name or unnamed, index.get_level_values(at)) for at, name in enumerate(index.names)]
-    table = from_columns([*frame.items(), *(it for it in levels if it[0] not in frame)], len(frame))
+    """The index follows the columns, unless it is the one that pandas gives any table."""
+    index, levels = frame.index, {}
+    if any(index.names) or not np.array_equal(index, np.arange(len(frame))):
+        unnamed = "time" if index.dtype.kind == "M" else headings.INDEX
+        levels = {name or unnamed: index.get_level_values(at) for at, name in enumerate(index.names)}
+    table = from_columns([*frame.items(), *(it for it in levels.items() if it[0] not in frame)], len(frame))
     table.header = list(frame.columns) != list(range(frame.shape[1]))
+    table.index = list(table.columns)[frame.shape[1] :]
     return table
 
 
@@ -84,8 +89,11 @@ def _parquet(file: Any) -> Table:
         memory.require(size, f"a table of {rows:,} rows")
         table = parquet.read(use_threads=False)
         table.validate(full=True)
-        names = [headings.INDEX if name == "__index_level_0__" else name for name in table.column_names]
-        return from_columns(zip(names, table.columns, strict=True), len(table))
+        if table.schema.pandas_metadata:  # which may hold the index
+            import pandas as pd
+
+            return _frame(table.to_pandas(types_mapper=pd.ArrowDtype))
+        return from_columns(zip(table.column_names, table.columns, strict=True), len(table))
 
 
 def _matrix_market(data: bytes) -> Table:
@@ -94,7 +102,7 @@ def _matrix_market(data: bytes) -> Table:
     import scipy.sparse as sp
 
     with decoding("Matrix Market file"):
-        height, width, entries, *_ = scipy.io.mminfo(io.BytesIO(data))
+        height, width, entries, *_ = scipy.io.mminfo(io.BytesIO(data := b"%%" + data.lstrip(b"%")))
         require_room(max(height, width), entries)
         ends = sp.coo_matrix(scipy.io.mmread(io.BytesIO(data))).nonzero()
     table = from_columns({"source": ends[0] + 1, "target": ends[1] + 1}.items(), len(ends[0]))

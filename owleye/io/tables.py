@@ -14,6 +14,7 @@ from owleye.data.graph import Graph
 from owleye.data.node_types import SIDES, distinct_ids
 from owleye.io import cells, headings
 from owleye.io.column_roles import choose_label
+from owleye.io.ends import choose_ends
 from owleye.io.errors import listing, naming, quote
 from owleye.io.event_data import EventData
 from owleye.io.fields import NO_FEATURES, type_named
@@ -27,9 +28,7 @@ def from_tables(edges: Table, tables: Sequence[Table], roles: Roles) -> Graph:
     """The roles that the tables' columns have already are kept."""
     with naming(edges.title):
         roles.assign([edges], tables)
-        filled = sum(not column[-1:].null_count for column in edges.columns.values())
-        if filled == 1 and len(edges.columns) > 2:
-            edges.drop(edges.rows == edges.rows[-1], "a footer")
+        choose_ends(edges, roles.ids == "exact")
         nodes = identify(edges, tables, roles)
         if not len(nodes.ids):
             raise ValueError("the graph has no nodes: there are no rows below the header")

@@ -17,53 +17,61 @@ import pyarrow.compute as pc
 
 from owleye.io import grid
 from owleye.io.errors import decoding, quote
-from owleye.io.table import TEXT, Table, from_records
+from owleye.io.table import TEXT, Table, from_records, matches
 
 _SEPARATORS = [",", ";", "\t", "|", " "]
 _HEAD = 1 << 14  # characters that the separator is found from
 csv.field_size_limit(2**31 - 1)  # a cell may hold a long list of numbers
 
 
-def read_text(data: bytes, is_header: grid.HeaderTest, header: bool | None) -> Table:
+def read_text(data: bytes, layout: grid.Layout) -> Table:
     # Ids look like noise, which the library would hold against an encoding; so no noise is too much.
     found = charset_normalizer.from_bytes(data, cp_isolation=["utf_8", "utf_16", "cp1252"], threshold=1e9)
     match = min(found, key=lambda each: each.encoding == "cp1252", default=None)
     if match is None or "\0" in str(match):
-        raise ValueError("not a graph file, nor text in UTF-8, UTF-16 or Windows-1252 without NUL bytes")
-    text, notes = str(match), ["read as Windows-1252"] * (match.encoding == "cp1252")
+        raise ValueError("not a graph file, nor text in UTF-8, Windows-1252 or UTF-16 with a byte-order mark")
+    text = str(match).replace("\ufeff", "")  # joined files have a mark each
     head = text.lstrip()[:_HEAD]
     if re.match(r'\[\s*\{\s*"', head):
         with decoding("JSON file"):
             table = from_records(json.loads(text))
-    elif re.match(r'\{\s*"', head):
+    elif re.match(r'(.*\n)?(\{\s*"|[\[(][^\])\n]*,[^\])\n]*[\])],?\r?\n)', head):
         table = _records(text, json.loads)
     elif re.match(r"(# .*\n)*[^\s,;]+ \S+ \{['}]", head):
         table = _records(text, _networkx_edge)
     else:
-        table = _delimited(text, head, is_header, header)
-    return replace(table, notes=table.notes + notes)
+        table = _delimited(text, head, layout)
+    return replace(table, notes=table.notes + ["read as Windows-1252"] * (match.encoding == "cp1252"))
 
 
-def _delimited(text: str, head: str, is_header: grid.HeaderTest, header: bool | None) -> Table:
-    # A header that is known shows the separator, or that there is one column.
-    first = next(iter(head.splitlines()), "")
-    known = [","] if is_header([first]) else [it for it in _SEPARATORS if is_header(first.split(it))]
-    sample = head.rpartition("\n")[0] if len(head) == _HEAD and "\n" in head else head
-    dialect = clevercsv.Detector().detect(sample or ",", delimiters=known or _SEPARATORS)
-    separator = (dialect and dialect.delimiter) or (known or _SEPARATORS)[0]
+def _delimited(text: str, head: str, layout: grid.Layout) -> Table:
+    first = next((line for line in head.splitlines() if not re.match(grid.COMMENT, line)), "")
+    separator = {"\\t": "\t"}.get(layout.separator or "", layout.separator) or _separator(first, head, layout)
     # Spaces belong to a cell, unless the file shows that they are layout.
-    rows = _split(
-        text, separator, padded=separator == " " or f"{separator} " in first or f'"{separator} "' in head
-    )
-    table = grid.from_rows(rows, is_header, header, separator)
+    padded = separator == " " or f"{separator} " in first or f'"{separator} "' in head
+    rows = _split(text, separator, padded)
+    table = grid.from_rows(rows, replace(layout, separator=separator))
     if text[-1] not in "\r\n" and len(rows) in table.rows[-1:] and len(rows[-1]) < len(table.columns):
         raise ValueError(f"row {len(rows)} has {len(rows[-1])} of {len(table.columns)} cells, as if cut off")
+    if '"' in text and (spanning := matches(rows.values, "\n").sum()):
+        table.notes.append(f"cells in quotes that span several lines: {spanning:,}")
     return table
+
+
+def _separator(first: str, head: str, layout: grid.Layout) -> str:
+    """A header that is known narrows the choice, or shows that there is one column."""
+    known = [it for it in _SEPARATORS[:-1] if layout.is_header(first.split(it))]
+    if "\t" in first and not known:
+        return "\t"
+    sample = head.rpartition("\n")[0] if len(head) == _HEAD and "\n" in head else head
+    choices = known[:1] if layout.is_header([first]) else known
+    dialect = clevercsv.Detector().detect(sample or ",", delimiters=choices or _SEPARATORS)
+    return str((dialect and dialect.delimiter) or (known or _SEPARATORS)[0])
 
 
 def _split(text: str, separator: str, padded: bool) -> pa.Array:
     """A list of cells for each row."""
-    if '"' not in text and not padded:  # twice as fast
+    if ('"' not in text and not padded) or len(separator) > 1:  # twice as fast
         whole = pa.array([text.replace("\r\n", "\n").replace("\r", "\n")], TEXT)
         return pc.split_pattern(pc.split_pattern(whole, "\n").values, separator)
     lines = io.TextIOWrapper(io.BytesIO(text.encode()), "utf-8", newline="")
@@ -85,11 +93,11 @@ def _networkx_edge(line: str) -> dict[str, Any]:
 
 def _records(text: str, parse: Callable[[str], Any]) -> Table:
     records = {}
-    for number, line in enumerate(text.split("\n"), 1):
+    for number, line in enumerate(re.split(r"\r\n?|\n", text), 1):
         if line.strip() and not line.startswith("# "):
             try:
                 records[number] = {**parse(line)}
             except (ValueError, TypeError, SyntaxError, RecursionError):
-                raise ValueError(f"row {number} is not a record like the first: {quote(line)}") from None
+                raise ValueError(f"row {number} is not a record with named values: {quote(line)}") from None
     table = from_records(list(records.values()))
     return replace(table, rows=np.array(list(records)))

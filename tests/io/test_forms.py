@@ -144,8 +144,59 @@ def test_matrix_market_nodes_keep_the_files_numbers(tmp_path, events_of):
     assert events_of(read_graph(tmp_path / "g.mtx")) == [("source:1", "target:1"), ("source:2", "target:1")]
 
 
-@pytest.mark.parametrize("last", ["Total,,17.5", "Gesamt:,,17.5", ",,17.5", "Printed by the bank,,"])
+@pytest.mark.parametrize(
+    "last", ["Total,,17.5", "Gesamt:,,17.5", ",,17.5", "Printed by the bank,,", "Total (2 rows),,17.5\nEnd,,"]
+)
 def test_a_row_below_the_table_is_no_account(read, last):
     graph = read(f"Payments\nMarch,2026\npayer,payee,amount\n,,EUR\na,b,10\nb,Total,7.5\n{last}\n")
     assert (graph.ids.tolist(), graph.events.values["amount"].tolist()) == (["a", "b", "Total"], [10, 7.5])
-    assert sum(note.startswith("not used") for note in graph.notes) == 3
+    assert "not used (above the table): 2 rows" in graph.notes
+    assert "row 4" in " ".join(graph.notes) and ("row 7" in " ".join(graph.notes) or last[0] == ",")
+
+
+def test_a_workbooks_numbers_are_no_thousands_and_its_notes_no_table(tmp_path):
+    frame = LOG[:2].assign(amount=[1.125, 4], fee=["2,50", "3,50"])
+    workbook(tmp_path / "b.xlsx", **{"Read me": NODES, "Sheet1": frame})
+    values = read_graph(tmp_path / "b.xlsx").events.values
+    assert (values["amount"].tolist(), values["fee"].tolist()) == ([1.125, 4], [2.5, 3.5])
+
+
+@pytest.mark.parametrize(
+    ("text", "options"),
+    [
+        (
+            "Money from account,Money to account\nAnn Lee,Bob Ray\nBob Ray,Cy Dee\n",
+            {"source": 1, "target": 2, "header": True},
+        ),
+        ("Lee, Ann\tRay, Bob\nRay, Bob\tDee, Cy\n", {}),
+        ("# source target\n1\t2\n2\t3\n", {}),
+        ("1::2\n2::3\n", {"separator": "::"}),
+        ("\ufeffpayer,payee\na,b\n\ufeffpayer,payee\nb,c\n", {}),
+        ("%MatrixMarket matrix coordinate pattern general\n3 3 2\n1 2\n2 3\n", {}),
+        ("source,target\n1e+05,2\n100000,3\n", {}),
+    ],
+    ids=range(7),
+)
+def test_layouts_that_could_add_a_node(read, text, options):
+    graph = read(text, **options)
+    assert (graph.num_nodes, graph.num_edges) == (3, 2)
+
+
+@pytest.mark.parametrize("text", ["[1, 2]\n[2, 3]\n", '```\n{"source": 1, "target": 2}\n```\n'])
+def test_json_is_never_split_at_its_commas(read, text):
+    with pytest.raises(ValueError, match="row 1 is not a record"):
+        read(text)
+
+
+def test_a_header_that_is_shorter_than_its_rows_is_not_skipped(read):
+    rows = "0,0,0.0,0,0.1,0.2,0.3\n1,1,36.0,0,0.3,0.1,0.4\n1,0,77.0,1,0.5,0.2,0.1\n"
+    graph = read("user_id,item_id,timestamp,state_label,comma_separated_list_of_features\n" + rows)
+    assert (len(graph.events.values), graph.type_names, graph.labels.max()) == (3, ("user", "item"), 1)
+    with pytest.raises(ValueError, match="row 2 has 7 of 3 cells"):
+        read("payee,payer,amount\n" + rows)
+
+
+def test_graphml_edges_with_one_id_are_all_kept(write):
+    edges = '<edge id="e" source="a" target="b"/>' * 2
+    text = f'<graphml><graph edgedefault="directed">{edges}</graph></graphml>'
+    assert len(read_graph(write("g.graphml", text)).events) == 2

@@ -1,5 +1,7 @@
 """pandas objects beside a graph."""
 
+import uuid
+
 import networkx as nx
 import numpy as np
 import pandas as pd
@@ -17,7 +19,9 @@ def by_id(graph, values):
 
 
 @pytest.mark.parametrize("given", [nx.Graph([("c", "a"), ("a", "b")]), EDGES, as_graph(EDGES)])
-@pytest.mark.parametrize("features", [AGES, AGES.age, AGES.rename_axis("id").reset_index()])
+@pytest.mark.parametrize(
+    "features", [AGES, AGES.age, *(AGES.rename_axis(it).reset_index() for it in ("id", "wallet"))]
+)
 def test_rows_go_to_the_nodes_that_their_index_names(given, features):
     graph = as_graph(given, features, labels=pd.Series({"b": True, "a": False, "gone": True}))
     assert by_id(graph, graph.features) == {"a": 10, "b": 20, "c": 30}
@@ -89,3 +93,14 @@ def test_tensors_on_a_networkx_graph(shape):
     given = nx.path_graph(3)
     nx.set_node_attributes(given, {at: torch.full(shape, at / 2) for at in given}, "feat")
     assert as_graph(given).features.tolist() == [[at / 2] * np.prod(shape) for at in range(3)]
+
+
+def test_a_column_that_is_passed_as_labels_is_no_feature():
+    frame = AGES.assign(churned=[0, 1, 0])
+    assert as_graph(EDGES, frame, labels=frame.churned).columns == ("age",)
+
+
+def test_columns_of_pandas_own_types():
+    edges = EDGES.map(lambda name: uuid.uuid5(uuid.NAMESPACE_DNS, name)).assign(band=pd.cut([1, 5], 2))
+    assert read_graph(edges).ids[0] == str(edges.source[0])
+    assert len(read_graph(EDGES, nodes=AGES.assign(age=pd.cut(AGES.age, 2))).columns) == 2

@@ -89,10 +89,10 @@ def test_an_empty_end_leaves_an_event_of_the_other(read, events_of, tmp_path, em
     assert events_of(read_graph(tmp_path / "g.bin")) == events_of(graph)
 
 
-def test_a_word_for_nothing_is_no_hub_unless_it_acts_or_is_listed(read, table):
+def test_a_word_for_nothing_is_no_hub_unless_it_is_rare_or_listed(read, table):
     edges = table("payer,payee,amount", lambda at: (f"u{at % 7}", "NA" if at % 2 else f"u{(at + 1) % 7}", at))
-    assert read(edges).num_nodes == 7
-    assert read(edges + "NA,u1,5\n").num_nodes == read(edges, "id\nu1\nNA\n").num_nodes == 8
+    assert read(edges).num_nodes == read(edges + "NA,u1,5\n" * 20).num_nodes == 7
+    assert read(edges.replace("NA", "u1", 16)).num_nodes == read(edges, "id\nu1\nNA\n").num_nodes == 8
 
 
 def test_an_event_with_an_empty_payee_is_sent_and_not_received(shipped):
@@ -137,6 +137,20 @@ def test_two_columns_that_could_both_name_the_nodes_are_asked_about(read):
     with pytest.raises(ValueError, match=r"both 'id' and 'account_no'.*--id"):
         read("source,target\n1,2\n", nodes)
     assert read("source,target\n1,2\n", nodes, id=2).ids.tolist() == ["2", "1"]
+
+
+def test_the_id_column_holds_the_most_nodes(read, tmp_path):
+    graph = read("source,target\n10,11\n11,1\n", "wallet,branch_id\n10,1\n11,2\n1,3\n")
+    assert graph.ids.tolist() == ["10", "11", "1"]
+    edges = pd.DataFrame({"source": [1, 2], "target": [2, 3]})
+    for index in pd.RangeIndex(1, 4, name="wallet"), pd.RangeIndex(1, 4):
+        (nodes := pd.DataFrame({"cards": [3, 1, 2], "branch_id": [1, 8, 9]}, index)).to_parquet(
+            tmp_path / "n"
+        )
+        for given in nodes, tmp_path / "n":
+            graph = read_graph(edges, nodes=given)
+            assert (graph.ids.tolist(), graph.columns) == ([1, 2, 3], ("cards",))
+    assert read_graph(edges - 1, nodes=pd.DataFrame({"age": [1, 30, 40]})).ids.tolist() == [0, 1, 2]
 
 
 def test_known_labels_of_absent_nodes_are_kept_apart(read, shipped, write):

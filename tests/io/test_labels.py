@@ -35,6 +35,7 @@ def labels(request, read, tmp_path):
         ([0, 1, 2, 3], {"anomalous": 1, "normal": 0}, [0, 1, -1, -1]),
         ([0, 1, 2, 3], {"anomalous": "1,3", "normal": [0, 2]}, [0, 1, 0, 1]),
         ([0, 1, 1, 1], {"anomalous": 0}, [1, 0, 0, 0]),
+        (["scam", "none", "none", ""], {"anomalous": "scam", "normal": "none"}, [1, 0, 0, -1]),
         (["Closed", "open", "open", ""], {"anomalous": "closed"}, [1, 0, 0, -1]),
     ],
 )
@@ -49,6 +50,7 @@ def test_options_say_what_the_values_mean(labels, values, options, expected):
         ([0, 1, 2, 3], {"anomalous": 1}, "also holds '0', '2', '3'.*--normal"),
         ([1, 2, 2, 2], {"label": "label"}, "--anomalous and --normal"),
         ([1, 2, 2, 2], {"anomalous": 1, "normal": 1}, "both --anomalous and --normal"),
+        (["fraud", "x", "x", "x"], {"anomalous": "fruad", "normal": "x"}, "--anomalous"),
         (["fraud", "x", "x", "x"], {"anomalous": "fruad"}, "--anomalous"),
     ],
 )

@@ -34,6 +34,7 @@ def ends_of(graph):
         ("user_id,item_id,from,to", lambda at: ("2026-01-01", "2026-02-01"), None),
         ("sender,receiver,source,target", lambda at: (at + 0.5, at + 0.25), None),
         ("from_id,to_id,from_name,to_name", lambda at: [f"n{end % 20}" for end in ends(at)], None),
+        ("from_wallet,to_wallet,source,destination", lambda at: (["app", "web"][at % 2], "web"), None),
         ("Account,Account,Bank,Bank", lambda at: (1, 2), ["Account (column 1)", "Account (column 2)"]),
     ],
 )
@@ -51,6 +52,17 @@ def test_contents_settle_which_pair_is_the_ends(read, table, header, others, exp
         ("from,to", lambda at: ("2026-01-01", f"2026-02-{at % 9 + 1:02}"), "dates.*--source"),
         ("source,target", lambda at: (at, at), "self loop.*--source"),
         ("source,target,amount", lambda at: (at, "", 5), "lacks an end"),
+        ("", lambda at: (at, f"C{at % 7}", f"M{at % 3}", 1.5), "--source"),
+        ("", lambda at: (1385982020 + at // 3, *ends(at)), "--source"),
+        ("", lambda at: (f"u{at % 9}", "knows", f"u{at % 7}"), "--source"),
+        ("", lambda at: [int(at + 1 == other) for other in range(40)], "--source"),
+        (",0,1", lambda at: (at, *ends(at)), "--source"),
+        ("from,to,holder", lambda at: (20240101, 20240201 + at % 9, at % 5), "--source"),
+        (
+            "customer_id,card_id,origin,destination",
+            lambda at: (*ends(at), "US", ["US", "DE"][at % 2]),
+            "--source",
+        ),
         ("", lambda at: (1000 + at, *ends(at), 5), "--source"),
     ],
 )
@@ -73,13 +85,15 @@ def test_a_table_without_a_header(read, table, events_of):
         1767225600,
         2.5,
     )
-    assert read("user1,user2\nuser3,user4\n").num_nodes == 4
+    assert read("user1,user2\nuser2,user4\n").num_edges == 2
     assert events_of(read("9,ann,bob,4\n8,bob,cy,5\n", source=2, target=3, time=1))[0] == ("ann", "bob", 9, 4)
 
 
 def test_a_first_row_that_may_be_an_edge_is_asked_about(read):
     with pytest.raises(ValueError, match="--no-header"):
         read("ann,bob\ncy,dee\n", source=1, target=2)
+    with pytest.raises(ValueError, match="--header or --no-header"):
+        read("node1,node2\nnode7,node8\n")
     assert read("ann,bob\ncy,dee\n", header=False).num_edges == 2
     assert read("ann,bob\ncy,dee\n", source=1, target=2, header=True).num_edges == 1
 
@@ -126,7 +140,7 @@ COUNTS = (
 @pytest.mark.parametrize("most", [2, 30])
 @pytest.mark.parametrize("name", COUNTS.split())
 def test_counts_are_features_whatever_words_their_names_hold(read, table, name, most):
-    graph = read("source,target\n", table(f"id,{name}", lambda at: (f"n{at}", at * at % (most + 1))))
+    graph = read("source,target\n", table(f"id,{name}", lambda at: (f"n{at}", at**3 % (most + 1))))
     assert graph.columns == (name,)
 
 
@@ -138,6 +152,8 @@ def test_counts_are_features_whatever_words_their_names_hold(read, table, name, 
         ("isFlaggedFraud", lambda at: at % 2),
         ("banned_on", lambda at: f"2026-01-{at % 28 + 1:02}"),
         ("alert_type", lambda at: ["cycle", "fan", ""][at % 3]),
+        ("FRAUDSCORE", lambda at: at / 7),
+        ("y_true", lambda at: at % 2),
         ("branch_id", lambda at: at % 5),
     ],
 )
@@ -145,6 +161,50 @@ def test_leaks_and_ids_stay_out_unless_they_are_kept(read, table, name, cell):
     nodes = table(f"id,{name}", lambda at: (f"n{at}", cell(at)))
     assert read("source,target\n", nodes).columns == ()
     assert read("source,target\n", nodes, keep=name).columns[0].startswith(name)
+
+
+def test_large_counts_stay_too(read):
+    assert read("source,target\n", "id,fraud_reports\na,1200\nb,3400\nc,5\n").columns == ("fraud_reports",)
+
+
+def test_a_copy_of_the_label_stays_out_under_any_name(read, table):
+    nodes = table("id,label,state,plan", lambda at: (f"n{at}", int(at < 5), "shut" * (at < 5), at % 2))
+    assert read("source,target\n", nodes).columns == ("plan",)
+    edges = table("source,target,label,blocked", lambda at: (*ends(at), int(at < 5), int(at < 5)))
+    assert not read(edges).events.values
+
+
+def test_letters_that_could_be_truth_values_are_categories(read, table):
+    nodes = table("id,gender", lambda at: (f"n{at}", "F" if at else "M"))
+    assert read("source,target\n", nodes).columns == ("gender=F", "gender=M")
+
+
+@pytest.mark.parametrize(
+    "cells",
+    [
+        ["2024-01-02", "13/01/2024"],
+        ["2024-01-02 02:00:00 GMT+0200", "2024-01-13 00:00:00 GMT"],
+        ["Tue Jan 02 00:00:00 +0000 2024", "Sat Jan 13 00:00:00 +0000 2024"],
+        ["20240102T000000Z", "20240113T000000Z"],
+    ],
+)
+def test_dates_in_other_forms(read, cells):
+    times = read("source,target,date\n" + "".join(f"a,b,{cell}\n" for cell in cells)).events.times
+    assert times.tolist() == [1704153600, 1705104000]
+
+
+def test_a_short_year_that_may_come_first_is_refused_and_a_date_beats_a_time_of_day(read):
+    with pytest.raises(ValueError, match="four digits"):
+        read("source,target,date\na,b,24-01-02\na,b,24-01-13\n")
+    assert (
+        read("source,target,date,time\na,b,45292,0.5\na,b,45292,0.7\na,b,45293,0.1\n").events.times[2]
+        == 45293
+    )
+
+
+@pytest.mark.parametrize("header", ["Betrag,Currency", "value,token_address", "Debit,currency_id"])
+def test_any_value_beside_a_currency_is_kept_apart(read, header):
+    assert len(read(f"source,target,{header}\na,b,3,1\nb,c,4000,2\n").events.values) == 2
 
 
 def test_keep_adds_to_the_values_of_the_events(read):
