@@ -23,6 +23,7 @@ _MONTH = r"(jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)[a-z]*\.?"
 _YEAR_LAST = r"^(?P<one>[0-3]?\d)[./-](?P<other>[0-3]?\d)[./-](?P<year>\d\d|\d{4})(?:$|[ ,t])"
 _YEAR_FIRST = r"^\d{4}[./-][01]?\d[./-][0-3]?\d($|[ t])|^\d{8}t\d{4}"
 _DATE = rf"{_YEAR_FIRST}|{_YEAR_LAST}|\d[a-z]*[ -]{_MONTH}[ ,-]+\d\d|{_MONTH} \d\d?[a-z]*,? \d\d[\d:]"
+TOTAL = r"(?i)^\W*((grand |sub-?)?total(s|e|es)?|sum|summe|gesamt|totaal)\b[^a-z]*(rows\W*)?$"
 _ROUNDED = "has lost digits, so that two nodes may be one; save the ids as text"
 _MEND = "mend it, or leave the column out with --ignore"
 

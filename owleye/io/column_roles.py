@@ -12,8 +12,8 @@ _LEAK = unused("may give the label away; --keep lets it in")
 _ENOUGH = 20  # rows, for their contents to outweigh their column's name
 
 
-def choose_label(table: Table, meaning: classes.Classes, infer: bool) -> tuple[str, np.ndarray] | None:
-    """The column that was named, else the one that is named like a label and holds both classes."""
+def choose_label(table: Table, meaning: classes.Classes, infer: bool) -> None:
+    """Set `table.labels` from the column that was named, else the one like a label that has both classes."""
     named = table.having("label")
     if len(named) > 1:
         raise ValueError(f"--label names one column, and not {listing(named)}")
@@ -30,12 +30,10 @@ def choose_label(table: Table, meaning: classes.Classes, infer: bool) -> tuple[s
             table.notes.append(f"labels: {quote(name)} is not used: {fault}")
     merits = {name: (1 in it and 0 in it, headings.label_rank(name)) for name, it in usable.items()}
     best = [name for name in merits if merits[name] == max(merits.values())]
-    if not best:
-        return None
-    if merits[best[0]][0] and any((usable[name] != usable[best[0]]).any() for name in best):
+    if best and merits[best[0]][0] and any((usable[name] != usable[best[0]]).any() for name in best):
         raise ValueError(f"the labels could be {listing(best)}, which disagree; name one with --label")
-    table.roles[best[0]], table.labels = "label", usable[best[0]]
-    return best[0], usable[best[0]]
+    for name in best[:1]:
+        table.roles[name], table.labels = "label", usable[name]
 
 
 def barred(table: Table, name: str, of_nodes: bool) -> str | None:

@@ -8,7 +8,6 @@ import pyarrow.compute as pc
 
 from owleye.io import cells, event_times, headings
 from owleye.io.errors import listing, quote
-from owleye.io.grid import TOTAL
 from owleye.io.table import TEXT, Table, mask, matches
 
 _ROWS = 20_000  # that the ends are judged by
@@ -31,12 +30,11 @@ def choose_ends(table: Table, exact: bool) -> None:
             raise ValueError(f"{quote(name)} holds dates, and not nodes (unless --ids exact); {_NAME_THEM}")
     # Totals and footers lack an end, as real events may.
     ends = [table.columns[name] for name in table.having("source", "target")]
-    if (lacking := np.sum([mask(end.is_valid()) for end in ends], axis=0) == 1).any():
-        filled = sum(mask(column.is_valid()) for column in table.columns.values())
-        totals = np.any([matches(end.cast(TEXT), TOTAL) for end in ends], axis=0)
-        table.drop(
-            lacking & (totals | ((filled == 1) & (len(table.columns) > 2))), "totals, or a single cell"
-        )
+    if any(end.null_count or matches(end[-1:].cast(TEXT), cells.TOTAL).any() for end in ends):
+        totals = np.sum([matches(end.cast(TEXT), cells.TOTAL) for end in ends], axis=0)
+        named, filled = (sum(mask(it.is_valid()) for it in some) for some in (ends, table.columns.values()))
+        footers = (named == 1) & (filled == 1) & (len(table.columns) > 2)
+        table.drop(((totals > 0) & (totals == named)) | footers, "totals, or a single cell")
 
 
 def _inferred(table: Table, source: str, target: str) -> tuple[str, str]:
@@ -48,19 +46,15 @@ def _inferred(table: Table, source: str, target: str) -> tuple[str, str]:
     tiers: dict[tuple[str, str], int] = {}
     for tier, one, other in named:
         fresh = not ({one, other} - {source, target}) & {name for pair in tiers for name in pair}
-        span = (
-            tier == headings.VAGUE and _is_span(table, one, other) and (contested or _are_dates(table, one))
-        )
-        if fresh and not span and _can_name(table, one, contested) and _can_name(table, other, contested):
+        usable = fresh and _can_name(table, one, contested) and _can_name(table, other, contested)
+        doubtful = tier == headings.VAGUE and (contested or _are_dates(table, one))
+        if usable and not (doubtful and _is_span(table, one, other)):
             tiers[one, other] = tier
     # A pair with few values holds codes, such as countries, if two other columns name many more things.
     sizes = {pair: len(_distinct(table, *pair)) for pair in tiers}
     if min(sizes.values(), default=_FEW) < _FEW:
-        paired = {name for pair in tiers for name in pair}
-        things = (
-            it for it in free if it in paired or headings.is_id(it) or cells.kind(table, it) == cells.WORDS
-        )
-        counts = [len(_distinct(table, it)) for it in things if not headings.is_free_text(it)]
+        texts = [it for it in free if cells.kind(table, it) == cells.WORDS and not headings.is_free_text(it)]
+        counts = [len(_distinct(table, it)) for it in {*texts, *filter(headings.is_id, free)}.union(*tiers)]
         *_, second, _ = sorted([0, 0, *(count for count in counts if count < 0.9 * len(table.rows))])
         tiers = {it: tier for it, tier in tiers.items() if sizes[it] >= min(_FEW, second / _FAR)}
     if not tiers:
@@ -115,7 +109,7 @@ def _shared(table: Table, one: str, other: str) -> int:
 
 
 def end_types(
-    ends: Sequence[str], used: np.ndarray, ids: pa.Array, given: Sequence[str], listed: bool
+    ends: list[str], used: np.ndarray, ids: pa.Array, given: Sequence[str], listed: bool
 ) -> list[str]:
     """A type for each end column. `used` is [ends, ids], and `listed` is whether there is a node table."""
     if given:

@@ -31,20 +31,14 @@ class EventData:
     times: np.ndarray | None
     values: dict[str, np.ndarray]
     relations: tuple[np.ndarray | None, list[str]]
-    labels: tuple[str, np.ndarray] | None
 
     @classmethod
     def of(cls, table: Table, roles: Roles, infer_label: bool) -> "EventData":
-        labels = choose_label(table, roles.classes, infer_label)
-        named_time, named_values = table.having("time"), table.having("value")
+        choose_label(table, roles.classes, infer_label)
+        named_time, named_values = table.having("time"), bool(table.having("value"))
+        table.roles |= {name: "currency" for name in table.free() if _is_currency(table, name)}
         for name in table.free():
-            coded = (
-                cells.kind(table, name) == cells.WORDS or headings.is_id(name) or not headings.is_amount(name)
-            )
-            currency = headings.is_currency(name) and coded and "currency"
-            table.roles[name] = (
-                currency or barred(table, name, False) or _role(table, name, bool(named_values))
-            )
+            table.roles[name] = barred(table, name, False) or _role(table, name, named_values)
         times = _times(table, named_time)
         if not named_values:
             _choose_values(table)
@@ -53,11 +47,9 @@ class EventData:
         for name in table.having("relation")[:1]:
             codes, names = cells.categories(table.columns[name])
             relations = codes % (len(names) + 1), names + [""] * bool((codes < 0).any())
-        return cls(table, times, _values(table), relations, labels)
+        return cls(table, times, _values(table), relations)
 
-    def events(
-        self, sources: np.ndarray, targets: np.ndarray, rows: Any = slice(None), **more: Any
-    ) -> Events:
+    def events(self, sources: Any, targets: Any, rows: Any = slice(None), **more: Any) -> Events:
         codes, names = self.relations
         parts = {"relations": None if codes is None else codes[rows], "relation_names": names, **more}
         values = {name: each[rows] for name, each in self.values.items()}
@@ -70,11 +62,11 @@ class EventData:
             notes.append(f"relations: {listing(events.relation_names)}")
         if graph.events is not None and graph.log is None:
             notes.append(f"scored as an undirected graph: {events.why_no_log()}")
-        if self.labels is not None:
-            name, types = self.labels[0], graph.type_codes()
+        if self.table.labels is not None:
+            (name,), types = self.table.having("label"), graph.type_codes()
             own = np.full(graph.num_nodes, UNLABELLED) if labels is None else labels
             taken = np.isin(types, types[own != UNLABELLED])
-            found = np.where(taken, UNLABELLED, classes.from_events(types, events, self.labels[1][rows]))
+            found = np.where(taken, UNLABELLED, classes.from_events(types, events, self.table.labels[rows]))
             if taken.any() and (found == UNLABELLED).all():
                 self.table.roles[name] = unused("the nodes have labels of their own")
             else:
@@ -82,6 +74,11 @@ class EventData:
                 notes += [classes.described(name, found), classes.EVENT_RULE]
         every = *summary("edge columns", self.table.roles), *notes, *graph.notes
         return replace(graph, labels=labels, notes=every, roles={**graph.roles, "edges": self.table.roles})
+
+
+def _is_currency(table: Table, name: str) -> bool:
+    coded = headings.is_id(name) or headings.is_code(name) or len(headings.words(name)) == 1
+    return headings.is_currency(name) and cells.kind(table, name) in (cells.WORDS, coded and cells.NUMBERS)
 
 
 def _role(table: Table, name: str, values_are_named: bool) -> str:
@@ -100,9 +97,8 @@ def _role(table: Table, name: str, values_are_named: bool) -> str:
         if headings.is_code(name) or headings.is_place(name):
             return "code"
         # Digits under the name of an amount are numbers with a fault, which must be shown.
-        if kind == cells.WORDS and not (
-            headings.is_surely_amount(name) and matches(sample, r"^\W*\d").mean() > 0.4
-        ):
+        amount = headings.is_surely_amount(name)
+        if kind == cells.WORDS and not (amount and matches(sample, r"^\W*\d").mean() > 0.4):
             return unused("text")
         if not (table.header or table.having("time")) and event_times.are_dates(cells.values(table, name)):
             return "time"
@@ -110,9 +106,8 @@ def _role(table: Table, name: str, values_are_named: bool) -> str:
         return unused("not numbers")
     if values_are_named:
         return unused("not named by --value")
-    return (
-        unused("an id") if name[0] == "_" or (kind == cells.NUMBERS and holds_ids(table, name)) else "value"
-    )
+    names_things = name.startswith("_") or (kind == cells.NUMBERS and holds_ids(table, name))
+    return unused("an id") if names_things else "value"
 
 
 def _times(table: Table, named: list[str]) -> np.ndarray | None:
@@ -147,31 +142,24 @@ def _values(table: Table) -> dict[str, np.ndarray]:
         if cells.kind(table, name) == cells.DATES:
             raise ValueError(f"the column {quote(name)} holds dates, and cannot be a value")
         column = _noting_gaps(table, name, cells.values(table, name))
-        codes, currencies = _currencies(table, name)
+        codes, units = _currencies(table, name)
         if column.ndim > 1:
             values |= {f"{name}[{at}]": each for at, each in enumerate(column.T)}
-        elif len(currencies) < 2:
+        elif len(units) < 2:
             values[name] = column
-        elif len(currencies) > MAX_CURRENCIES:
-            raise ValueError(
-                f"{quote(name)} is in {len(currencies):,} currencies; convert it, or --ignore their column"
-            )
+        elif len(units) > MAX_CURRENCIES:
+            raise ValueError(f"{quote(name)} has {len(units):,} currencies; convert it, or --ignore them")
         else:
-            memory.require(8 * len(column) * len(currencies), f"{quote(name)} in each of its currencies")
-            values |= {
-                f"{name} ({it})": np.where(codes == at, column, np.nan) for at, it in enumerate(currencies)
-            }
-            table.notes.append(f"{quote(name)} is kept apart for each currency: {listing(currencies)}")
+            memory.require(8 * len(column) * len(units), f"{quote(name)} in each of its currencies")
+            values |= {f"{name} ({it})": np.where(codes == at, column, np.nan) for at, it in enumerate(units)}
+            table.notes.append(f"{quote(name)} is kept apart for each currency: {listing(units)}")
     return values
 
 
 def _currencies(table: Table, name: str) -> tuple[np.ndarray, list[str]]:
     """`Amount Paid` goes with `Payment Currency`. If the names do not say which column, all of them count."""
-    if (
-        not (every := table.having("currency"))
-        or headings.is_count(name)
-        or headings.has(name, "usd eur gbp")
-    ):
+    every = table.having("currency")
+    if not every or headings.is_count(name) or headings.has(name, "usd eur gbp"):
         return np.empty(0), []
     stems = {word[:2] for word in headings.core(name, "amount amt value").split()}
     own = [it for it in every if stems & {word[:2] for word in headings.words(it)}] or every

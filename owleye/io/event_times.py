@@ -58,7 +58,9 @@ def _unpacked(values: np.ndarray) -> np.ndarray:
         if given.any() and 19e6 < np.fmin.reduce(values) / scale <= np.fmax.reduce(values) / scale < 22e6:
             import pandas as pd
 
-            moments = pd.to_datetime(pd.array(values // 1, "Int64").astype("string"), format=format, errors="coerce")
+            moments = pd.to_datetime(
+                pd.array(values // 1, "Int64").astype("string"), format=format, errors="coerce"
+            )
             if np.array_equal(moments.notna(), given):
                 return np.asarray((moments - pd.Timestamp(0)).total_seconds())
     return values

@@ -18,7 +18,6 @@ from owleye.io.table import BYTES_PER_CELL, TEXT, Table, mask, matches
 _FIRST_ROWS = 200  # that the header is looked for among
 _BATCH = 500  # rows; more would wake Python's garbage collector
 COMMENT = r"^([#%]+(\s|$)|```|sep=)"
-TOTAL = r"(?i)^\W*((grand |sub-?)?total(s|e|es)?|sum|summe|gesamt|totaal)\b[^a-z]*(rows\W*)?$"
 
 
 @dataclass(frozen=True)
@@ -77,10 +76,6 @@ def from_rows(lists: pa.Array, layout: Layout) -> Table:
         named = [(name, cell) for name, cell in zip(names, first, strict=True) if cell]
         same = [mask(pc.equal(table.columns[name], cell)) for name, cell in named]
         table.drop(np.logical_and.reduce(same), "the header again")
-    last = [cell for column in table.columns.values() for cell in column[-1:].drop_null().to_pylist()]
-    words = [cell for cell in last if cell.upper() != cell.lower()]
-    if words and len(table.rows) > 1 and all(re.match(TOTAL, word) for word in words):
-        table.drop(table.rows == table.rows[-1], "totals")
     return table
 
 

@@ -22,9 +22,7 @@ _FILLERS = f"id {_THINGS} number no key name"
 _VAGUE_FILLERS = "wallet ip iban phone msisdn email card subreddit"
 _NODE_IDS = ("node id", "node", "id", *(f"{it} id" for it in _THINGS.split()), *_THINGS.split(), "name")
 # Nouns for what a column of ids may name. Those in one entry of _ENTITIES may well be the same things.
-_ACTORS = (
-    "customer cust client user member account acct holder cardholder person player reviewer editor author"
-)
+_ACTORS = "customer cust client user member account acct holder cardholder person reviewer editor author"
 _VENUES = "merchant terminal shop store business product item movie page article hashtag app atm restaurant"
 _ENTITIES = (_ACTORS, *_VENUES.split(), "card cc pan", "device", "ip", "email", "phone", "address", "session")
 _NOUNS = f"{' '.join(_ENTITIES)} {_THINGS} order invoice trans transaction txn row line record edge"
@@ -38,6 +36,7 @@ _VERDICTS = (
 )
 _DATE_PARTS = "year month day hour minute second"
 _MOMENTS = "timestamp timestamps datetime date ts epoch created unix"
+_PROSE = "name surname username note notes comment comments description memo text email url remarks bio"
 _AMOUNTS = "amount amt value weight rating usd eur gbp"
 _GLUED = re.compile(f"({_NOUNS} {_SIDES})(id)|(is)({_VERDICTS})|(fraud)(score flag type)".replace(" ", "|"))
 
@@ -72,11 +71,7 @@ def _rule(anywhere: str = "", last: str = "", only: str = "", beside: str = "") 
 
 is_amount = _rule(_AMOUNTS, only="price total sum", beside=_EVENTS)
 is_surely_amount = _rule(last="amount amt value", only="amount amt", beside="paid received orig")
-is_currency = _rule(
-    last="currency ccy curr",
-    beside="id code iso name address symbol",
-    only="currency token asset coin unit symbol",
-)
+is_currency = _rule("currency ccy curr", only="token asset coin unit symbol", beside="address")
 is_quantity = _rule(
     f"{_AMOUNTS} {_MOMENTS} time at count age balance total price score sum volume income salary revenue "
     "cents limit bytes size duration"
@@ -84,9 +79,7 @@ is_quantity = _rule(
 is_code = _rule(last="code zip zipcode postcode mcc type category")  # so its numbers are categories
 is_place = _rule(only=f"{_NOUNS} bank branch zip zipcode", beside=f"{_SIDES} {_IDS} code")
 is_relation = _rule(only="type etype rel relation kind action", beside=f"{_EVENTS} payment")
-is_free_text = _rule(
-    last="name surname username note notes comment comments description memo text email url remark remarks bio"
-)
+is_free_text = _rule(last=_PROSE)
 is_surely_id = _rule(last="id uid uuid guid idx")
 is_judgement = _rule(last="score type class label scenario reason code rank amount")
 is_about_other = _rule(  # than the event: an account's dates, or what came of it

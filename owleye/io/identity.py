@@ -13,11 +13,12 @@ from owleye.io.ends import end_types
 from owleye.io.errors import listing, naming
 from owleye.io.node_table import listed_ids, row_types
 from owleye.io.roles import Roles
-from owleye.io.table import Table, comparable, is_text, mask, matches
+from owleye.io.table import Table, comparable, is_text, matches
+
+Rows = list[np.ndarray]
 
 _MANY = 3  # pairs of ids that look alike; fewer are a coincidence, or a slip
-_NO_ID = ["", "N/A", "n/a", "#N/A", "<NA>", "NULL", "NaN", "\\N", "-", "--", "\u2013", "\u2014", "?"]
-_NO_ID += ["#REF!", "#VALUE!"]
+_NO_ID = "^(N/A|n/a|#N/A|#REF!|#VALUE!|<NA>|NULL|NaN|\\\\N|--?|[\u2013\u2014?])?$"
 _MAYBE_NO_ID = r"(?i)^(na|nan|null|none|unknown|\(blank\))$"
 _OFTEN = 5  # times that one of those must occur, nearly all at one end or more than any id, to be no node
 
@@ -31,14 +32,14 @@ class Nodes:
     type_names: list[str]
     end_types: list[str]  # of each end column
     ends: np.ndarray  # [ends, rows] the node in each cell of the edge table, or -1
-    rows: list[np.ndarray]  # the node of each row of each node table
+    rows: Rows  # the node of each row of each node table
 
 
 def identify(edges: Table, tables: Sequence[Table], roles: Roles) -> Nodes:
     """A node is an id and a type."""
     ends = edges.having("source", "target")
-    ids, codes, rows = _joined(edges, ends, tables, roles.ids)
-    used = np.stack([np.bincount(column + 1, minlength=len(ids) + 1)[1:] > 0 for column in codes])
+    ids, codes, rows = _joined(edges, tables, roles.ids)
+    used = _counts(codes, len(ids)) > 0
     given = roles.types or ("source", "target") * edges.bipartite
     of_ends, doubtful = end_types(ends, used, ids, given, bool(tables)), roles.ids is None and is_text(ids)
     if doubtful and len(set(given)) < 2 and headings.name_one_type(*ends[:2]) is not False:
@@ -55,10 +56,8 @@ def identify(edges: Table, tables: Sequence[Table], roles: Roles) -> Nodes:
             listed.append(own.astype(np.int64) * len(names) + types)
             _refuse_repeats(table, listed[-1])
             if doubtful:
-                in_table = np.bincount(own, minlength=len(ids)) > 0
-                _refuse_lookalikes(
-                    ids, used[np.unique(types)].any(axis=0), in_table, "the edges and this table"
-                )
+                in_edges, in_table = used[np.unique(types)].any(axis=0), np.isin(np.arange(len(ids)), own)
+                _refuse_lookalikes(ids, in_edges, in_table, "the edges and this table")
     every = np.concatenate([*listed, (codes * np.int64(len(names)) + kinds[:, None]).clip(-1).T.ravel()])
     first = np.full(len(ids) * len(names) + 1, len(every))  # where each appears; the last is for empty cells
     np.minimum.at(first, every, np.arange(len(every)))
@@ -66,20 +65,13 @@ def identify(edges: Table, tables: Sequence[Table], roles: Roles) -> Nodes:
     places = np.full(len(first), -1, np.int32)
     places[order] = np.arange(len(order))
     at_ends = places[every[len(every) - codes.size :]].reshape(-1, len(ends)).T
-    return Nodes(
-        ids.take(order // len(names)),
-        order % len(names),
-        names,
-        of_ends,
-        at_ends,
-        [places[it] for it in listed],
-    )
+    which, types = np.divmod(order, len(names))
+    return Nodes(ids.take(which), types, names, of_ends, at_ends, [places[each] for each in listed])
 
 
-def _joined(
-    edges: Table, ends: list[str], tables: Sequence[Table], mode: str | None
-) -> tuple[pa.Array, np.ndarray, list[np.ndarray]]:
+def _joined(edges: Table, tables: Sequence[Table], mode: str | None) -> tuple[pa.Array, np.ndarray, Rows]:
     """The ids in one spelling each, then the place among them of each end's cell and each table's row."""
+    ends = edges.having("source", "target")
     spelled, columns = _encoded(*(cells.ids(edges, name, mode == "exact") for name in ends))
     *listed, spelled = comparable(*(listed_ids(table, spelled, mode) for table in tables), spelled)
     # Spaces around an id are a slip, unless a node table shows that they tell two nodes apart.
@@ -87,24 +79,23 @@ def _joined(
     trim = text and all(len(pc.utf8_trim_whitespace(it).unique()) == len(it.unique()) for it in listed)
     spelled = pc.utf8_trim_whitespace(spelled) if trim else spelled
     _, (*rows, named) = _encoded(*(keys(it, mode, trim) for it in (*listed, spelled)))
-    first = np.unique(np.concatenate([*rows, named]), return_index=True)[1]
-    ids, codes = (
-        pa.concat_arrays([*listed, spelled]).take(first),
-        np.r_[named, -1].astype(np.int32)[np.stack(columns)],
-    )
     if joined := len(spelled) - len(np.unique(named)):
         edges.notes.append(f"other spellings of an id, joined to its node: {joined:,}")
+    first = np.unique(np.concatenate([*rows, named]), return_index=True)[1]
+    ids = pa.concat_arrays([*listed, spelled]).take(first)
+    codes = np.r_[named, -1].astype(np.int32)[np.stack(columns)]
     if text:
-        counts = np.stack([np.bincount(column + 1, minlength=len(ids) + 1)[1:] for column in codes])
+        counts = _counts(codes, len(ids))
         totals = counts.sum(axis=0)
-        often = (totals >= _OFTEN) & (
-            (counts.max(axis=0) >= 0.9 * totals) | (totals == totals.max(initial=0))
-        )
-        empty = mask(pc.is_in(ids, pa.array(_NO_ID))) | (often & matches(ids, _MAYBE_NO_ID))
-        for own in rows:
-            empty[own] = False
+        lopsided = (counts.max(axis=0) >= 0.9 * totals) | (totals == totals.max(initial=0))
+        empty = matches(ids, _NO_ID) | (matches(ids, _MAYBE_NO_ID) & lopsided & (totals >= _OFTEN))
+        empty &= first >= sum(map(len, listed))  # unless a node table lists it
         codes[np.r_[empty, False][codes]] = -1
     return ids, codes, rows
+
+
+def _counts(codes: np.ndarray, ids: int) -> np.ndarray:
+    return np.stack([np.bincount(column + 1, minlength=ids + 1)[1:] for column in codes])
 
 
 def _encoded(*columns: pa.Array) -> tuple[pa.Array, list[np.ndarray]]:

@@ -30,19 +30,18 @@ def read_known(given: Any, graph: Graph) -> dict[Any, int]:
         named = columns[1:] if table.header is False else list(filter(headings.label_rank, columns))
         table.roles = dict.fromkeys(named if len(named) == 1 else (), "label")
         meaning = Classes(graph.roles.get("anomalous", ()), graph.roles.get("normal", ()))
-        column, labels = choose_label(table, meaning, infer=True) or ("", np.empty(0))
+        choose_label(table, meaning, infer=True)
         first = [name for name in table.free()[:1] if headings.is_id(name) or len(columns) <= 2]
-        if not (column and (node := next(iter(headings.node_ids(table.free()) + first), None))):
+        node, labels = next(iter(headings.node_ids(table.free()) + first), None), table.labels
+        if node is None or labels is None:
             raise ValueError(f"the columns must be node and label, and they are {listing(table.columns)}")
-        if 1 not in labels and {str(cell) for cell in table.sample(column)} == {"1"}:
-            raise ValueError(
-                "every label is 1, which a report saves for an anomaly; write anomalous or normal"
-            )
+        if 1 not in labels and {str(cell) for cell in table.sample(table.having("label")[0])} == {"1"}:
+            raise ValueError("every label is 1, as a report saves anomalies; write anomalous or normal")
         table.drop(labels == UNLABELLED, "no label")
         if not len(table.rows):
             raise ValueError("no row labels a node 1 (anomalous) or 0 (normal)")
         table.require_filled(node)
-        written = list(map(str, cells.ids(table, node, graph.roles.get("ids") == "exact").to_pylist()))
+        written = list(map(str, cells.ids(table, node, exact=True).to_pylist()))
         names = list(map(unguard, written))
         for at in np.flatnonzero((graph.find(names) < 0) & (graph.find(written) >= 0)):
             names[at] = written[at]  # the apostrophe is the id's own

@@ -24,6 +24,9 @@ def listed_ids(table: Table, wanted: pa.Array, mode: str | None) -> pa.Array:
         if more:
             raise ValueError(f"--id names one column of a table, and not {listing([name, *more])}")
         table.roles = {name: "id"} | table.roles | {name: "id"}
+        last = table.columns[name][-1:].cast(TEXT)
+        if matches(last, cells.TOTAL).any() and not mask(pc.is_in(last, wanted.cast(TEXT))).any():
+            table.drop(table.rows == table.rows[-1], "totals")
         table.require_filled(name)
         if len(ids := cells.ids(table, name, mode == "exact")) and not _coverage(ids, wanted):
             raise ValueError(
@@ -41,11 +44,8 @@ def _coverage(ids: pa.Array, wanted: pa.Array) -> float:
 def _id_column(table: Table, wanted: pa.Array) -> str:
     """The edges show which column names the nodes when the usual one, such as a row's `id`, does not."""
     usual = headings.node_ids(table.columns)
-    named = [
-        *usual,
-        *table.index,
-        *(it for it in table.free() if headings.is_id(it) and not headings.is_unnamed(it)),
-    ]
+    others = [name for name in table.free() if headings.is_id(name) and not headings.is_unnamed(name)]
+    named = usual + table.index + others
     shares = {}
     for name in (*named, *list(table.columns)[:1]):
         with suppress(ValueError):
@@ -55,9 +55,7 @@ def _id_column(table: Table, wanted: pa.Array) -> str:
     # Any column of small numbers holds some ids by chance, and rows are counted from 0 in any table.
     counter = pa.array(np.arange(len(table.rows)))
     share = _coverage(counter, wanted) if table.separator is None else 0
-    likely = {
-        it: its for it, its in shares.items() if its and (it in named or cells.kind(table, it) == cells.WORDS)
-    }
+    likely = {k: v for k, v in shares.items() if v and (k in named or cells.kind(table, k) == cells.WORDS)}
     if share == 1 and not (table.index or likely.keys() & usual or 1 in shares.values()):
         table.columns[headings.INDEX], shares = counter, {headings.INDEX: 1.0}
     best = max(shares, key=shares.__getitem__, default="")
@@ -92,14 +90,11 @@ def row_types(table: Table, rows: np.ndarray, used: np.ndarray, names: list[str]
 
 def feature_blocks(table: Table, roles: Roles) -> list[features.Block]:
     """Call once any id and label have their roles."""
-    if (
-        only := roles.features and headings.find(table.columns, roles.features)
-    ) or "features" in roles.arrays:
+    only = roles.features and headings.find(table.columns, roles.features)
+    if roles.features and not only:
+        raise ValueError(f"no features under {quote(roles.features)}, among {listing(table.columns)}")
+    if only or "features" in roles.arrays:
         table.roles |= {name: "keep" if name == only else unused("other features") for name in table.free()}
-    elif roles.features:
-        raise ValueError(
-            f"no features under {quote(roles.features)}; the columns are {listing(table.columns)}"
-        )
     blocks, ids = [], [table.columns[name] for name in table.having("id")]
     for name in table.columns:
         if name not in table.roles:

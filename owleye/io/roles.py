@@ -8,6 +8,8 @@ from dataclasses import dataclass, field, fields
 from pathlib import Path
 from typing import Any
 
+import numpy as np
+
 from owleye.data.labels import Classes
 from owleye.io import headings
 from owleye.io.errors import decoding, listing, naming, quote
@@ -70,9 +72,7 @@ class Roles:
             if name in ("edges", "nodes") and (odd := {_bare(role) for role in value.values()} - {*_ROLES}):
                 raise ValueError(f"a role is one of {listing(_ROLES)}, and not {listing(odd)}")
             if defaults[name] == ():
-                texts = map(
-                    str, value if isinstance(value, Iterable) and not isinstance(value, str) else [value]
-                )
+                texts = map(str, value if np.iterable(value) and not isinstance(value, str) else [value])
                 given[name] = tuple(texts if name in _COLUMN_OPTIONS else _split(texts))
         return cls(**given)
 
@@ -87,18 +87,8 @@ class Roles:
 
     def record(self) -> dict[str, Any]:
         """The options that hold for another file too."""
-        kept = (
-            "label",
-            "types",
-            "anomalous",
-            "normal",
-            "features",
-            "node_type",
-            "header",
-            "separator",
-            *_CHOICES,
-        )
-        found = {name: getattr(self, name) for name in kept if getattr(self, name) not in (None, ())}
+        own = {name: it for name, it in vars(self).items() if name == "label" or name not in _COLUMN_OPTIONS}
+        found = {name: it for name, it in own.items() if isinstance(it, str | bool | tuple) and it != ()}
         return {name: list(it) if isinstance(it, tuple) else it for name, it in found.items()}
 
     def is_edge_header(self, row: Sequence[str]) -> bool:
@@ -122,14 +112,9 @@ class Roles:
         for side in tables:
             replaced = [it for it in _SOLE_ROLES if getattr(self, it) and side in _COLUMN_OPTIONS[it][1]]
             for wanted, role in getattr(self, side).items():
-                if not (found := _named(wanted, tables[side])) and _bare(role) not in (
-                    *replaced,
-                    "label",
-                    UNUSED,
-                ):
-                    raise ValueError(
-                        f"the {side} have no column {quote(wanted)}, which --roles gives as {role}"
-                    )
+                found = _named(wanted, tables[side])
+                if not found and _bare(role) not in (*replaced, "label", UNUSED):
+                    raise ValueError(f"the {side} lack {quote(wanted)}, which --roles gives as {role}")
                 for table, name in found if role not in (*replaced, unused("empty")) else ():
                     table.roles.setdefault(name, role)
         for table in *edges, *nodes:

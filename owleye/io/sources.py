@@ -43,6 +43,7 @@ _REFUSED = {
 }
 _SUFFIXES = {".bin": DGL, ".dgl": DGL, ".mat": MAT, ".npz": NPZ, ".parquet": PARQUET, ".xlsx": WORKBOOK}
 _PACKINGS: dict[bytes, Any] = {rb"\x1f\x8b": gzip, rb"BZh\d1AY": bz2, rb"\xfd7zXZ": lzma}
+_ABOUT = r"(?i)(^|/)(read ?me|licen[cs]e|notes?$|about$|info$)"  # parts that hold no data
 PACKED = r"(\.(gz|bz2|xz))?"
 _TABLE = rf"(\.(csv|tsv|tab|txt|parquet|pq|jsonl?|xlsx))?{PACKED}"
 
@@ -142,10 +143,11 @@ def find(given: Any, side: str) -> tuple[list[Source], list[Source]]:
     with naming(given):
         for source in _matching(Path(given)):
             with naming(source.name):
-                while source.kind in (FOLDER, ZIP, WORKBOOK):
-                    parts = source.parts()
-                    beside += _called("nodes", parts) if side == "edges" else []
-                    source = (_called(side, parts) or _only(source, parts, side))[0]
+                for outer in FOLDER, ZIP, WORKBOOK:  # each may lie in one before it
+                    if source.kind == outer:
+                        parts = source.parts()
+                        beside += _called("nodes", parts) if side == "edges" else []
+                        source = (_called(side, parts) or _only(source, parts, side))[0]
             found.append(source)
     return found, beside
 
@@ -178,9 +180,7 @@ def _called(stem: str, parts: dict[str, Source]) -> list[Source]:
 
 
 def _only(whole: Source, parts: dict[str, Source], side: str) -> list[Source]:
-    names = [
-        name for name in parts if not re.search(r"(?i)(^|/)(read ?me|licen[cs]e|notes?$|about$|info$)", name)
-    ]
+    names = [name for name in parts if not re.search(_ABOUT, name)]
     if whole.kind == FOLDER or not names:
         raise ValueError(f"it holds no {side}.csv, {side}.parquet or the like; name the file to read")
     if len(names) > 1:

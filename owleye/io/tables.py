@@ -53,13 +53,9 @@ def _events(data: EventData, ends: np.ndarray) -> tuple[Events, Any]:
         sources, targets, (codes, kinds) = sources[rows], ends[columns + 1, rows], data.relations
         more["relations"] = columns if codes is None else columns * len(kinds) + codes[rows]
         more["relation_names"] = [f"{end}: {kind}" for end in names for kind in kinds] or names
-    table.notes.insert(
-        0, f"rows of edges: {len(table.rows):,}" + f", in {table.title}" * (len(table.files) > 1)
-    )
-    if (empty := (sources < 0) | (targets < 0)).any():
-        table.notes.append(
-            f"events with an empty source or target, which count for their other end: {empty.sum():,}"
-        )
+    table.notes.insert(0, f"rows of edges in {table.title}: {len(table.rows):,}")
+    if empty := np.count_nonzero((sources < 0) | (targets < 0)):
+        table.notes.append(f"events with an empty source or target, which count for the other: {empty:,}")
         more["missing"] = np.select([sources < 0, targets < 0], [NO_SOURCE, NO_TARGET])
         sources, targets = np.where(sources < 0, targets, sources), np.where(targets < 0, sources, targets)
     if len(sources) and (sources == targets).all():
@@ -72,30 +68,24 @@ def _events(data: EventData, ends: np.ndarray) -> tuple[Events, Any]:
 
 def _node_columns(tables: Sequence[Table], nodes: Nodes, roles: Roles, infer_label: bool) -> dict[str, Any]:
     """The features and labels, as `Graph.from_events` takes them."""
-    blocks, notes, found, described = (
-        [],
-        [],
-        np.full(len(nodes.ids), UNLABELLED),
-        np.zeros(len(nodes.ids), bool),
-    )
+    found, described = np.full(len(nodes.ids), UNLABELLED), np.zeros(len(nodes.ids), bool)
+    blocks, notes = [], []
     for table, places in zip(tables, nodes.rows, strict=True):
         with naming(table.title):
-            label, own = choose_label(table, roles.classes, infer_label), feature_blocks(table, roles)
-            blocks += [(block, places) for block in own]
+            choose_label(table, roles.classes, infer_label)
+            blocks += (own := [(block, places) for block in feature_blocks(table, roles)])
             described[places] |= bool(own)
             notes += [*summary("node columns", table.roles), *table.notes]
-            if label:
-                if (conflicts := found[places] + label[1] == 1).any():
-                    raise table.fault(label[0], conflicts, "conflicts with the label in another table")
-                found[places] = np.maximum(found[places], label[1])
-                notes.append(labels.described(*label))
+            if table.labels is not None:
+                if (conflicts := found[places] + table.labels == 1).any():
+                    raise table.fault(table.having("label")[0], conflicts, "conflicts with another table")
+                found[places] = np.maximum(found[places], table.labels)
+                notes.append(labels.described(table.having("label")[0], table.labels))
         lacking = np.isin(nodes.types, nodes.types[places])
         lacking[places] = False
-        if lacking.any():
+        if count := lacking.sum():
             some = listing(nodes.ids.filter(lacking)[:3])
-            notes.append(
-                f"nodes that {table.title} lacks, so that its columns are unknown: {lacking.sum():,} ({some})"
-            )
+            notes.append(f"nodes that {table.title} lacks, whose columns are unknown: {count:,} ({some})")
     return {
         "features": features.gathered(blocks, len(nodes.ids)),
         "columns": [name for block, _ in blocks for name in block.names],
@@ -108,9 +98,7 @@ def _node_columns(tables: Sequence[Table], nodes: Nodes, roles: Roles, infer_lab
 def _ids_and_types(nodes: Nodes, edges: Table, tables: Sequence[Table], roles: Roles) -> dict[str, Any]:
     """As `Graph.from_events` takes them."""
     ids, types, names = nodes.ids.to_numpy(zero_copy_only=False), nodes.types, nodes.type_names
-    declared = [
-        (table, places) for table, places in zip(tables, nodes.rows, strict=True) if table.having("type")
-    ]
+    declared = [pair for pair in zip(tables, nodes.rows, strict=True) if pair[0].having("type")]
     if len(names) == 1 and declared:
         (table, places), spelled = declared[0], np.full(len(ids), "other", object)
         spelled[places] = cells.words(table.columns[table.having("type")[0]]).fill_null("other")
@@ -132,4 +120,5 @@ def _record(edges: Table, tables: Sequence[Table], nodes: Nodes, roles: Roles) -
     for option in "decimal", "dates":
         if len(shown := {table.shown[option] for table in (edges, *tables) if option in table.shown}) == 1:
             record[option] = shown.pop()
-    return record | ({"nodes": {k: v for table in tables for k, v in table.roles.items()}} if tables else {})
+    columns = {name: role for it in tables for name, role in it.roles.items() if name != headings.INDEX}
+    return record | ({"nodes": columns} if columns else {})

@@ -121,7 +121,7 @@ def test_a_record_holds_for_a_file_that_would_be_read_otherwise(read, write):
         assert (list(graph.events.values), graph.events.times[0]) == (["Qty"], 1769904000)
         assert graph.type_names == ("user", "item")
     assert list(read(tomorrow, roles=saved, value="extra").events.values) == ["extra"]
-    with pytest.raises(ValueError, match="no column 'qty', which --roles gives as value"):
+    with pytest.raises(ValueError, match="lack 'qty', which --roles gives as value"):
         read(tomorrow.replace("Qty", "Other"), roles=saved)
 
 
@@ -202,9 +202,12 @@ def test_a_short_year_that_may_come_first_is_refused_and_a_date_beats_a_time_of_
     )
 
 
-@pytest.mark.parametrize("header", ["Betrag,Currency", "value,token_address", "Debit,currency_id"])
+@pytest.mark.parametrize(
+    "header", ["Betrag,Currency", "Debit,currency_id", "sum,Paid Currency Code"]
+)
 def test_any_value_beside_a_currency_is_kept_apart(read, header):
     assert len(read(f"source,target,{header}\na,b,3,1\nb,c,4000,2\n").events.values) == 2
+    assert len(read("source,target,value,token_address\na,b,3,0xaa\nb,c,4,0xbb\n").events.values) == 2
 
 
 def test_keep_adds_to_the_values_of_the_events(read):

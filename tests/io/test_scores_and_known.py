@@ -62,6 +62,12 @@ def test_parquet_keeps_every_id_exact(tmp_path):
     assert (table["node"], table["score"]) == (IDS, SCORES.tolist())
 
 
+def test_known_labels_that_a_report_saved_open_whole(write):
+    ids = ["# note", "177.0", "NULL", "sep=;", "Total"]
+    path = write("k.csv", "node,label\n" + "".join(f'"{name}",1\n' for name in ids))
+    assert read_known(path, Graph.from_edges([], [], 5, ids=ids)) == dict.fromkeys(ids, 1)
+
+
 def test_a_table_of_scores_with_labels_added_names_the_same_nodes(tmp_path, write):
     write_scores(GRAPH, SCORES, RANKS, RANKS < 4, tmp_path / "s.csv")
     path = write("known.csv", (tmp_path / "s.csv").read_bytes().replace(b"flagged", b"label"))
