@@ -3,10 +3,9 @@
 from owleye.io.errors import InputError
 from owleye.io.known import read_known
 from owleye.io.reading import as_graph, read_graph, write_graph
-from owleye.io.scores import FORMULA_PATTERN, guard, unguard, write_scores
+from owleye.io.scores import guard, unguard, write_scores
 
 __all__ = [
-    "FORMULA_PATTERN",
     "InputError",
     "as_graph",
     "guard",

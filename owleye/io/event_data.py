@@ -16,7 +16,7 @@ from owleye.io import cells, event_times, headings
 from owleye.io.column_roles import barred, choose_label, has_leading_zeros, holds_ids
 from owleye.io.errors import listing, quote
 from owleye.io.roles import Roles, summary, unused
-from owleye.io.table import TEXT, Table, matches
+from owleye.io.table import TEXT, Table, matches, words
 
 MAX_RELATIONS = 200
 MAX_CURRENCIES = 64
@@ -163,7 +163,7 @@ def _currencies(table: Table, name: str) -> tuple[np.ndarray, list[str]]:
         return np.empty(0), []
     stems = {word[:2] for word in headings.core(name, "amount amt value").split()}
     own = [it for it in every if stems & {word[:2] for word in headings.words(it)}] or every
-    parts = (cells.words(table.columns[it]).fill_null("no currency") for it in own)
+    parts = (words(table.columns[it]).fill_null("no currency") for it in own)
     return cells.categories(pc.binary_join_element_wise(*parts, pa.scalar(", ", TEXT)))
 
 

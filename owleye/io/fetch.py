@@ -86,7 +86,5 @@ def fetch(name: str, folder: str | os.PathLike[str] | None = None, *, source: st
             cause = getattr(getattr(error, "response", None), "status_code", type(error).__name__)
             raise FetchError(f"{url}: could not be downloaded ({cause})") from error
         if not published.matches(temporary):
-            raise FetchError(
-                f"{url}: the download's checksum is not that of the published file; it was not kept"
-            )
+            raise FetchError(f"{url}: its checksum is not that of the published file, so it was not kept")
     return path

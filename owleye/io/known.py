@@ -41,10 +41,11 @@ def read_known(given: Any, graph: Graph) -> dict[Any, int]:
         if not len(table.rows):
             raise ValueError("no row labels a node 1 (anomalous) or 0 (normal)")
         table.require_filled(node)
-        written = list(map(str, cells.ids(table, node, exact=True).to_pylist()))
-        names = list(map(unguard, written))
-        for at in np.flatnonzero((graph.find(names) < 0) & (graph.find(written) >= 0)):
-            names[at] = written[at]  # the apostrophe is the id's own
+        names = [unguard(str(name)) for name in cells.ids(table, node, exact=True).to_pylist()]
+        if (lost := graph.find(names) < 0).any():  # an apostrophe may be the id's own, and a `.0` may not
+            plain = list(map(str, cells.ids(table, node, graph.roles.get("ids") == "exact").to_pylist()))
+            for at in np.flatnonzero(lost & (graph.find(plain) >= 0)):
+                names[at] = plain[at]
         if kind := headings.find(graph.type_names, headings.thing(node)):  # as in terminal_id,label
             names = [name if name.startswith(f"{kind}:") else f"{kind}:{name}" for name in names]
         found, absent = of_nodes(graph, names, labels[labels != UNLABELLED].tolist(), table.where)

@@ -12,7 +12,7 @@ from owleye.io import cells, headings
 from owleye.io.column_roles import barred, has_leading_zeros, holds_ids
 from owleye.io.errors import listing, naming, quote
 from owleye.io.roles import Roles, unused
-from owleye.io.table import TEXT, Table, comparable, mask, matches
+from owleye.io.table import TEXT, Table, comparable, mask, matches, words
 
 _VALUES = (cells.NUMBERS, cells.DATES, cells.CLOCK, cells.LISTS)
 
@@ -119,7 +119,7 @@ def _role(table: Table, name: str) -> str:
         return unused("an id") if kind == cells.NUMBERS and holds_ids(table, name) else "value"
     if kind != cells.WORDS and not coded:
         return unused(f"values of the type {kind}")
-    spelled = cells.words(table.columns[name]).drop_null()
+    spelled = words(table.columns[name]).drop_null()
     counts = np.sort(spelled.value_counts().field("counts"))
     prose = headings.is_free_text(name) and not headings.has(name, "country type category")
     wordy = prose or matches(spelled[:1000], r"( \S+){3}").mean() > 0.5

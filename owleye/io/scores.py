@@ -13,10 +13,9 @@ import numpy as np
 from owleye.atomic import replacing
 from owleye.data.graph import Graph
 
-# The same pattern works in JavaScript. Ids that begin with apostrophes before a formula get one more,
-# so that `unguard` can tell them from guarded ones.
-FORMULA_PATTERN = r"^(?![+-](?:[0-9]+\.?[0-9]*|\.[0-9]+)(?:[eE][+-]?[0-9]+)?$(?!\n))'*(?:[\t\r\n]|\s*[=+@-])"
-_FORMULA = re.compile(FORMULA_PATTERN)
+# Ids that begin with apostrophes before a formula get one more, so that `unguard` can tell them from others.
+_NUMBER = r"[+-](?:[0-9]+\.?[0-9]*|\.[0-9]+)(?:[eE][+-]?[0-9]+)?\Z"
+_FORMULA = re.compile(rf"(?!{_NUMBER})'*(?:[\t\r\n]|\s*[=+@-])")
 # Any of these separators may be the one that a spreadsheet splits on.
 _NEEDS_QUOTES = re.compile(r'[,;\t"\r\n]|^\s|\s$')
 _ROWS = 1 << 16

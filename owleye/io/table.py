@@ -12,12 +12,14 @@ import pyarrow.compute as pc
 from owleye import memory
 from owleye.data.checks import as_array
 from owleye.data.ids import TEXT
+from owleye.data.labels import NO_NUMBER, NO_WORD
 from owleye.io import headings
 from owleye.io.errors import quote
 
 BYTES_PER_CELL = 32
 SAMPLE = 1000  # cells that show what a column holds
 FILE_SHIFT = 40
+MEND = "mend it, or leave the column out with --ignore"
 
 
 @dataclass
@@ -85,6 +87,26 @@ def matches(text: pa.Array, pattern: str) -> np.ndarray:
     return mask(pc.match_substring_regex(text, pattern))
 
 
+def as_text(cells: pa.Array) -> pa.Array:
+    if pa.types.is_nested(cells.type):
+        raise ValueError(f"a column of {cells.type} holds no ids or categories")
+    return cells.cast(TEXT)
+
+
+def plain(cells: pa.Array) -> pa.Array:
+    return pc.utf8_lower(words(cells, NO_NUMBER))
+
+
+def floats(cells: pa.Array) -> np.ndarray:
+    return np.asarray(cells.cast(pa.float64(), safe=False).fill_null(np.nan))
+
+
+def words(cells: pa.Array, empty: list[str] = NO_WORD) -> pa.Array:
+    """Trimmed text, null where the cell is empty. `NA` is kept: it is also a country and a continent."""
+    text = pc.utf8_trim_whitespace(as_text(cells))
+    return pc.if_else(pc.is_in(pc.utf8_lower(text), pa.array(empty)), pa.scalar(None, TEXT), text)
+
+
 def comparable(*columns: pa.Array) -> list[pa.Array]:
     """Columns in one type, which is text unless they have it already."""
     same = len({column.type for column in columns}) == 1
@@ -94,9 +116,8 @@ def comparable(*columns: pa.Array) -> list[pa.Array]:
 def from_columns(named: Iterable[tuple[Any, Any]], rows: int) -> Table:
     """From `name, values` pairs. An object in a cell gives a column for each of its keys."""
     pairs = [(str(name), _arrow(values)) for name, values in named]
-    flat = pa.table(
-        [cells for _, cells in pairs], names=headings.distinct(name for name, _ in pairs)
-    ).flatten()
+    names = headings.distinct(name for name, _ in pairs)
+    flat = pa.table([cells for _, cells in pairs], names=names).flatten()
     return Table(dict(zip(flat.column_names, map(_arrow, flat.columns), strict=True)), np.arange(1, rows + 1))
 
 
@@ -113,7 +134,10 @@ def _arrow(values: Any) -> pa.Array:
         return pa.FixedSizeListArray.from_arrays(values.ravel(), values.shape[1])
     try:
         cells = values if isinstance(values, pa.ChunkedArray) else pa.array(values, from_pandas=True)
-        if "extension" in str(cells.type):
+        # Arrow would cut a datetime down to the dates before it.
+        if "extension" in str(cells.type) or (
+            cells.type == "date32" and getattr(values, "dtype", "O") == "O"
+        ):
             raise TypeError
     except (pa.ArrowException, OverflowError, TypeError):  # tensors, intervals, mixed types, huge integers
         if any(getattr(value, "ndim", 0) for value in values):

@@ -12,7 +12,7 @@ from owleye.data.checks import UNLABELLED
 from owleye.data.events import NO_SOURCE, NO_TARGET, Events
 from owleye.data.graph import Graph
 from owleye.data.node_types import SIDES, distinct_ids
-from owleye.io import cells, headings
+from owleye.io import headings
 from owleye.io.column_roles import choose_label
 from owleye.io.ends import choose_ends
 from owleye.io.errors import listing, naming, quote
@@ -21,7 +21,7 @@ from owleye.io.fields import NO_FEATURES, type_named
 from owleye.io.identity import Nodes, identify
 from owleye.io.node_table import feature_blocks
 from owleye.io.roles import Roles, summary
-from owleye.io.table import Table
+from owleye.io.table import Table, words
 
 
 def from_tables(edges: Table, tables: Sequence[Table], roles: Roles) -> Graph:
@@ -101,7 +101,7 @@ def _ids_and_types(nodes: Nodes, edges: Table, tables: Sequence[Table], roles: R
     declared = [pair for pair in zip(tables, nodes.rows, strict=True) if pair[0].having("type")]
     if len(names) == 1 and declared:
         (table, places), spelled = declared[0], np.full(len(ids), "other", object)
-        spelled[places] = cells.words(table.columns[table.having("type")[0]]).fill_null("other")
+        spelled[places] = words(table.columns[table.having("type")[0]]).fill_null("other")
         encoded = pa.array(spelled).dictionary_encode()
         types, names = np.asarray(encoded.indices), encoded.dictionary.to_pylist()
     elif len(names) == 1 and not roles.types:

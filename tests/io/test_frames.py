@@ -1,6 +1,7 @@
 """pandas objects beside a graph."""
 
 import uuid
+from datetime import date, datetime
 
 import networkx as nx
 import numpy as np
@@ -104,3 +105,8 @@ def test_columns_of_pandas_own_types():
     edges = EDGES.map(lambda name: uuid.uuid5(uuid.NAMESPACE_DNS, name)).assign(band=pd.cut([1, 5], 2))
     assert read_graph(edges).ids[0] == str(edges.source[0])
     assert len(read_graph(EDGES, nodes=AGES.assign(age=pd.cut(AGES.age, 2))).columns) == 2
+
+
+def test_a_datetime_after_a_date_keeps_its_hour():
+    times = read_graph(EDGES.assign(time=[date(1970, 1, 2), datetime(1970, 1, 2, 1)])).events.times
+    assert times.tolist() == [86400, 90000]

@@ -202,9 +202,7 @@ def test_a_short_year_that_may_come_first_is_refused_and_a_date_beats_a_time_of_
     )
 
 
-@pytest.mark.parametrize(
-    "header", ["Betrag,Currency", "Debit,currency_id", "sum,Paid Currency Code"]
-)
+@pytest.mark.parametrize("header", ["Betrag,Currency", "Debit,currency_id", "sum,Paid Currency Code"])
 def test_any_value_beside_a_currency_is_kept_apart(read, header):
     assert len(read(f"source,target,{header}\na,b,3,1\nb,c,4000,2\n").events.values) == 2
     assert len(read("source,target,value,token_address\na,b,3,0xaa\nb,c,4,0xbb\n").events.values) == 2
