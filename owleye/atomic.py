@@ -28,17 +28,20 @@ def check_output(path: str | os.PathLike[str], inputs: Iterable[str | os.PathLik
         return
     if not os.path.isdir(target.parent):
         raise OutputError(f"{path}: the folder {target.parent} does not exist")
-    for source in (Path(given) for given in inputs if given is not None):
+    named = [str(given) for given in inputs if given is not None]
+    patterns = [name for name in named if not os.path.exists(name)]
+    for pattern in patterns:
+        forms = (os.path.realpath(form) for form in (pattern, pattern.replace("**/", "")))
+        if any(map(target.match, forms)):
+            raise OutputError(f"{path}: matches the input {pattern}; choose another output")
+    matches = (match for pattern in patterns for match in glob.glob(pattern, recursive=True))
+    for source in map(Path, (*named, *matches)):
         if os.path.isdir(source):
             if _is_table(target) and os.path.samefile(source, target.parent):
                 raise OutputError(f"{path}: names a table of the input folder; choose another output")
             files = [file for file in source.iterdir() if _is_table(file)]
-        elif os.path.exists(source):
-            files = [source]
-        elif Path(os.path.abspath(path)).match(os.path.abspath(source)):
-            raise OutputError(f"{path}: matches the input {source}; choose another output")
-        else:  # the matches of a pattern, or the archive around a part
-            files = [*map(Path, glob.glob(str(source), recursive=True)), *source.parents]
+        else:
+            files = [source, *source.parents]  # the input may be a part of an archive
         if os.path.exists(path) and any(os.path.exists(file) and path.samefile(file) for file in files):
             raise OutputError(f"{path}: is also an input; choose another output")
     if not os.access(target.parent, os.W_OK) or (os.path.exists(target) and not os.access(target, os.W_OK)):

@@ -87,7 +87,9 @@ class Reading:
         None
     )
     index: Annotated[int | None, Option(help="Which graph of a file that holds several, from 0.")] = None
-    scale_rows: Annotated[bool, Option("--scale-rows", help="Scale each node's features to sum 1.")] = False
+    scale_rows: Annotated[
+        bool | None, Option("--scale-rows", help="Scale each node's features to sum 1.")
+    ] = None
 
     def read(self, path: Path | list[Path]) -> "Graph":
         from owleye.io import read_graph

@@ -122,16 +122,19 @@ class Events:
             None if self.missing is None else self.missing[chosen],
         )
 
-    def completed(self, nodes: int) -> tuple["Events", int]:
-        """With one more node for the empty sources and one for the empty targets, and the count of nodes.
+    def completed(self, nodes: int) -> tuple["Events", np.ndarray]:
+        """With further nodes at the empty ends, and for every node the real one that it belongs to.
 
-        They are two, so that no path leads through them.
+        Each real node gets its own on each side, so that empty ends link no nodes and close no path.
         """
         if self.missing is None:
-            return self, nodes
-        sources = np.where(self.missing == NO_SOURCE, nodes, self.sources)
-        targets = np.where(self.missing == NO_TARGET, nodes + 1, self.targets)
-        return replace(self, sources=sources, targets=targets, missing=None), nodes + 2
+            return self, np.arange(nodes)
+        owners, places = np.unique(self.sources * np.int64(3) + self.missing, return_inverse=True)
+        further = nodes + np.cumsum(owners % 3 > 0)[places] - 1
+        sources = np.where(self.missing == NO_SOURCE, further, self.sources)
+        targets = np.where(self.missing == NO_TARGET, further, self.targets)
+        whole = replace(self, sources=sources, targets=targets, missing=None)
+        return whole, np.r_[np.arange(nodes), owners[owners % 3 > 0] // 3]
 
     def renumbered(self, numbers: np.ndarray) -> "Events":
         """With node i called `numbers[i]`. The events of a node that is called -1 are left out."""

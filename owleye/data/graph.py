@@ -179,10 +179,9 @@ class Graph:
         """A row an event: `source` and `target` by their ids, then `time`, `relation` and the values."""
         import pandas as pd
 
-        events, count = self.directed_edges().completed(self.num_nodes)
-        ids = (
-            self.node_ids() if count == self.num_nodes else np.r_[self.node_ids().astype(object), None, None]
-        )
+        (events, owners), ids = self.directed_edges().completed(self.num_nodes), self.node_ids()
+        if empty := len(owners) - len(ids):
+            ids = np.append(ids.astype(object), [None] * empty)
         columns: dict[str, Any] = {"source": ids[events.sources], "target": ids[events.targets]}
         if events.times is not None:
             columns["time"] = events.times

@@ -46,16 +46,14 @@ class Classes:
         given = self._given()
         present = set(plain) - (_NO_LABEL - given.keys())
         # One command may read two files, of which only one needs the options.
-        other_file = "0" in present and present <= {"0", "1"} and not given.keys() <= {"0", "1"}
-        if not present & given.keys() or (other_file and not present <= given.keys()):
+        plain_bits = "0" in present and present <= {"0", "1"} and not given.keys() <= {"0", "1"}
+        plain_words = present <= _USUAL.keys() - {"0", "1", "-1"} and not present & given.keys()
+        if not given or plain_words or (plain_bits and not present <= given.keys()):
             if present == {"1", "-1"}:
                 raise AmbiguousLabelsError(
                     f"{column!r} holds only -1 and 1, and either may be the anomaly; give --anomalous -1 or "
                     "--anomalous 1, or --anomalous 1 --normal 0 if -1 means unlabelled"
                 )
-            if given and not present <= _USUAL.keys():
-                shown = ", ".join(map(repr, sorted(present)[:10]))
-                raise AmbiguousLabelsError(f"{column!r} holds {shown}; --anomalous and --normal name none")
             given, rest = _USUAL, OTHER
         elif self.anomalous and self.normal:
             rest = UNLABELLED

@@ -23,12 +23,11 @@ MIN_Z_SCORE = 1.0  # of a statistic that is named
 class EventReasons:
     def __init__(self, graph: Graph, settings: ProfileSettings, shown: Callable[[object], str]) -> None:
         assert graph.log is not None
-        self._graph, self._shown, self._ids, self._types = graph, shown, graph.node_ids(), graph.type_codes()
-        self._log, nodes = graph.log.completed(graph.num_nodes)
-        if nodes > graph.num_nodes:
-            self._ids = np.append(self._ids.astype(object), ["(no source)", "(no target)"])
-            self._types = np.append(self._types, self._types[[graph.log.sources[0], graph.log.targets[0]]])
-        self._index = EventIndex(self._log, nodes)
+        self._graph, self._shown = graph, shown
+        self._log, owners = graph.log.completed(graph.num_nodes)
+        self._ids = np.append(graph.node_ids(), np.full(len(owners) - graph.num_nodes, "(empty)", object))
+        self._index = EventIndex(self._log, len(owners))
+        self._types = graph.type_codes()[owners]
         times = self._log.times if self._log.is_timed else None
         self._timed, self._seconds = times is not None, None if times is None else seconds_in_unit(times)
         times = np.zeros(len(self._log)) if times is None else times

@@ -31,7 +31,12 @@ class GraphReasons:
         self._graph = as_seen_by(profiles.names, graph)
         self.profiles, self._shown = profiles, shown
         self._starts, self._neighbours = graph.neighbours()
-        self._sample = sp.csc_matrix(self._graph.features[profiles.nodes[profiles.sample]], dtype=np.float64)
+        self._described = np.ones(graph.num_nodes, bool) if graph.described is None else graph.described
+        sample = profiles.nodes[profiles.sample]
+        if not self._described[sample].all():
+            known = profiles.nodes[self._described[profiles.nodes]]
+            sample = known[:: max(len(known) // len(sample), 1)]
+        self._sample = sp.csc_matrix(self._graph.features[sample], dtype=np.float64)
         self._common = np.flatnonzero(2 * np.diff(self._sample.indptr) > self._sample.shape[0])
 
     def covers(self, node: int) -> bool:
@@ -39,8 +44,7 @@ class GraphReasons:
 
     def tellers(self, node: int) -> dict[str, Callable[[int], str]]:
         """What writes the text of each kind that the node could be."""
-        described = self._graph.described is None or self._graph.described[node]
-        featured = described and FEATURES in self.profiles.inputs
+        featured = self._described[node] and FEATURES in self.profiles.inputs
         tellers: dict[str, Callable[[int], str]] = {UNUSUAL_VALUES: self._unusual_values} if featured else {}
         if len(self._around(node)):
             tellers |= {
@@ -65,8 +69,8 @@ class GraphReasons:
         return self.profiles.statistic(name, int(self._place(node)))
 
     def _peers(self, node: int) -> np.ndarray:
-        """Its neighbours of the same type."""
-        around = self._around(node)
+        """Its neighbours of the same type, whose features are known."""
+        around = self._around(node)[self._described[self._around(node)]]
         return around[self.profiles.nodes.take(self._place(around), mode="clip") == around]
 
     def _counts(self, name: str, node: int) -> tuple[int, int]:

@@ -28,7 +28,9 @@ def mostly(text: pa.Array, pattern: str) -> bool:
 def kind(table: Table, name: str) -> str:
     """Judged from a sample, so that one wrong cell is found by `values` and does not hide its column."""
     if name not in table.cache:
-        table.cache[name] = _kind(table.sample(name), headings.is_time(name) or name in table.having("time"))
+        table.cache[name] = _kind(
+            table.sample(name), headings.is_time(name) or table.roles.get(name) == "time"
+        )
     return str(table.cache[name])
 
 

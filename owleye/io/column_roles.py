@@ -17,8 +17,16 @@ def choose_label(table: Table, meaning: classes.Classes, infer: bool) -> None:
     named = table.having("label")
     if len(named) > 1:
         raise ValueError(f"--label names one column, and not {listing(named)}")
-    usable, candidates = {}, [it for it in table.free() if infer and headings.label_rank(it)]
-    for name in named or [name for name in candidates if cells.kind(table, name) != cells.EMPTY]:
+    usable, candidates = (
+        dict[str, np.ndarray](),
+        [it for it in table.free() if infer and headings.label_rank(it)],
+    )
+    for name in named or sorted(candidates, key=headings.label_rank, reverse=True):
+        outranked = any(
+            1 in usable[it] and headings.label_rank(it) > headings.label_rank(name) for it in usable
+        )
+        if not named and (outranked or cells.kind(table, name) == cells.EMPTY):
+            continue
         labels = cells.labels(table, name, meaning)
         if not (labels == classes.OTHER).any():
             usable[name] = labels

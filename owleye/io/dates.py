@@ -10,7 +10,7 @@ import pyarrow.compute as pc
 from owleye.io.table import MEND, Table, floats, mask, matches, plain
 
 _MONTH = r"(jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)[a-z]*\.?"
-_YEAR_LAST = r"^(?P<one>[0-3]?\d)[./-](?P<other>[0-3]?\d)[./-](?P<year>\d\d|\d{4})(?:$|[ ,t])"
+_YEAR_LAST = r"^(?P<one>[0-3]?\d)[./-](?P<other>[0-3]?\d)[./-](?P<year>\d\d|\d{4})(?:$|[ ,t]+\d\d?\D)"
 _YEAR_FIRST = r"^\d{4}[./-][01]?\d[./-][0-3]?\d($|[ t])|^\d{8}t\d{4}"
 DATE = rf"{_YEAR_FIRST}|{_YEAR_LAST}|\d[a-z]*[ -]{_MONTH}[ ,-]+\d\d|{_MONTH} \d\d?[a-z]*,? \d\d[\d:]"
 

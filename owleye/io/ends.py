@@ -8,7 +8,7 @@ import pyarrow.compute as pc
 
 from owleye.io import cells, event_times, headings
 from owleye.io.errors import listing, quote
-from owleye.io.table import TEXT, Table, mask, matches
+from owleye.io.table import TEXT, Table, as_text, is_text, mask, matches
 
 _ROWS = 20_000  # that the ends are judged by
 _FEW = 30  # values, as of a channel or a country
@@ -30,8 +30,8 @@ def choose_ends(table: Table, exact: bool) -> None:
             raise ValueError(f"{quote(name)} holds dates, and not nodes (unless --ids exact); {_NAME_THEM}")
     # Totals and footers lack an end, as real events may.
     ends = [table.columns[name] for name in table.having("source", "target")]
-    if any(end.null_count or matches(end[-1:].cast(TEXT), cells.TOTAL).any() for end in ends):
-        totals = np.sum([matches(end.cast(TEXT), cells.TOTAL) for end in ends], axis=0)
+    if any(end.null_count or matches(as_text(end[-1:]), cells.TOTAL).any() for end in ends):
+        totals = np.sum([matches(as_text(end), cells.TOTAL) for end in ends], axis=0)
         named, filled = (sum(mask(it.is_valid()) for it in some) for some in (ends, table.columns.values()))
         footers = (named == 1) & (filled == 1) & (len(table.columns) > 2)
         table.drop(((totals > 0) & (totals == named)) | footers, "totals, or a single cell")
@@ -42,21 +42,22 @@ def _inferred(table: Table, source: str, target: str) -> tuple[str, str]:
     named = headings.end_pairs(free, source, target)
     if table.header is False:
         named = _by_position(table, free, source, target)
-    contested = len(named) > 1 or sum(map(headings.is_id, free)) > 1
+    things = (it for it in free if headings.is_id(it) or cells.kind(table, it) == cells.WORDS)
+    things = (it for it in things if _can_name(table, it, False) and not headings.is_free_text(it))
+    counts = {it: n for it in things if (n := len(_distinct(table, it))) < 0.9 * min(len(table.rows), _ROWS)}
+    contested = len(named) > 1 or any(map(headings.is_id, counts))
     tiers: dict[tuple[str, str], int] = {}
     for tier, one, other in named:
         fresh = not ({one, other} - {source, target}) & {name for pair in tiers for name in pair}
         usable = fresh and _can_name(table, one, contested) and _can_name(table, other, contested)
-        doubtful = tier == headings.VAGUE and (contested or _are_dates(table, one))
+        doubtful = tier == headings.VAGUE and (contested or (len(free) > 2 and _are_dates(table, one)))
         if usable and not (doubtful and _is_span(table, one, other)):
             tiers[one, other] = tier
     # A pair with few values holds codes, such as countries, if two other columns name many more things.
     sizes = {pair: len(_distinct(table, *pair)) for pair in tiers}
-    if min(sizes.values(), default=_FEW) < _FEW:
-        texts = [it for it in free if cells.kind(table, it) == cells.WORDS and not headings.is_free_text(it)]
-        counts = [len(_distinct(table, it)) for it in {*texts, *filter(headings.is_id, free)}.union(*tiers)]
-        *_, second, _ = sorted([0, 0, *(count for count in counts if count < 0.9 * len(table.rows))])
-        tiers = {it: tier for it, tier in tiers.items() if sizes[it] >= min(_FEW, second / _FAR)}
+    counts |= {name: len(_distinct(table, name)) for pair in tiers for name in pair}
+    *_, second, _ = sorted([0, 0, *counts.values()])
+    tiers = {pair: tier for pair, tier in tiers.items() if sizes[pair] >= min(_FEW, second / _FAR)}
     if not tiers:
         dates = [name for each in named for name in each[1:] if cells.kind(table, name) == cells.DATES]
         why = f" ({listing(dates)}: dates)" if dates else " (or give --no-header)" * (table.header is None)
@@ -85,9 +86,9 @@ def _by_position(table: Table, free: list[str], source: str, target: str) -> lis
 
 
 def _can_name(table: Table, name: str, strictly: bool) -> bool:
-    """Papers are numbered 0704.0001, so fractions are only the last choice."""
+    """Papers are numbered 0704.0001 and grids (0, 1), so fractions and lists are only the last choice."""
     if cells.kind(table, name) not in (cells.NUMBERS, cells.WORDS, cells.EMPTY):
-        return False
+        return not strictly and cells.kind(table, name) == cells.LISTS and is_text(table.columns[name])
     return not (strictly and cells.mostly(table.sample(name).cast(TEXT), r"^-?\d*[.,]\d*[1-9]\d*$"))
 
 

@@ -85,7 +85,7 @@ def _role(table: Table, name: str, values_are_named: bool) -> str:
     kind = cells.kind(table, name)
     if headings.is_about_other(name):
         return unused("about an account or an outcome")
-    if kind == cells.NUMBERS and has_leading_zeros(table, name):
+    if kind == cells.NUMBERS and not headings.is_amount(name) and has_leading_zeros(table, name):
         return "code"
     if kind == cells.DATES or (kind in (cells.NUMBERS, cells.CLOCK) and headings.is_time(name)):
         return "time"
@@ -100,7 +100,7 @@ def _role(table: Table, name: str, values_are_named: bool) -> str:
         amount = headings.is_surely_amount(name)
         if kind == cells.WORDS and not (amount and matches(sample, r"^\W*\d").mean() > 0.4):
             return unused("text")
-        if not (table.header or table.having("time")) and event_times.are_dates(cells.values(table, name)):
+        if not table.header and event_times.are_dates(cells.values(table, name)) and not table.having("time"):
             return "time"
     elif kind not in (cells.CLOCK, cells.LISTS):
         return unused("not numbers")
@@ -137,12 +137,12 @@ def _choose_values(table: Table) -> None:
 
 def _values(table: Table) -> dict[str, np.ndarray]:
     """An amount in several currencies becomes a column for each, so that they are never added together."""
-    values: dict[str, np.ndarray] = {}
+    values, every = dict[str, np.ndarray](), table.having("currency")
     for name in table.having("value"):
         if cells.kind(table, name) == cells.DATES:
             raise ValueError(f"the column {quote(name)} holds dates, and cannot be a value")
         column = _noting_gaps(table, name, cells.values(table, name))
-        codes, units = _currencies(table, name)
+        codes, units = _currencies(table, name, every)
         if column.ndim > 1:
             values |= {f"{name}[{at}]": each for at, each in enumerate(column.T)}
         elif len(units) < 2:
@@ -156,9 +156,8 @@ def _values(table: Table) -> dict[str, np.ndarray]:
     return values
 
 
-def _currencies(table: Table, name: str) -> tuple[np.ndarray, list[str]]:
+def _currencies(table: Table, name: str, every: list[str]) -> tuple[np.ndarray, list[str]]:
     """`Amount Paid` goes with `Payment Currency`. If the names do not say which column, all of them count."""
-    every = table.having("currency")
     if not every or headings.is_count(name) or headings.has(name, "usd eur gbp"):
         return np.empty(0), []
     stems = {word[:2] for word in headings.core(name, "amount amt value").split()}

@@ -71,7 +71,7 @@ def _rule(anywhere: str = "", last: str = "", only: str = "", beside: str = "") 
 
 is_amount = _rule(_AMOUNTS, only="price total sum", beside=_EVENTS)
 is_surely_amount = _rule(last="amount amt value", only="amount amt", beside="paid received orig")
-is_currency = _rule("currency ccy curr", only="token asset coin unit symbol", beside="address")
+is_currency = _rule("currency ccy curr", only="token asset coin unit", beside="address symbol")
 is_quantity = _rule(
     f"{_AMOUNTS} {_MOMENTS} time at count age balance total price score sum volume income salary revenue "
     "cents limit bytes size duration"

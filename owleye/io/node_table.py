@@ -12,7 +12,7 @@ from owleye.io import cells, headings
 from owleye.io.column_roles import barred, has_leading_zeros, holds_ids
 from owleye.io.errors import listing, naming, quote
 from owleye.io.roles import Roles, unused
-from owleye.io.table import TEXT, Table, comparable, mask, matches, words
+from owleye.io.table import TEXT, Table, as_text, comparable, mask, matches, words
 
 _VALUES = (cells.NUMBERS, cells.DATES, cells.CLOCK, cells.LISTS)
 
@@ -24,7 +24,7 @@ def listed_ids(table: Table, wanted: pa.Array, mode: str | None) -> pa.Array:
         if more:
             raise ValueError(f"--id names one column of a table, and not {listing([name, *more])}")
         table.roles = {name: "id"} | table.roles | {name: "id"}
-        last = table.columns[name][-1:].cast(TEXT)
+        last = as_text(table.columns[name][-1:])
         if matches(last, cells.TOTAL).any() and not mask(pc.is_in(last, wanted.cast(TEXT))).any():
             table.drop(table.rows == table.rows[-1], "totals")
         table.require_filled(name)
@@ -62,7 +62,9 @@ def _id_column(table: Table, wanted: pa.Array) -> str:
     if not (best in likely or best in usual or shares.get(best) == 1 or (best and not table.header)):
         raise ValueError(f"no column among {listing(table.columns)} names the edges' nodes; give --id")
     for name in likely if len(wanted) and best in likely else ():
-        rival = likely[name] >= (1 if likely[best] == 1 else likely[best] / 2) and name != headings.INDEX
+        rival = likely[name] >= (1 if likely[best] == 1 else likely[best] / 2) and not headings.has(
+            name, "index row"
+        )
         if rival and not table.columns[name].cast(TEXT).equals(table.columns[best].cast(TEXT)):
             raise ValueError(f"both {quote(best)} and {quote(name)} hold the edges' nodes; give --id")
     return best

@@ -28,6 +28,7 @@ def read_numbers(table: Table, name: str) -> np.ndarray:
     with suppress(pa.ArrowException):
         direct, sample = floats(cells), table.sample(name)
         if not (is_text(cells) and matches(sample, WITH_MARK[","]).all() and matches(cells, r"\.").any()):
+            table.shown |= {"decimal": "."} if is_text(cells) and matches(sample, r"\.").any() else {}
             return direct
     if not is_text(cells):
         raise ValueError(f"the column {name!r} holds {cells.type}, and not numbers")
@@ -42,13 +43,13 @@ def read_numbers(table: Table, name: str) -> np.ndarray:
     if len(found := units.drop_null().unique()) > 1:
         other = np.r_[mask(pc.equal(units, found[1])), False][codes]
         fault = table.fault(name, other, f"is not in {found[0]}")
-        if table.having("source"):  # events are added together
+        if "source" in table.roles.values():  # events are added together
             raise ValueError(f"{fault}; give the currency a column of its own")
         table.notes.append(f"{fault}, and is not converted")
     unsure = np.r_[matches(bare, "[.,]"), False][codes] & fits["."].all() & fits[","].all()
     if unsure.any() and not (mark := table.style.get("decimal") or _likely_mark(table, bare)):
         raise table.fault(name, unsure, "could be a decimal or thousands; give --decimal , or --decimal .")
-    if mark == ",":
+    if matches(bare, "[.,]").any():
         table.shown["decimal"] = mark
     digits = pc.replace_substring(pc.replace_substring(bare, "," if mark == "." else ".", ""), ",", ".")
     return np.r_[floats(digits) / np.where(matches(text, "%"), 100, 1), np.nan][codes]
@@ -68,4 +69,5 @@ def _likely_mark(table: Table, bare: pa.Array) -> str:
     if commas.any():
         return "" if points.any() else {",": ".", ";": ","}.get(table.separator or "", "")
     # No program writes 1.200 beside 987 for a decimal.
-    return "" if table.separator == ";" or (not points.all() and matches(bare, r"\.\d\d0$").any()) else "."
+    padded = table.separator != "," and not points.all() and matches(bare, r"\.\d\d0$").any()
+    return "" if table.separator == ";" or padded else "."

@@ -30,7 +30,6 @@ def read_graph(
     nodes: Any = None,
     roles: Any = None,
     index: int | None = None,
-    scale_rows: bool = False,
     **options: Any,
 ) -> Graph:
     """Read an edge table, a folder with `edges.*` and `nodes.*`, or a graph file. docs/inputs.md lists them.
@@ -54,8 +53,8 @@ def read_graph(
     """
     given = Roles.of(options, roles)
     found = [sources.find(each, "edges") for each in _several(path)]
-    parts = [part for each, _ in found for part in each]
-    tables = [sources.find(each, "nodes")[0] for each in _several(nodes)] or [it for _, it in found[:1] if it]
+    parts, beside = ([part for each in found for part in each[side]] for side in (0, 1))
+    tables = [sources.find(each, "nodes")[0] for each in _several(nodes)] or [beside] * bool(beside)
     if not parts:
         raise ValueError("the list of files is empty")
     with naming(parts[0].name):
@@ -69,7 +68,7 @@ def read_graph(
             raise ValueError(f"--{option} does not apply to {kind if whole else 'a table'}")
         graph = _whole_graph(parts[0], given, index) if whole else _tables(parts, tables, given)
         graph = _listing(replace(graph, name=_name(_several(path)[0], parts[0])), given.node_type)
-        return _with_scaled_rows(graph) if scale_rows else graph
+        return _with_scaled_rows(graph) if given.scale_rows else graph
 
 
 def as_graph(obj: Any, features: Any = None, *, labels: Any = None, **options: Any) -> Graph:
@@ -84,6 +83,7 @@ def as_graph(obj: Any, features: Any = None, *, labels: Any = None, **options: A
     given = {"features": features, "label": labels}
     arrays = frozenset(role for role, it in given.items() if not isinstance(it, str | None))
     options |= {role: it for role, it in given.items() if isinstance(it, str)} | {"arrays": arrays}
+    scale_rows = options.pop("scale_rows", False)
     columns = {it: options.pop(it, None) for it in ("keep", "ignore", "code") if hasattr(features, "iloc")}
     # A DataFrame is an adjacency matrix if its rows and columns have the same names, and not by chance.
     if is_frame(obj) and obj.index.equals(obj.columns) and (len(obj) > 4 or obj.index.dtype.kind != "i"):
@@ -91,12 +91,13 @@ def as_graph(obj: Any, features: Any = None, *, labels: Any = None, **options: A
     elif isinstance(obj, str | os.PathLike) or is_frame(obj):
         obj = read_graph(obj, **options)
         options = {name: options.get(name) for name in ("anomalous", "normal")}
-    roles = Roles.of(options)
+    roles = Roles.of(options, options.pop("roles", None))
     if isinstance(obj, Graph) and (roles.features or roles.label or roles.names_columns):
         raise ValueError("a Graph has no keys or columns to name; name them where it is read")
     graph = _listing(obj if isinstance(obj, Graph) else from_object(obj, roles), roles.node_type)
     if "features" in arrays:
         graph = with_features(graph, features, Roles.of(columns), getattr(labels, "name", None))
+    graph = _with_scaled_rows(graph) if scale_rows else graph
     return with_labels(graph, labels, roles) if "label" in arrays else graph
 
 

@@ -24,6 +24,7 @@ _COLUMN_OPTIONS = {
 }
 _SOLE_ROLES = ("source", "target", "time", "value", "id", "label")  # an option replaces their saved columns
 _ROLES = (*_SOLE_ROLES, "code", "relation", "currency", "type", UNUSED)
+_TYPES: dict[str, Any] = {"header": bool, "scale_rows": bool, "nodes": list}
 _CHOICES = {"decimal": (".", ","), "dates": ("day-first", "month-first"), "ids": ("exact", "loose")}
 
 
@@ -50,8 +51,9 @@ class Roles:
     ids: str | None = None
     header: bool | None = None
     separator: str | None = None
+    scale_rows: bool | None = None
     edges: Mapping[str, str] = field(default_factory=dict)  # a saved role for each column
-    nodes: Mapping[str, str] = field(default_factory=dict)
+    nodes: Sequence[Mapping[str, str]] = field(default_factory=list)  # the same for each node table
     arrays: frozenset[str] = frozenset()  # "features" and "label", if the caller holds them
 
     @classmethod
@@ -67,13 +69,16 @@ class Roles:
         for name, value in given.items():
             if name not in defaults:
                 raise ValueError(f"no such option: {quote(name)}")
+            if not isinstance(value, _TYPES.get(name, str if defaults[name] is None else object)):
+                raise ValueError(f"{quote(name)} cannot be {quote(value)}")
             if name in _CHOICES and value not in _CHOICES[name]:
                 raise ValueError(f"--{name} is one of {listing(_CHOICES[name])}, and not {quote(value)}")
-            if name in ("edges", "nodes") and (odd := {_bare(role) for role in value.values()} - {*_ROLES}):
-                raise ValueError(f"a role is one of {listing(_ROLES)}, and not {listing(odd)}")
             if defaults[name] == ():
                 texts = map(str, value if np.iterable(value) and not isinstance(value, str) else [value])
                 given[name] = tuple(texts if name in _COLUMN_OPTIONS else _split(texts))
+        for record in given.get("edges", {}), *given.get("nodes", []):
+            if not isinstance(record, Mapping) or not {_bare(str(it)) for it in record.values()} <= {*_ROLES}:
+                raise ValueError(f"each column's role must be one of {listing(_ROLES)}")
         return cls(**given)
 
     @property
@@ -96,7 +101,7 @@ class Roles:
         return _holds(row, [*self.source, *self.target, *saved]) or bool(headings.end_pairs(row))
 
     def is_node_header(self, row: Sequence[str]) -> bool:
-        saved = [name for name, role in self.nodes.items() if role == "id"]
+        saved = [name for record in self.nodes for name, role in record.items() if role == "id"]
         return _holds(row, [*self.id, *saved]) or bool(headings.node_ids(row))
 
     def assign(self, edges: Sequence[Any], nodes: Sequence[Any]) -> None:
@@ -109,14 +114,17 @@ class Roles:
                     if name in table.roles and (table.roles[name] != role or role == "target"):
                         raise ValueError(f"{quote(name)} is named by --{option} and by another option")
                     table.roles[name] = role
-        for side in tables:
+        if self.nodes and len(self.nodes) != len(nodes):
+            raise ValueError(f"--roles is for {len(self.nodes)} node tables, and there are {len(nodes)}")
+        for side, records in ("edges", [self.edges]), ("nodes", self.nodes):
             replaced = [it for it in _SOLE_ROLES if getattr(self, it) and side in _COLUMN_OPTIONS[it][1]]
-            for wanted, role in getattr(self, side).items():
-                found = _named(wanted, tables[side])
-                if not found and _bare(role) not in (*replaced, "label", UNUSED):
-                    raise ValueError(f"the {side} lack {quote(wanted)}, which --roles gives as {role}")
-                for table, name in found if role not in (*replaced, unused("empty")) else ():
-                    table.roles.setdefault(name, role)
+            for table, record in zip(tables[side], records, strict=False):
+                for wanted, role in record.items():
+                    if not (column := headings.find(table.columns, wanted)):
+                        if _bare(role) not in (*replaced, "label", UNUSED):
+                            raise ValueError(f"the {side} lack {quote(wanted)}, the {role} in --roles")
+                    elif role not in (*replaced, unused("empty")):
+                        table.roles.setdefault(column, role)
         for table in *edges, *nodes:
             table.style = {name: it for name in ("decimal", "dates") if (it := getattr(self, name))}
 
@@ -143,10 +151,6 @@ def _split(texts: Iterable[str]) -> list[str]:
     return [part.strip() for text in texts for part in text.split(",")]
 
 
-def _named(wanted: str, tables: Sequence[Any]) -> list[tuple[Any, str]]:
-    return [(table, name) for table in tables if (name := headings.find(table.columns, wanted))]
-
-
 def _holds(row: Sequence[str], names: Sequence[str]) -> bool:
     return any(headings.find(row, name) for name in names if not name.isdecimal())
 
@@ -155,7 +159,7 @@ def _columns(wanted: str, option: str, tables: Mapping[str, Sequence[Any]]) -> l
     """By name in every table, else by position in the first. `edges:3` and `nodes:age` say which."""
     every = [table for side in tables.values() for table in side]
     side, _, rest = wanted.partition(":")
-    if found := _named(wanted, every):
+    if found := [(table, name) for table in every if (name := headings.find(table.columns, wanted))]:
         return found
     if rest and side in tables:
         return _columns(rest, option, {side: tables[side]})

@@ -109,8 +109,10 @@ def words(cells: pa.Array, empty: list[str] = NO_WORD) -> pa.Array:
 
 def comparable(*columns: pa.Array) -> list[pa.Array]:
     """Columns in one type, which is text unless they have it already."""
-    same = len({column.type for column in columns}) == 1
-    return [column if same else column.cast(TEXT) for column in columns]
+    kinds = {column.type for column in columns if column.null_count < len(column)} or {columns[0].type}
+    if len(kinds) > 1:
+        return list(map(as_text, columns))
+    return [it if it.null_count < len(it) else pa.nulls(len(it), *kinds) for it in columns]
 
 
 def from_columns(named: Iterable[tuple[Any, Any]], rows: int) -> Table:

@@ -120,5 +120,5 @@ def _record(edges: Table, tables: Sequence[Table], nodes: Nodes, roles: Roles) -
     for option in "decimal", "dates":
         if len(shown := {table.shown[option] for table in (edges, *tables) if option in table.shown}) == 1:
             record[option] = shown.pop()
-    columns = {name: role for it in tables for name, role in it.roles.items() if name != headings.INDEX}
-    return record | ({"nodes": columns} if columns else {})
+    columns = [{name: role for name, role in it.roles.items() if name != headings.INDEX} for it in tables]
+    return record | ({"nodes": columns} if tables else {})

@@ -39,14 +39,15 @@ class Measurement:
     def __init__(self, graph: Graph, settings: ProfileSettings, salt: int) -> None:
         self.settings, self.nodes = settings, graph.num_nodes
         self.groups: list[NodeGroup] = []
-        self._columns: dict[NodeGroup, Columns] = {}
+        self._columns: dict[NodeGroup, Columns] = {}  # of each type's nodes whose features are known
         hashes = np.zeros(self.nodes, np.uint64)
         for nodes in _members(graph, settings):
-            features = own_columns(graph.features, nodes)[0]
+            described = nodes if graph.described is None else nodes[graph.described[nodes]]
+            features = own_columns(graph.features, described if len(described) else nodes[:1])[0]
             self.groups.append(NodeGroup(nodes, features.shape[1] > 0))
             if features.shape[1]:
-                self._columns[self.groups[-1]] = columns = free_of_units(features)
-                hashes[nodes] = row_hashes(columns.rarity, np.diff(columns.rarity.indptr), 16)
+                self._columns[NodeGroup(described, True)] = columns = free_of_units(features)
+                hashes[described] = row_hashes(columns.rarity, np.diff(columns.rarity.indptr), 16)
         log = self._log = graph.log and without_currencies(graph.log)
         adjacency = Adjacency(*graph.neighbours())
         self.ordering = order_nodes(adjacency, scramble(hashes + scramble(np.array([salt]))), log)
@@ -54,7 +55,6 @@ class Measurement:
         self.places = np.empty(self.nodes, np.int32)  # of each node in that order
         self.places[self.ordering.nodes] = np.arange(self.nodes, dtype=np.int32)
 
-        self._undescribed = self.places[:0] if graph.described is None else self.places[~graph.described]
         self._values = measured_values(log, settings.max_values) if log else []
         present = {
             FEATURES: bool(self._columns),
@@ -67,12 +67,12 @@ class Measurement:
 
     def members(self, group: NodeGroup) -> np.ndarray:
         """The places of a group's nodes, ascending."""
-        return np.arange(self.nodes) if len(self.groups) == 1 else np.sort(self.places[group.nodes])
+        return np.arange(self.nodes) if len(group.nodes) == self.nodes else np.sort(self.places[group.nodes])
 
     def rows(self, group: NodeGroup, members: np.ndarray) -> np.ndarray:
         """Where the nodes at these places stand in `group.nodes`."""
         nodes = self.ordering.nodes[members]
-        return nodes if len(self.groups) == 1 else np.searchsorted(group.nodes, nodes)
+        return nodes if len(group.nodes) == self.nodes else np.searchsorted(group.nodes, nodes)
 
     def run(self, blocks: Collection[str]) -> Statistics:
         """Once only: it lets go of the columns as soon as they are embedded."""
@@ -81,7 +81,6 @@ class Measurement:
             for name, found in self._feature_statistics(group, members):
                 spread = np.full(self.nodes, np.nan, found.dtype)
                 spread[members] = found
-                spread[self._undescribed] = np.nan
                 yield name, spread
         if "structure" in blocks:
             yield from structure.degree_statistics(
@@ -90,8 +89,8 @@ class Measurement:
             yield from structure.triangle_statistics(self.adjacency, self._edges, *self._unlike)
             del self._edges, self._unlike
         if self._log:
-            events, nodes = self._log.renumbered(self.places).completed(self.nodes)
-            for name, found in self._event_statistics(events, nodes, blocks):
+            events, owners = self._log.renumbered(self.places).completed(self.nodes)
+            for name, found in self._event_statistics(events, len(owners), blocks):
                 yield name, found[: self.nodes]
 
     @cached_property

@@ -17,7 +17,8 @@ def with_totals(graph: Graph) -> Graph:
     """With more features: each node's count of events, and each value's total and largest, out and in."""
     if graph.log is None or not graph.log.values:
         return graph
-    log, nodes = graph.log.completed(graph.num_nodes)
+    log, owners = graph.log.completed(graph.num_nodes)
+    nodes = len(owners)
     sides = {"out": log.sources, "in": log.targets}
     totals = {f"count {side}": np.bincount(ends, minlength=nodes) for side, ends in sides.items()}
     for name, values in list(log.values.items())[:MAX_VALUES]:

@@ -75,3 +75,18 @@ def test_an_output_needs_a_folder_and_must_not_be_one(tmp_path):
         check_output(tmp_path, [])
     with pytest.raises(ValueError, match="does not exist"):
         check_output(tmp_path / "absent" / "s.csv", [])
+
+
+def test_an_output_that_a_pattern_or_an_archive_would_bring_in_is_refused(tmp_path, write):
+    (tmp_path / "m1").mkdir()
+    write("m1/edges.csv", "")
+    write("b.zip", "")
+    for output, given in (
+        ("m1/edges.csv", "m?"),
+        ("out.csv", "**/*.csv"),
+        ("m1/o.csv", "m1/*"),
+        ("b.zip", "b.zip/x"),
+    ):
+        with pytest.raises(ValueError, match="input"):
+            check_output(tmp_path / output, [tmp_path / given])
+    check_output(tmp_path / "out.csv", [tmp_path / "m1/*.csv", "-"])

@@ -200,3 +200,12 @@ def test_graphml_edges_with_one_id_are_all_kept(write):
     edges = '<edge id="e" source="a" target="b"/>' * 2
     text = f'<graphml><graph edgedefault="directed">{edges}</graph></graphml>'
     assert len(read_graph(write("g.graphml", text)).events) == 2
+
+
+def test_folders_bring_their_node_tables_and_parts_their_empty_columns(tmp_path):
+    for at, tags in enumerate([[[1], [2]], [None]]):
+        (folder := tmp_path / f"m{at}").mkdir()
+        LOG[2 * at : 2 * at + 2].assign(tags=tags).to_parquet(folder / "edges.parquet", index=False)
+        NODES[2 * at : 2 * at + 2].to_csv(folder / "nodes.csv", index=False)
+    for given in tmp_path / "m?", sorted(tmp_path.iterdir()):
+        assert read_graph(given).features.tolist() == [[30], [40], [50]]

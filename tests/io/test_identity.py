@@ -1,8 +1,11 @@
 """One thing is one node, and two things are two."""
 
+from dataclasses import replace
+
 import numpy as np
 import pandas as pd
 import pytest
+import scipy.sparse as sp
 
 from owleye import read_graph, synthetic, write_graph
 from owleye.io import read_known
@@ -105,6 +108,25 @@ def test_an_event_with_an_empty_payee_is_sent_and_not_received(shipped):
     assert counts == pytest.approx([12, 0], abs=0.1)
     (explanation,) = shipped.explain(analysis.graph, ["cash"])
     assert "12 events" in explanation.reasons[0].text and "to cash" not in explanation.reasons[0].text
+
+
+def test_empty_payees_do_not_make_a_group(shipped):
+    log = synthetic.generate_log(500, layout="payments", seed=1).graph.event_table()
+    log = log[["source", "target", "time", "amount"]].astype({"target": object})
+    frame = shipped.analyse(log).to_frame()
+    payers = frame.node[frame["rank"].between(200, 300)][:15].tolist()
+    fees = pd.DataFrame({"source": payers, "time": log.time.median(), "amount": log.amount.median()})
+    analysis = shipped.analyse(pd.concat([log, fees]))
+    assert not analysis.flags()[analysis.graph.locate(payers)].any()
+
+
+def test_stand_ins_for_unknown_features_change_no_score(shipped, planted):
+    graph = replace(planted.graph, described=np.arange(planted.graph.num_nodes) % 5 > 0)
+    other = sp.csr_matrix(graph.features).toarray()
+    other[::5] = 99
+    np.testing.assert_allclose(
+        shipped.decision_function(replace(graph, features=other)), shipped.decision_function(graph), atol=1e-3
+    )
 
 
 def test_a_counterparty_that_the_node_table_lacks_has_unknown_columns(read, shipped, tmp_path):

@@ -14,7 +14,8 @@ def ends(at):
 
 
 def used(graph, side="edges"):
-    return {name: role for name, role in graph.roles[side].items() if not role.startswith("not used")}
+    roles = graph.roles["edges"] if side == "edges" else graph.roles["nodes"][0]
+    return {name: role for name, role in roles.items() if not role.startswith("not used")}
 
 
 def ends_of(graph):
@@ -121,14 +122,44 @@ def test_a_record_holds_for_a_file_that_would_be_read_otherwise(read, write):
         assert (list(graph.events.values), graph.events.times[0]) == (["Qty"], 1769904000)
         assert graph.type_names == ("user", "item")
     assert list(read(tomorrow, roles=saved, value="extra").events.values) == ["extra"]
-    with pytest.raises(ValueError, match="lack 'qty', which --roles gives as value"):
+    with pytest.raises(ValueError, match="lack 'qty', the value in --roles"):
         read(tomorrow.replace("Qty", "Other"), roles=saved)
 
 
-@pytest.mark.parametrize("text", ["[1]", "{", '{"edges": {"a": "sauce"}}', '{"edges": 3}', '{"colour": 1}'])
+@pytest.mark.parametrize(
+    "text", ["[1]", "{", '{"edges": {"a": "sauce"}}', '{"edges": 3}', '{"colour": 1}', '{"separator": 5}']
+)
 def test_a_faulty_record_is_named(read, write, text):
     with pytest.raises(ValueError, match=r"roles\.json: "):
         read("source,target\na,b\n", roles=write("roles.json", text))
+
+
+def test_a_record_keeps_its_tables_apart(read):
+    edges = "source;target;amount\na;b;2,5\nb;c;3,5\n"
+    nodes = "id,size,x\na,1,1.125\nb,2,2.375\nc,4,3.001\n", "id,size\na,s\nb,s\nc,l\n"
+    first = read(edges, *nodes, scale_rows=True)
+    again = read(edges, *nodes, roles=json.loads(json.dumps(first.roles)))
+    assert (again.columns, again.features.tolist()) == (
+        ("size", "x", "size=l", "size=s"),
+        first.features.tolist(),
+    )
+    today = read("source;target;amount\na;b;12.5\n")
+    assert read("source;target;amount\na;b;1.775\n", roles=today.roles).events.values["amount"] == [1.775]
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "payer,payee\n20-12-55 1234,20-12-55 1235\n20-12-55 1235,10-11-12 1236\n",
+        "edge_id,from,to,tx_hash\n1,1,2,x\n2,2,3,y\n",
+        "from,to\n700000000,700000001\n700000001,700000002\n",
+        'source,target\n"(0, 1)","(1, 1)"\n"(1, 1)","(1, 2)"\n',
+        '{"source": 0, "target": 1, "tag_ids": [1]}\n{"source": 1, "target": 2, "tag_ids": [2, 3]}\n',
+    ],
+    ids=range(5),
+)
+def test_plain_ends_are_not_asked_about(read, text):
+    assert read(text).num_nodes == 3
 
 
 COUNTS = (
@@ -231,12 +262,14 @@ def test_a_list_in_a_cell_is_a_feature_for_each_place(read, table, form):
         ("payer;payee;amount\na;b;1.200\nb;c;15.000\n", {"decimal": "."}, [1.2, 15]),
         ("payer;payee;amount;fee\na;b;1.200;0,5\nb;c;15.000;1\n", {}, [1200, 15000]),
         ("payer,payee,amount\na,b,1.200\nb,c,15.000\n", {}, [1.2, 15]),
+        ("payer,payee,amount\na,b,1.250\nb,c,2\n", {}, [1.25, 2]),
+        ("payer,payee,amount\na,b,00012050\nb,c,00000999\n", {}, [12050, 999]),
         ("payer,payee,amount\na,b,9OOO\nb,c,5\n", {}, "row 2: '9OOO'"),
         ("payer,payee,fee\na,b,5O\n" + "b,c,5\nb,c,6\n" * 2000, {}, "row 2: '5O'"),
         ("payer,payee,amount\na,b,$5\nb,c,€5\n", {}, "row 3: '€5'.*currency"),
         (f"payer,payee,amount\na,b,{2**256 - 1}\nb,c,5\n", {}, [2.0**256, 5]),
     ],
-    ids=range(10),
+    ids=range(12),
 )
 def test_amounts_are_read_right_or_asked_about(read, text, options, expected):
     if isinstance(expected, str):
