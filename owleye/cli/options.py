@@ -29,67 +29,36 @@ KnownPath = Annotated[
 AsJson = Annotated[bool, Option("--json", help="Print JSON.")]
 
 
-Columns = list[str] | None
+def _option(help: str, *flags: str) -> Any:
+    return Option(None, *flags, help=help)
 
 
 @dataclass(frozen=True)
 class Reading:
-    """A column is a name, or a position from 1."""
-
-    nodes: Annotated[list[Path] | None, Option(help="A node table for the edge table. May be repeated.")] = (
-        None
-    )
-    source: Annotated[
-        str | None, Option(help="The column where edges start: a name, or a position from 1.")
-    ] = None
-    target: Annotated[
-        Columns, Option(help="The column where edges end. Repeat it if a row links several things.")
-    ] = None
-    types: Annotated[
-        str | None,
-        Option(help="The type of node in each end column, as in customer,terminal; or one for all."),
-    ] = None
-    time: Annotated[Columns, Option(help="The column or key that holds the events' times.")] = None
-    value: Annotated[
-        Columns, Option(help="A column or key that holds the events' values. May be repeated.")
-    ] = None
-    id: Annotated[Columns, Option(help="The id column of a node table.")] = None
-    code: Annotated[Columns, Option(help="A column whose numbers are categories. May be repeated.")] = None
-    keep: Annotated[Columns, Option(help="A column to use though it would be left out. May be repeated.")] = (
-        None
-    )
-    ignore: Annotated[Columns, Option(help="A column to leave out. May be repeated.")] = None
-    label: Annotated[str | None, Option(help="The column or key that holds labels, of nodes or events.")] = (
-        None
-    )
-    anomalous: Annotated[
-        list[str] | None, Option(help="The label values that mean anomalous, as in 1,2.")
-    ] = None
-    normal: Annotated[list[str] | None, Option(help="The label values that mean normal.")] = None
-    features: Annotated[str | None, Option(help="The only key or node column that holds features.")] = None
-    node_type: Annotated[
-        str | None, Option(help="The only type of node to list. The others stay in the graph.")
-    ] = None
-    header: Annotated[bool | None, Option("--header/--no-header", help="Whether the edge table has one.")] = (
-        None
-    )
-    separator: Annotated[str | None, Option(help="Between the edge table's cells.")] = None
-    decimal: Annotated[str | None, Option(help="The decimal mark, . or , for numbers such as 1.200.")] = None
-    dates: Annotated[str | None, Option(help="day-first or month-first, for dates such as 01/02/2026.")] = (
-        None
-    )
-    ids: Annotated[
-        str | None,
-        Option(help="exact: ids are as written. loose: letter case and leading zeros do not count."),
-    ] = None
-    roles: Annotated[Path | None, Option(help="Read as this file says, which --save-roles wrote.")] = None
-    save_roles: Annotated[Path | None, Option(help="Write how the graph was read, as JSON, for --roles.")] = (
-        None
-    )
-    index: Annotated[int | None, Option(help="Which graph of a file that holds several, from 0.")] = None
-    scale_rows: Annotated[
-        bool | None, Option("--scale-rows", help="Scale each node's features to sum 1.")
-    ] = None
+    nodes: list[Path] | None = _option("A node table for the edge table. May be repeated.")
+    source: str | None = _option("The column where edges start. A column is a name, or a position from 1.")
+    target: list[str] | None = _option("The column where edges end. Repeat it if a row links several things.")
+    types: str | None = _option("The type of node in each end column, as in customer,shop; or one for all.")
+    time: list[str] | None = _option("The column or key that holds the events' times.")
+    value: list[str] | None = _option("A column or key that holds the events' values. May be repeated.")
+    id: list[str] | None = _option("The id column of a node table.")
+    code: list[str] | None = _option("A column whose numbers are categories. May be repeated.")
+    keep: list[str] | None = _option("A column to use though it would be left out. May be repeated.")
+    ignore: list[str] | None = _option("A column to leave out. May be repeated.")
+    label: str | None = _option("The column or key that holds labels, of nodes or events.")
+    anomalous: list[str] | None = _option("The label values that mean anomalous, as in 1,2.")
+    normal: list[str] | None = _option("The label values that mean normal.")
+    features: str | None = _option("The only key or node column that holds features.")
+    node_type: str | None = _option("The only type of node to list. The others stay in the graph.")
+    header: bool | None = _option("Whether the edge table has a header.", "--header/--no-header")
+    separator: str | None = _option("What stands between the edge table's cells.")
+    decimal: str | None = _option("The decimal mark, . or , for numbers such as 1.200.")
+    dates: str | None = _option("day-first or month-first, for dates such as 01/02/2026.")
+    ids: str | None = _option("exact: ids are as written. loose: letter case and leading zeros do not count.")
+    roles: Path | None = _option("Read as this file says, which --save-roles wrote.")
+    save_roles: Path | None = _option("Write how the graph was read, as JSON, for --roles.")
+    index: int | None = _option("Which graph of a file that holds several, from 0.")
+    scale_rows: bool | None = _option("Scale each node's features to sum 1.", "--scale-rows")
 
     def read(self, path: Path | list[Path]) -> "Graph":
         from owleye.io import read_graph

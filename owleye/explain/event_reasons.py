@@ -10,7 +10,7 @@ from owleye.data.graph import Graph
 from owleye.explain.tracing import MAX_MATCHED, WINDOWS, EventIndex, Tracer
 from owleye.explain.wording import number, plural, seconds_in_unit, span, within
 from owleye.statistics.catalogue import PHRASES, reads_events
-from owleye.statistics.measuring import measured_values, quantities, without_currencies
+from owleye.statistics.event_values import measured_values, quantities, without_currencies
 from owleye.statistics.profile import Profiles
 from owleye.statistics.settings import ProfileSettings
 

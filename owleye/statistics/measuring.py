@@ -1,21 +1,21 @@
 """Runs the blocks of statistics on one graph."""
 
-from collections import defaultdict
 from collections.abc import Callable, Collection
-from dataclasses import dataclass, replace
-from functools import cached_property, lru_cache, reduce
+from dataclasses import dataclass
+from functools import cached_property, lru_cache
 from typing import TypeAlias
 
 import numpy as np
 import scipy.sparse as sp
 
-from owleye.data.events import Events, varies
+from owleye.data.events import Events
 from owleye.data.graph import Graph
 from owleye.statistics import behaviour, flow, neighbours, structure, timing, values
 from owleye.statistics.catalogue import EDGES, EVENTS, FEATURES, TIMES, VALUES, Statistics
 from owleye.statistics.columns import Columns, free_of_units
 from owleye.statistics.embedding import embed, unit_rows
-from owleye.statistics.event_lists import Log, in_typical_sizes
+from owleye.statistics.event_lists import Log
+from owleye.statistics.event_values import measured_values, without_currencies
 from owleye.statistics.messages import Adjacency
 from owleye.statistics.motifs import Edges, edge_dots
 from owleye.statistics.ordering import order_nodes, renumbered
@@ -178,36 +178,3 @@ def own_columns(features: Features, nodes: np.ndarray) -> tuple[Features, np.nda
     varied = rows.max(axis=0) != rows.min(axis=0)
     columns = np.flatnonzero(varied.toarray() if sp.issparse(varied) else varied)
     return rows[:, columns], columns
-
-
-def measured_values(log: Events, most: int) -> list[str]:
-    """The columns of the events that are measured: those with the most distinct values, and no flags."""
-    if len(log.values) == 1:
-        return [name for name, each in log.values.items() if varies(each)]
-    distinct = {name: len(np.unique(each[~np.isnan(each)])) for name, each in log.values.items()}
-    fewest = 3 if max(distinct.values(), default=0) > 2 else 2
-    names = [name for name in distinct if distinct[name] >= fewest]
-    return sorted(names, key=lambda name: (-distinct[name], name))[:most]
-
-
-def quantities(log: Events) -> dict[str, list[str]]:
-    """The columns of each quantity. `amount (EUR)` and `amount (JPY)` are one, if no event has both."""
-    groups = defaultdict(list)
-    for name in log.values:
-        groups[name.rpartition(" (")[0] if name.endswith(")") else name].append(name)
-    found: dict[str, list[str]] = {}
-    for quantity, names in groups.items():
-        apart = len(names) > 1 and np.max(sum(~np.isnan(log.values[name]) for name in names), initial=0) <= 1
-        found |= {quantity: names} if apart else {name: [name] for name in names}
-    return found
-
-
-def without_currencies(log: Events) -> Events:
-    """With a column for each quantity, in which each currency counts in its own typical sizes."""
-    values = {
-        quantity: log.values[names[0]]
-        if len(names) == 1
-        else reduce(np.fmax, (in_typical_sizes(log.values[name]) for name in names))
-        for quantity, names in quantities(log).items()
-    }
-    return log if len(values) == len(log.values) else replace(log, values=values)

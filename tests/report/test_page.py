@@ -109,7 +109,7 @@ def test_leaving_asks_first_only_while_marks_are_unsaved(open_report, analysis):
 
 @pytest.mark.parametrize("model", ["detector", "paper_detector"])
 def test_a_second_round_shows_new_nodes_and_keeps_every_earlier_mark(open_report, graph, model, request):
-    known = {node: int(node < 20) for node in range(60)}
+    known = {node: int(node < 20) for node in range(60)} | {"absent this month": 1}
     analysis = request.getfixturevalue(model).analyse(graph, known)
     page = open_report(analysis, top=5)
     listed = list(map(int, names(page)))
