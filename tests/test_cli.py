@@ -46,6 +46,13 @@ def test_a_pipe_and_a_file_get_the_librarys_scores(run, shipped, planted):
     assert Path("s.csv").read_text() == out
 
 
+def test_a_pipe_gets_utf_8_in_any_locale(run, monkeypatch):
+    Path("e.csv").write_bytes("source,target\nZoë,b\n".encode())
+    monkeypatch.setattr(sys, "stdout", pipe := io.TextIOWrapper(io.BytesIO(), "ascii"))
+    assert run("score e.csv")[0] == 0
+    assert "Zoë".encode() in pipe.buffer.getvalue()
+
+
 def test_a_terminal_gets_the_top_nodes_without_control_codes(run, planted, monkeypatch):
     write_graph(replace(planted.graph, ids=[f"\x1b[2J{at}" for at in range(600)]), "ids.bin")
     monkeypatch.setattr(sys.stdout, "isatty", lambda: True)

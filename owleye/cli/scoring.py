@@ -65,6 +65,7 @@ def score(
                 graph, analysis.scores, analysis.ranks, analysis.flags(contamination), output
             )
     if not output and not sys.stdout.isatty():
+        sys.stdout.reconfigure(encoding="utf-8")  # type: ignore[union-attr]  # as in a file, in any locale
         guarded = io.write_scores(
             graph, analysis.scores, analysis.ranks, analysis.flags(contamination), sys.stdout
         )
