@@ -129,12 +129,16 @@ class Events:
         """
         if self.missing is None:
             return self, np.arange(nodes)
-        owners, places = np.unique(self.sources * np.int64(3) + self.missing, return_inverse=True)
-        further = nodes + np.cumsum(owners % 3 > 0)[places] - 1
-        sources = np.where(self.missing == NO_SOURCE, further, self.sources)
-        targets = np.where(self.missing == NO_TARGET, further, self.targets)
+        empty = np.flatnonzero(self.missing)
+        owners, places = np.unique(
+            self.sources[empty] * np.int64(3) + self.missing[empty], return_inverse=True
+        )
+        sources, targets = self.sources.astype(np.int64), self.targets.astype(np.int64)
+        for ends, side in (sources, NO_SOURCE), (targets, NO_TARGET):
+            lacking = self.missing[empty] == side
+            ends[empty[lacking]] = nodes + places[lacking]
         whole = replace(self, sources=sources, targets=targets, missing=None)
-        return whole, np.r_[np.arange(nodes), owners[owners % 3 > 0] // 3]
+        return whole, np.r_[np.arange(nodes), owners // 3]
 
     def renumbered(self, numbers: np.ndarray) -> "Events":
         """With node i called `numbers[i]`. The events of a node that is called -1 are left out."""

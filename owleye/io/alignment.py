@@ -14,6 +14,7 @@ from owleye.io import headings
 from owleye.io.errors import listing, quote
 from owleye.io.fields import NO_FEATURES
 from owleye.io.roles import Roles, summary
+from owleye.io.sources import has_default_index
 
 
 def with_features(graph: Graph, given: Any, roles: Roles, label: Any) -> Graph:
@@ -56,7 +57,7 @@ def _aligned(graph: Graph, given: Any, what: str) -> tuple[Any, np.ndarray, list
         return given, in_order, []
     from owleye.data.ids import locate
 
-    counted = given.index.name is None and np.array_equal(given.index, np.arange(rows))  # pandas' default
+    counted = has_default_index(given)
     columns = list(getattr(given, "columns", ())) if counted else []
     texts = [
         it for it in columns[:1] if (graph.find(given[it][:100]) >= 0).all() and given[it].dtype.kind == "O"

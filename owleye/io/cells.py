@@ -12,7 +12,7 @@ from owleye.data import labels as classes
 from owleye.io import headings
 from owleye.io.dates import DATE, read_clock, read_dates
 from owleye.io.numbers import WITH_MARK, bare_numbers, read_numbers
-from owleye.io.table import MEND, TEXT, Table, as_text, floats, is_text, mask, matches, plain, words
+from owleye.io.table import MEND, TEXT, Table, as_text, encoded, floats, is_text, mask, matches, plain, words
 
 NUMBERS, DATES, CLOCK, LISTS, WORDS, EMPTY = "numbers", "dates", "times of day", "lists", "text", "empty"
 
@@ -47,10 +47,9 @@ def values(table: Table, name: str) -> np.ndarray:
 
 def categories(cells: pa.Array) -> tuple[np.ndarray, list[str]]:
     """Each row's place among the sorted values, or -1. Letter case and a last full stop do not count."""
-    spelled = words(cells).dictionary_encode()
-    codes = np.asarray(spelled.indices.fill_null(-1))
-    texts, counts = spelled.dictionary.to_pylist(), np.bincount(codes + 1)[1:]
-    keys = pc.utf8_rtrim(pc.utf8_lower(pc.utf8_normalize(spelled.dictionary, "NFKD")), ".")
+    spelled, codes = encoded(words(cells))
+    texts, counts = spelled.to_pylist(), np.bincount(codes + 1)[1:]
+    keys = pc.utf8_rtrim(pc.utf8_lower(pc.utf8_normalize(spelled, "NFKD")), ".")
     distinct, places = np.unique(np.array(keys.to_pylist(), object), return_inverse=True)
     commonest = {places[at]: text for _, text, at in sorted(zip(counts, texts, count()))}
     return np.r_[places, -1][codes], [commonest[at] for at in range(len(distinct))]
@@ -85,8 +84,8 @@ def labels(table: Table, name: str, named: classes.Classes) -> np.ndarray:
     """1, 0, UNLABELLED, or OTHER for a value that is no label."""
     if pa.types.is_nested(table.columns[name].type):
         return np.full(len(table.rows), classes.OTHER, np.int8)
-    spelled = as_text(table.columns[name]).fill_null("").dictionary_encode()
-    return named.labels(spelled.dictionary.to_pylist(), name)[np.asarray(spelled.indices)]
+    spelled, codes = encoded(as_text(table.columns[name]).fill_null(""))
+    return named.labels(spelled.to_pylist(), name)[codes]
 
 
 def _kind(sample: pa.Array, may_be_clock: bool) -> str:

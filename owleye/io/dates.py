@@ -7,7 +7,7 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from owleye.io.table import MEND, Table, floats, mask, matches, plain
+from owleye.io.table import MEND, Table, encoded, floats, mask, matches, plain
 
 _MONTH = r"(jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)[a-z]*\.?"
 _YEAR_LAST = r"^(?P<one>[0-3]?\d)[./-](?P<other>[0-3]?\d)[./-](?P<year>\d\d|\d{4})(?:$|[ ,t]+\d\d?\D)"
@@ -65,9 +65,8 @@ def read_clock(table: Table, name: str) -> np.ndarray:
     cells = table.columns[name]
     if pa.types.is_duration(cells.type):
         return np.asarray(cells.to_numpy(zero_copy_only=False) / np.timedelta64(1, "s"))
-    spelled = plain(cells).dictionary_encode()
-    codes = np.asarray(spelled.indices.fill_null(-1))
-    seconds = np.r_[_parsed(spelled.dictionary) % 86_400, np.nan][codes]
+    spelled, codes = encoded(plain(cells))
+    seconds = np.r_[_parsed(spelled) % 86_400, np.nan][codes]
     if (bad := np.isnan(seconds) & (codes >= 0)).any():
         raise table.fault(name, bad, f"is not a time of day like the rest; {MEND}")
     return seconds

@@ -39,9 +39,10 @@ def choose_ends(table: Table, exact: bool) -> None:
 
 def _inferred(table: Table, source: str, target: str) -> tuple[str, str]:
     free = [name for name in table.free() if not headings.is_unnamed(name)]
-    named = headings.end_pairs(free, source, target)
     if table.header is False:
         named = _by_position(table, free, source, target)
+    else:
+        named = headings.end_pairs(free, source, target)
     things = (it for it in free if headings.is_id(it) or cells.kind(table, it) == cells.WORDS)
     things = (it for it in things if _can_name(table, it, False) and not headings.is_free_text(it))
     counts = {it: n for it in things if (n := len(_distinct(table, it))) < 0.9 * min(len(table.rows), _ROWS)}
@@ -75,11 +76,13 @@ def _by_position(table: Table, free: list[str], source: str, target: str) -> lis
     usable = [name for name in free if _can_name(table, name, strictly=len(free) > 2)]
     pair = [it for it in (source, *usable[: 1 if source or target else 2], target) if it]
     if len(pair) == 2 and len(usable) > 2 and len(table.rows) > 2:
-        fewest, rows = min(len(_distinct(table, it)) for it in pair), min(len(table.rows), _ROWS)
-        alike = 5 * _shared(table, *pair) >= fewest
+        ones, others = (_distinct(table, name) for name in pair)
+        fewest, rows = min(len(ones), len(others)), min(len(table.rows), _ROWS)
+        shared = mask(pc.is_in(ones, others)).sum()
+        alike = 5 * shared >= fewest
         texts = any(cells.kind(table, name) == cells.WORDS for name in usable[2:])
         dated = _are_dates(table, pair[0]) != _are_dates(table, pair[1])
-        names_rows = len(_distinct(table, pair[0])) == rows >= _FEW and not 2 * _shared(table, *pair) > rows
+        names_rows = len(ones) == rows >= _FEW and 2 * shared <= rows
         if (texts and not alike) or dated or names_rows or fewest <= 2 < rows / 2:
             return []
     return [(headings.SURE, pair[0], pair[1])] if len(pair) == 2 else []
@@ -103,10 +106,6 @@ def _is_span(table: Table, first: str, last: str) -> bool:
 
 def _distinct(table: Table, *names: str) -> pa.Array:
     return pa.concat_arrays([table.columns[name][:_ROWS].cast(TEXT) for name in names]).drop_null().unique()
-
-
-def _shared(table: Table, one: str, other: str) -> int:
-    return int(mask(pc.is_in(_distinct(table, one), _distinct(table, other))).sum())
 
 
 def end_types(

@@ -13,7 +13,7 @@ from owleye.io.ends import end_types
 from owleye.io.errors import listing, naming
 from owleye.io.node_table import listed_ids, row_types
 from owleye.io.roles import Roles
-from owleye.io.table import Table, comparable, is_text, matches
+from owleye.io.table import Table, comparable, encoded, is_text, matches
 
 Rows = list[np.ndarray]
 
@@ -99,10 +99,9 @@ def _counts(codes: np.ndarray, ids: int) -> np.ndarray:
 
 
 def _encoded(*columns: pa.Array) -> tuple[pa.Array, list[np.ndarray]]:
-    """The distinct values in the order that they appear, and each column's places among them, or -1."""
-    encoded = pa.concat_arrays(comparable(*columns)).dictionary_encode()
-    codes = np.asarray(encoded.indices.fill_null(-1))
-    return encoded.dictionary, np.split(codes, np.cumsum(list(map(len, columns)))[:-1])
+    """The distinct values of all the columns, and each column's places among them."""
+    distinct, codes = encoded(pa.concat_arrays(comparable(*columns)))
+    return distinct, np.split(codes, np.cumsum(list(map(len, columns)))[:-1])
 
 
 def _refuse_repeats(table: Table, nodes: np.ndarray) -> None:

@@ -53,11 +53,11 @@ def _id_column(table: Table, wanted: pa.Array) -> str:
             if name in usual[:1] or table.header is False or len(ids.unique()) == len(ids):
                 shares[name] = _coverage(ids, wanted)
     # Any column of small numbers holds some ids by chance, and rows are counted from 0 in any table.
-    counter = pa.array(np.arange(len(table.rows)))
-    share = _coverage(counter, wanted) if table.separator is None else 0
     likely = {k: v for k, v in shares.items() if v and (k in named or cells.kind(table, k) == cells.WORDS)}
-    if share == 1 and not (table.index or likely.keys() & usual or 1 in shares.values()):
-        table.columns[headings.INDEX], shares = counter, {headings.INDEX: 1.0}
+    if table.separator is None and not (table.index or likely.keys() & usual or 1 in shares.values()):
+        counter = pa.array(np.arange(len(table.rows)))
+        if _coverage(counter, wanted) == 1:
+            table.columns[headings.INDEX], shares = counter, {headings.INDEX: 1.0}
     best = max(shares, key=shares.__getitem__, default="")
     if not (best in likely or best in usual or shares.get(best) == 1 or (best and not table.header)):
         raise ValueError(f"no column among {listing(table.columns)} names the edges' nodes; give --id")

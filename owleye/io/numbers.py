@@ -7,7 +7,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from owleye.data import labels as classes
-from owleye.io.table import MEND, TEXT, Table, floats, is_text, mask, matches, plain
+from owleye.io.table import MEND, TEXT, Table, encoded, floats, is_text, mask, matches, plain
 
 _CURRENCY = r"r?\p{Sc}|usdt?|eur|gbp|chf|jpy|cad|aud|inr|cny|eth|btc"
 _NUMBER = r"^[+-]?(([1-9]\d{0,2}([G]\d{2,3})*[G]\d{3}|\d+)([M]\d*)?|[M]\d+|inf(inity)?)(e[+-]?\d+)?$"
@@ -32,8 +32,7 @@ def read_numbers(table: Table, name: str) -> np.ndarray:
             return direct
     if not is_text(cells):
         raise ValueError(f"the column {name!r} holds {cells.type}, and not numbers")
-    spelled = plain(cells).dictionary_encode()
-    text, codes = spelled.dictionary, np.asarray(spelled.indices.fill_null(-1))
+    text, codes = encoded(plain(cells))
     bare = bare_numbers(text)
     fits = {mark: np.r_[matches(bare, pattern), True][codes] for mark, pattern in WITH_MARK.items()}
     mark = max(fits, key=lambda mark: fits[mark].sum())

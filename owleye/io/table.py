@@ -107,6 +107,12 @@ def words(cells: pa.Array, empty: list[str] = NO_WORD) -> pa.Array:
     return pc.if_else(pc.is_in(pc.utf8_lower(text), pa.array(empty)), pa.scalar(None, TEXT), text)
 
 
+def encoded(cells: pa.Array) -> tuple[pa.Array, np.ndarray]:
+    """The distinct values in the order that they appear, and each cell's place among them, or -1."""
+    found = cells.dictionary_encode()
+    return found.dictionary, np.asarray(found.indices.fill_null(-1))
+
+
 def comparable(*columns: pa.Array) -> list[pa.Array]:
     """Columns in one type, which is text unless they have it already."""
     kinds = {column.type for column in columns if column.null_count < len(column)} or {columns[0].type}
@@ -118,9 +124,14 @@ def comparable(*columns: pa.Array) -> list[pa.Array]:
 def from_columns(named: Iterable[tuple[Any, Any]], rows: int) -> Table:
     """From `name, values` pairs. An object in a cell gives a column for each of its keys."""
     pairs = [(str(name), _arrow(values)) for name, values in named]
-    names = headings.distinct(name for name, _ in pairs)
-    flat = pa.table([cells for _, cells in pairs], names=names).flatten()
-    return Table(dict(zip(flat.column_names, map(_arrow, flat.columns), strict=True)), np.arange(1, rows + 1))
+    columns: dict[str, pa.Array] = {}
+    for name, (_, cells) in zip(headings.distinct(name for name, _ in pairs), pairs, strict=True):
+        if pa.types.is_struct(cells.type):
+            parts = zip(cells.type, cells.flatten(), strict=True)
+            columns |= {f"{name}.{key.name}": _tidied(part) for key, part in parts}
+        else:
+            columns[name] = cells
+    return Table(columns, np.arange(1, rows + 1))
 
 
 def from_records(records: Sequence[Mapping[Any, Any]]) -> Table:
@@ -135,17 +146,22 @@ def _arrow(values: Any) -> pa.Array:
     if isinstance(values, np.ndarray) and values.ndim == 2:
         return pa.FixedSizeListArray.from_arrays(values.ravel(), values.shape[1])
     try:
-        cells = values if isinstance(values, pa.ChunkedArray) else pa.array(values, from_pandas=True)
-        # Arrow would cut a datetime down to the dates before it.
-        if "extension" in str(cells.type) or (
-            cells.type == "date32" and getattr(values, "dtype", "O") == "O"
-        ):
+        typed = isinstance(values, pa.ChunkedArray)
+        cells = values if typed else pa.array(values, from_pandas=True)
+        # Among Python's own objects, Arrow would cut a datetime down to the dates before it.
+        cut = cells.type == "date32" and not typed and getattr(values, "dtype", "O") == "O"
+        if cut or "extension" in str(cells.type):
             raise TypeError
     except (pa.ArrowException, OverflowError, TypeError):  # tensors, intervals, mixed types, huge integers
         if any(getattr(value, "ndim", 0) for value in values):
             return pa.array([it if it is None else as_array(it).ravel().tolist() for it in values])
         plain = (str(value.item() if hasattr(value, "item") else value) for value in values)
         cells = pa.array([None if text in ("None", "nan", "<NA>") else text for text in plain], TEXT)
+    return _tidied(cells)
+
+
+def _tidied(cells: Any) -> pa.Array:
+    """In one piece, with text in one type and with null for an empty cell."""
     cells = cells.cast(cells.type.value_type) if pa.types.is_dictionary(cells.type) else cells
     if str(cells.type) in ("string", "large_string", "string_view", "binary", "null"):
         with suppress(pa.ArrowInvalid):

@@ -69,7 +69,7 @@ def _sheet_cell(cell: Any) -> str:
 def _frame(frame: Any) -> Table:
     """The index follows the columns, unless it is the one that pandas gives any table."""
     index, levels = frame.index, {}
-    if any(index.names) or not np.array_equal(index, np.arange(len(frame))):
+    if not sources.has_default_index(frame):
         unnamed = "time" if index.dtype.kind == "M" else headings.INDEX
         levels = {name or unnamed: index.get_level_values(at) for at, name in enumerate(index.names)}
     table = from_columns([*frame.items(), *(it for it in levels.items() if it[0] not in frame)], len(frame))

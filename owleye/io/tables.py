@@ -21,7 +21,7 @@ from owleye.io.fields import NO_FEATURES, type_named
 from owleye.io.identity import Nodes, identify
 from owleye.io.node_table import feature_blocks
 from owleye.io.roles import Roles, summary
-from owleye.io.table import Table, words
+from owleye.io.table import Table, encoded, words
 
 
 def from_tables(edges: Table, tables: Sequence[Table], roles: Roles) -> Graph:
@@ -102,8 +102,8 @@ def _ids_and_types(nodes: Nodes, edges: Table, tables: Sequence[Table], roles: R
     if len(names) == 1 and declared:
         (table, places), spelled = declared[0], np.full(len(ids), "other", object)
         spelled[places] = words(table.columns[table.having("type")[0]]).fill_null("other")
-        encoded = pa.array(spelled).dictionary_encode()
-        types, names = np.asarray(encoded.indices), encoded.dictionary.to_pylist()
+        distinct, types = encoded(pa.array(spelled))
+        names = distinct.to_pylist()
     elif len(names) == 1 and not roles.types:
         # The names are for two sides, should the log turn out to have them.
         sides = [headings.thing(end) for end in edges.having("source", "target")[:2]]

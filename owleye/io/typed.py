@@ -142,12 +142,12 @@ def _end_to_end(key: str, relations: Sequence[Relation], sizes: Sequence[int]) -
         raise ValueError(f"{quote(key)} does not have a row for each edge")
     width = max(1, *(math.prod(each.shape[1:]) for each in fields.values()))
     memory.require(8 * sum(sizes) * width, "the edge data")
+    arrays = {at: each.load() for at, each in fields.items()}
+    arrays = {at: values.toarray() if sp.issparse(values) else values for at, values in arrays.items()}
+    if len(relations) == 1 and arrays[0].ndim == 1 and arrays[0].dtype.char not in "eFDO":  # as it is, then
+        return np.asarray(arrays[0])
     out = np.full((sum(sizes), width), np.nan)
-    for at, each in fields.items():
-        values = each.load()
-        values = values.toarray() if sp.issparse(values) else values
-        if len(relations) == 1 and values.ndim == 1 and values.dtype.char not in "eFDO":  # as it is, then
-            return np.asarray(values)
+    for at, values in arrays.items():
         if values.dtype.kind in "biuf" and values.size:
             np.split(out, np.cumsum(sizes))[at][:, : values[0].size] = values.reshape(len(values), -1)
     return out[:, 0] if width == 1 else out
