@@ -5,6 +5,7 @@ import os
 from collections.abc import Iterable, Iterator, Sequence, ValuesView
 from dataclasses import replace
 from numbers import Integral
+from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -139,11 +140,16 @@ class OwlEye:
         return explain(self.analyse(graph, known), indices)
 
     @plain_torch(gradients=True)
-    def fit(self, graphs: Any) -> "OwlEye":
-        """Train from the start. Some graph must have labels of both classes; the others need none."""
+    def fit(self, graphs: Any, *, real: Any = (), cache: str | os.PathLike[str] | None = None) -> "OwlEye":
+        """Train from the start. Some graph must have labels of both classes; the others need none.
+
+        `real` are labelled graphs, logs and tables from other fields than those to be scored. The model keeps
+        only what they have in common. `cache` is a folder in which the planted rows stay for the next run.
+        """
         network = new_network(self.config)
         network.initialise(self.seed)
-        return self._train(Model(network.to(self.device), (), self.seed, ()), graphs, None, finetuning=False)
+        start = Model(network.to(self.device), (), self.seed, ())
+        return self._train(start, graphs, None, False, real, None if cache is None else Path(cache))
 
     @plain_torch(gradients=True)
     def finetune(self, graphs: Any, steps: int | None = None) -> "OwlEye":
@@ -193,14 +199,24 @@ class OwlEye:
             )
         return self._model
 
-    def _train(self, start: Model, graphs: Any, steps: int | None, finetuning: bool) -> "OwlEye":
+    def _train(
+        self,
+        start: Model,
+        graphs: Any,
+        steps: int | None,
+        finetuning: bool,
+        real: Any = (),
+        cache: Path | None = None,
+    ) -> "OwlEye":
         from owleye.training.fitting import train  # scoring does not need it, and starts sooner without
 
-        named: dict[str, Graph] = {}
+        own: dict[str, Graph] = {}
+        others: dict[str, Graph] = {}
         taken = [dictionary.name for dictionary in start.dictionaries]
-        for graph in _listed(graphs):
-            named[_unused(graph.name, [*taken, *named])] = graph
-        self._model = train(start, named, steps, self.seed, self.backend, finetuning)
+        for named, given in (own, graphs), (others, real):
+            for graph in _listed(given):
+                named[_unused(graph.name, [*taken, *own, *others])] = graph
+        self._model = train(start, own, steps, self.seed, self.backend, finetuning, others, cache)
         return self
 
 

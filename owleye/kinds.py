@@ -14,6 +14,7 @@ FAN = "fan-in or fan-out"
 TAKEOVER = "out of character"
 LOCKSTEP = "lockstep"
 SHARED_DEVICE = "shared device"
+LIKE_KNOWN_CASES = "like known cases"  # of a real set
 UNUSUAL_ACTIVITY = "unusual activity"  # of a node whose events bear out none of these
 
 CHANNEL_OF = {

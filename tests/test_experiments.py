@@ -151,8 +151,8 @@ def test_every_experiment_fills_its_tables(command, graphs):
     assert "| Flickr | CiteSeer | PubMed | Facebook | YelpChi | Amazon | injected | organic |" in split
     shipped = next(line for line in split.splitlines() if line.startswith("| shipped model"))
     assert [cell.strip(" .0123456789") for cell in shipped.split("|")[2:-1]] == [
-        *["", "†", "†", "", "‡", ""],
-        *["†", "‡"],
+        *["", "", "", "", "†", ""],
+        *["", "†"],
     ]
 
 

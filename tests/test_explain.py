@@ -70,9 +70,10 @@ def test_reasons_use_the_users_names_and_numbers(shipped):
 
 def test_triangles_are_compared_with_the_usual(shipped):
     network = nx.circulant_graph(400, [1, 2])  # every node is in 3 triangles
-    network.add_edges_from(
-        (one, other) for one in range(0, 400, 40) for other in range(0, one, 40)
-    )  # 36 more
+    others = range(80, 400, 36)
+    network.add_edges_from((40, other) for other in others)
+    network.add_edges_from((one, other) for one in others for other in others if one < other)  # 36 more
+    network.add_edges_from((one, 400 + 20 * one + leaf) for one in others for leaf in range(10))
     (explanation,) = shipped.explain(as_graph(network), [40])
     assert explanation.reasons[0].text == "in 13 times as many triangles as usual, with 13 edges (usually 4)"
 

@@ -1,4 +1,7 @@
-"""The promises that the docs make about real graphs."""
+"""Guards against regressions on real data. None reads `test/`, whose graphs must not steer the model.
+
+The shipped model was trained on those in `real/`, so their bounds say nothing of its accuracy.
+"""
 
 import os
 import subprocess
@@ -9,60 +12,63 @@ import pandas as pd
 import pytest
 import torch
 from scipy.stats import spearmanr
-from sklearn.ensemble import IsolationForest
 
 from owleye import OwlEye, read_graph, write_graph
-from owleye.evaluation import evaluate, measure
-
-NAMES = "cora", "flickr", "blogcatalog", "facebook", "reddit", "amazon"
-
-
-@pytest.fixture(scope="module")
-def graphs(data):
-    return {name: read_graph(data / "test" / f"{name}.mat") for name in NAMES}
+from owleye.evaluation import evaluate
+from owleye.explain import explain
 
 
-def percent(results):
-    return 100 * np.mean([(each.auroc, each.auprc) for each in results], axis=0)
+@pytest.fixture
+def real(data):
+    if not (data.parent / "real").is_dir():
+        pytest.skip("no real/ beside OWLEYE_DATA")
+    return data.parent / "real"
 
 
-def test_zero_shot_accuracy(shipped, graphs):
-    results = [evaluate(shipped, graph) for graph in graphs.values()]
-    assert (percent(results) >= (86, 49)).all()
-    assert (percent(results[3:]) >= (76, 25)).all()  # the organic ones
-    for graph, result in zip(graphs.values(), results, strict=True):
-        forest = -IsolationForest(random_state=0).fit(graph.features).score_samples(graph.features)
-        assert result.auroc >= measure(graph.labels, forest).auroc - 0.03, graph.name
+@pytest.mark.parametrize("name", ["citeseer", "pubmed"])
+def test_injected_anomalies_are_found_and_ten_labels_do_no_harm(shipped, data, name):
+    graph = read_graph(data / "train" / f"{name}.mat")
+    assert min(evaluate(shipped, graph, shots=shots).auprc for shots in (0, 10)) > 0.85
 
 
-@pytest.mark.parametrize(("name", "auprc"), [("cards_may", 0.7), ("amlsim", 0.5)])
-def test_zero_shot_accuracy_on_logs(shipped, data, name, auprc):
-    folder = data.parent / "real" / "logs" / name
-    if not folder.is_dir():
-        pytest.skip(f"no real/logs/{name} beside OWLEYE_DATA")
-    assert evaluate(shipped, folder).auprc >= auprc
+@pytest.mark.parametrize(
+    ("name", "auroc", "auprc"),
+    [("cards_june", 0.9, 0.7), ("amlsim", 0.75, 0.5), ("bitcoin_otc", 0.8, 0.8), ("wikipedia", 0.55, 0.03)],
+)
+def test_loud_and_quiet_fraud_in_logs(shipped, real, name, auroc, auprc):
+    found = evaluate(shipped, real / "logs" / name)
+    assert found.auroc >= auroc and found.auprc >= auprc
 
 
-def test_ten_shot_accuracy(shipped, graphs):
-    assert (percent([evaluate(shipped, graph, shots=10) for graph in graphs.values()]) >= (86, 52)).all()
+def test_tables(shipped, real):
+    results = [evaluate(shipped, path) for path in sorted((real / "tables").glob("*.mat"))]
+    assert (np.mean([(each.auroc, each.auprc) for each in results], axis=0) >= (0.75, 0.4)).all()
 
 
-@pytest.mark.parametrize("path", ["test/amazon.mat", "train/yelpchi.mat"])
-def test_a_labelled_half_helps_the_other_and_an_unrelated_graph_does_not_hurt(shipped, data, graphs, path):
-    graph = read_graph(data / path)
+def test_a_phishing_account_resembles_known_ones(shipped, real):
+    graph = read_graph(real / "logs" / "ethereum_phishing")
+    reasons = [it.reasons[0] for it in explain(shipped.analyse(graph), np.flatnonzero(graph.labels == 1))]
+    alike = ["phishing accounts" in each.text for each in reasons if each.kind == "like known cases"]
+    assert len(alike) > 50 and np.mean(alike) > 0.5
+
+
+def test_a_labelled_half_helps_the_other_and_an_unrelated_graph_does_not_hurt(shipped, data):
+    graph = read_graph(data / "train" / "yelpchi.mat")
     order = np.random.default_rng(0).permutation(graph.num_nodes)
     first, second = graph.subgraph(order[::2]), graph.subgraph(order[1::2])
     alone = evaluate(shipped, second).auprc
-    assert evaluate(shipped.add_patterns(graphs["cora"]), second).auprc > alone - 0.01
+    assert evaluate(shipped.add_patterns(data / "train" / "citeseer.mat"), second).auprc > alone - 0.01
     assert evaluate(shipped.add_patterns(first), second).auprc > alone + 0.05
 
 
 @pytest.mark.parametrize("preset", ["default", "paper"])
-def test_the_back_ends_give_the_same_ranking(graphs, preset, tmp_path):
-    model, graph = tmp_path / "model", graphs["facebook"].subgraph(np.arange(200))  # the interpreter is slow
+def test_the_back_ends_give_the_same_ranking(data, preset, tmp_path):
+    whole = read_graph(data / "train" / "citeseer.mat")
+    busiest = np.argsort(np.diff(whole.neighbours()[0]))[-200:]  # the interpreter is slow
+    model, graph = tmp_path / "model", whole.subgraph(busiest)
     write_graph(graph, tmp_path / "graph")
     paper = OwlEye("paper", width=8, patterns=50, steps=2)
-    (paper.fit([graphs["cora"]]) if preset == "paper" else OwlEye.load()).save(model)
+    (paper.fit([whole]) if preset == "paper" else OwlEye.load()).save(model)
     command = [sys.executable, "-m", "owleye", "score", tmp_path / "graph", "--model", model]
     command += ["--backend", "triton", "-o", tmp_path / "scores.csv"]
     if torch.cuda.is_available():

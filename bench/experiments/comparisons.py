@@ -15,10 +15,10 @@ from owleye.models.config import PRESETS
 SHOTS = 10
 RIVALS = {"OwlEye": "OwlEye", "ARC": "ARC", "UNPrompt": "UNPrompt", "CARE": "CARE", "GHRN": "GHRN (10-shot)"}
 ZERO_SHOT_TABLES = {"auroc": 6, "auprc": 1}
-SEEN = {"PubMed": "†", "CiteSeer": "†", "YelpChi": "‡"}  # by the shipped model
+SEEN = {"YelpChi": "†", "Reddit": "‡"}  # by the shipped model
 SEEN_NOTE = (
-    "Not zero-shot: the shipped model was trained on this graph, or on one in this mean, "
-    "† with its labels, ‡ at least as a background for planted anomalies."
+    "Not zero-shot, for this graph or one in this mean: the shipped model was trained † on its labels, "
+    "‡ on those of a log of its family."
 )
 
 
@@ -44,7 +44,7 @@ def other_split(setting: Setting) -> list[Table]:
     kinds = {"injected": INJECTED, "organic": ORGANIC}
     means = {kind: [name for name in names(targets) if name in group] for kind, group in kinds.items()}
     tables = _beside_rivals("The other split", {"auroc": 9, "auprc": 8}, model, targets, rows)
-    return [replace(table, means=means, notes=[*table.notes, SEEN_NOTE]) for table in tables]
+    return [replace(table, means=means) for table in tables]
 
 
 def anomaly_rates(setting: Setting) -> list[Table]:
@@ -145,7 +145,7 @@ def _beside_rivals(
                 *(Row(label, published=published(number, name, metric)) for name, label in RIVALS.items()),
             ],
             means={"mean": names(targets)},
-            notes=[trained_on(model)],
+            notes=[trained_on(model), SEEN_NOTE],
         )
         for metric, number in numbers.items()
     ]

@@ -31,6 +31,12 @@ def train(
     unlabelled: Annotated[
         list[Path] | None, Option(help="A graph to use without its labels. May be repeated.")
     ] = None,
+    real: Annotated[
+        list[Path] | None, Option(help="A labelled set from another field (default preset). May be repeated.")
+    ] = None,
+    cache: Annotated[
+        Path | None, Option(help="A folder that keeps the planted rows for the next run.")
+    ] = None,
     width: Annotated[int | None, Option(help="Of the encoders.")] = None,
     count: Annotated[int | None, Option("--patterns", help="Patterns in a dictionary.")] = None,
     steps: Annotated[int | None, Option(help="Training steps.")] = None,
@@ -39,8 +45,9 @@ def train(
     ] = None,
 ) -> None:
     """Train a model, or fine-tune one."""
-    reading.check_outputs([output], [*paths, *(unlabelled or []), start])
-    reading.check_several([*paths, *(unlabelled or [])])
+    inputs = [*paths, *(unlabelled or []), *(real or [])]
+    reading.check_outputs([output], [*inputs, start])
+    reading.check_several(inputs)
     from owleye import OwlEye
 
     if start is None:
@@ -54,10 +61,8 @@ def train(
         )
     else:
         detector = running.load(None if start == "shipped" else Path(start))
-        if preset not in (None, detector.config.preset) or (width, count, planted_graphs) != (
-            None,
-            None,
-            None,
+        if preset not in (None, detector.config.preset) or any(
+            each is not None for each in (width, count, planted_graphs, real, cache)
         ):
             raise ValueError(
                 f"{start}: fine-tuning keeps a model's preset and sizes; only --steps can be set"
@@ -66,8 +71,11 @@ def train(
     for graph in map(reading.read, unlabelled or []):
         notes = [note for note in graph.notes if not note.startswith("labels")]
         graphs.append(replace(graph, labels=None, notes=(*notes, "labels: none taken (--unlabelled)")))
-    (detector.fit(graphs) if start is None else detector.finetune(graphs, steps)).save(output)
-    for graph in graphs:
+    sets = [reading.read(path) for path in real or []]
+    (
+        detector.fit(graphs, real=sets, cache=cache) if start is None else detector.finetune(graphs, steps)
+    ).save(output)
+    for graph in *graphs, *sets:
         say(*summary(graph))
     say(f"Wrote {output}")
 

@@ -60,12 +60,16 @@ class EventReasons:
 
     def summary(self, node: int, profiles: Profiles, row: int) -> str:
         """Its counts, and the statistics of its events that lie furthest from its type's."""
-        sent, received = (len(self._index.of(node, side)) for side in ("out", "in"))
         z_scores = {name: profiles.z_score(name, row) for name in profiles.measured if reads_events(name)}
-        far = sorted(
-            (name for name in z_scores if abs(z_scores[name]) > MIN_Z_SCORE), key=lambda n: -abs(z_scores[n])
-        )
-        parts = [f"{'high' if z_scores[name] > 0 else 'low'} for its type: {PHRASES[name]}" for name in far]
+        far = [(name, z_score) for name, z_score in z_scores.items() if abs(z_score) > MIN_Z_SCORE]
+        return self._with_counts(node, sorted(far, key=lambda each: -abs(each[1])))
+
+    def resemblance(self, node: int, dictionary: str, traits: list[tuple[str, float]]) -> str:
+        return f"resembles the known cases in {self._shown(dictionary)}: {self._with_counts(node, traits)}"
+
+    def _with_counts(self, node: int, z_scores: list[tuple[str, float]]) -> str:
+        sent, received = (len(self._index.of(node, side)) for side in ("out", "in"))
+        parts = [f"{'high' if z > 0 else 'low'} for its type: {PHRASES[name]}" for name, z in z_scores]
         return "; ".join(
             [f"sent {plural(sent, 'event')} and received {received:,}", *parts[:NAMED_STATISTICS]]
         )

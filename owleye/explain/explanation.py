@@ -10,15 +10,17 @@ import numpy as np
 from owleye.analysis import Analysis
 from owleye.data.checks import UNLABELLED
 from owleye.explain.reasons import Reason, Reasons
+from owleye.kinds import LIKE_KNOWN_CASES, UNUSUAL_VALUES
 from owleye.learning.scorer import Scorer
-from owleye.models.dictionary import CHANNELS, KNOWN, OWN
+from owleye.models.constants import Constants
+from owleye.models.dictionary import CHANNELS, KNOWN, OWN, REAL_ATTRIBUTES, REAL_EVENTS, Dictionary
 from owleye.models.scorer import ScoreParts
 from owleye.precision import plain_torch
-from owleye.statistics.settings import ProfileSettings
 
 RESEMBLANCES = 5
 COMPARED = 64  # of each dictionary's heaviest patterns
 CHUNK = 256
+ORDINARY = -2.0  # a node with less evidence in a channel is not said to resemble its anomalies
 LABELS = {1: "anomalous", 0: "normal", UNLABELLED: "unlabelled"}
 
 
@@ -26,7 +28,7 @@ LABELS = {1: "anomalous", 0: "normal", UNLABELLED: "unlabelled"}
 class AttentionMap:
     """Attention over one dictionary. It adds `similarity * attention @ values` to a reconstruction."""
 
-    channel: str  # "attributes", "structure", "events" or "cases"
+    channel: str  # "attributes", "structure", "events", "real attributes", "real events" or "cases"
     role: str  # "normal", "anomalous" or "cases"
     dictionary: str
     kind: str | None
@@ -54,8 +56,10 @@ class Explanation:
     rank: int
     of: int
     known: int | None  # the user's own label, which puts the score above or below all others
-    shares: dict[str, float]  # of each channel in the zero-shot score; they sum to 1
-    discounts: dict[str, float]  # taken off each channel's evidence, for every node of this graph
+    shares: dict[str, float]  # of the attributes, the structure and the events in the zero-shot score
+    discounts: dict[
+        str, float
+    ]  # what calibration took off each channel's evidence; a floor makes it negative
     shifts: dict[str, float]  # what each dictionary of labelled cases added to it
     reasons: tuple[Reason, ...]  # the leading one first
     dictionaries: dict[str, float]  # how much each counted in the reconstructions; they sum to 1
@@ -105,11 +109,11 @@ def explain(
     analysis: Analysis, nodes: Sequence[int] | np.ndarray, shown: Callable[[object], str] = str
 ) -> list[Explanation]:
     """Explain the nodes at these indices. `shown` writes the ids and column names that reasons quote."""
-    graph, constants, nodes = analysis.graph, analysis.model.network.constants, np.asarray(nodes, int)
+    graph, nodes = analysis.graph, np.asarray(nodes, int)
     if len(unlisted := nodes[nodes >= graph.num_listed]):
         name = graph.node_ids()[unlisted[0]]
         raise ValueError(f"{graph.name}: node {str(name)!r} is not of the chosen type, {graph.listed_type!r}")
-    reasons = Reasons(graph, analysis.profiles, constants.profile if constants else ProfileSettings(), shown)
+    reasons = Reasons(graph, analysis.profiles, analysis.model.network.constants, shown)
     found: dict[int, Explanation] = {}
     types = graph.node_types()
     for scorer in analysis.scorers:
@@ -124,12 +128,14 @@ def _explain(
     analysis: Analysis, scorer: Scorer, nodes: np.ndarray, types: np.ndarray, reasons: Reasons
 ) -> Iterator[Explanation]:
     rows, channels = np.searchsorted(scorer.table.nodes, nodes), scorer.zero_shot.channels
+    constants = scorer.zero_shot.network.constants
     found, ids = scorer.parts(rows), scorer.table.ids[rows].tolist()
     for at, (node, maps) in enumerate(zip(nodes, _maps(scorer, found), strict=True)):
-        shares = dict.fromkeys(CHANNELS[:2], 0.0) | dict(
-            zip(channels, found.shares[at].tolist(), strict=True)
+        shares, evidence, discounts = (
+            dict(zip(channels, each[at].tolist(), strict=True))
+            for each in (found.shares, found.evidence, found.discounts)
         )
-        evidence = dict(zip(channels, found.evidence[at].tolist(), strict=True))
+        suspect = {name for name in channels if evidence[name] > max(discounts[name] + ORDINARY, 0)}
         case_names = [each.dictionary for each in maps if each.role == "cases"]
         counted: dict[str, float] = defaultdict(float)
         for each in maps:
@@ -143,14 +149,18 @@ def _explain(
             rank=int(analysis.ranks[node]),
             of=len(analysis.scores),
             known=None if analysis.known[node] == UNLABELLED else int(analysis.known[node]),
-            shares=shares,
-            discounts=dict(zip(channels, scorer.zero_shot.discounts.tolist(), strict=True)),
+            shares=_by_input(shares),
+            discounts=discounts,
             shifts={name: float(shift[at]) for name, shift in zip(case_names, found.shifts, strict=True)},
-            reasons=reasons.of(int(node), _kind_weights(maps, shares)),
+            reasons=reasons.of(
+                int(node),
+                _kind_weights(maps, shares, _floor_kinds(constants, evidence, discounts)),
+                _most_similar(scorer, maps) if REAL_EVENTS in suspect else None,
+            ),
             dictionaries={
                 name: counted[name] / total for name in sorted(counted, key=lambda name: -counted[name])
             },
-            resembles=_resemblances(maps, shares, evidence, str(ids[at])),
+            resembles=_resemblances(maps, shares, suspect, str(ids[at])),
             embeddings={
                 lookup.patterns.channel: lookup.embedding[at].cpu().numpy()
                 for lookup in found.lookups
@@ -185,25 +195,57 @@ def _maps(scorer: Scorer, found: ScoreParts) -> list[list[AttentionMap]]:
     return maps
 
 
-def _kind_weights(maps: list[AttentionMap], shares: dict[str, float]) -> dict[str, float]:
+def _by_input(shares: dict[str, float]) -> dict[str, float]:
+    """A real channel's share goes with that of the planted one which reads the same input."""
+    totals = dict.fromkeys(CHANNELS[:2], 0.0)
+    for channel, share in shares.items():
+        name = channel.removeprefix("real ")
+        totals[name] = totals.get(name, 0.0) + share
+    return totals
+
+
+def _floor_kinds(
+    constants: Constants | None, evidence: dict[str, float], discounts: dict[str, float]
+) -> dict[str, str]:
+    """The kind of each channel that a floor holds up. Suspicious events have more to tell, though."""
+    return {
+        channel: floor.kind
+        for floor in (constants.floors if constants else ())
+        for channel in floor.channels
+        if discounts.get(channel, 0) < 0 and not (channel == "events" and evidence[channel] > 0)
+    }
+
+
+def _kind_weights(
+    maps: list[AttentionMap], shares: dict[str, float], floors: dict[str, str]
+) -> dict[str, float]:
     """Each channel's share, divided among the kinds by the node's similarity to their dictionaries."""
     weights: dict[str, float] = defaultdict(float)
+    fixed = {REAL_ATTRIBUTES: UNUSUAL_VALUES, REAL_EVENTS: LIKE_KNOWN_CASES} | floors
     for channel, share in shares.items():
         named = [
             (each.kind, each.similarity + 1e-12) for each in maps if each.channel == channel and each.kind
         ]
+        named = [(fixed[channel], 1.0)] if channel in fixed else named
         for kind, similarity in named:
             weights[kind] += share * similarity / sum(value for _, value in named)
     return weights
 
 
+def _most_similar(scorer: Scorer, maps: list[AttentionMap]) -> Dictionary:
+    """The real log whose anomalies count most in the node's reconstruction."""
+    anomalous = (each for each in maps if (each.channel, each.role) == (REAL_EVENTS, "anomalous"))
+    name = max(anomalous, key=lambda each: each.similarity).dictionary
+    return next(each for each in scorer.dictionaries if each.name == name)
+
+
 def _resemblances(
-    maps: list[AttentionMap], shares: dict[str, float], evidence: dict[str, float], node: str
+    maps: list[AttentionMap], shares: dict[str, float], suspect: set[str], node: str
 ) -> tuple[Resemblance, ...]:
     """The heaviest labelled cases, then the heaviest patterns of the best-fitting reconstruction."""
     channel = max(shares, key=lambda name: shares[name])
     contrasted = any(each.role == "anomalous" for each in maps)
-    role = "anomalous" if contrasted and evidence[channel] > 0 else "normal"
+    role = "anomalous" if contrasted and channel in suspect else "normal"
     cases = _heaviest([each for each in maps if each.role == "cases"], labelled=True)
     others = _heaviest(
         [each for each in maps if (each.channel, each.role) == (channel, role)], labelled=False

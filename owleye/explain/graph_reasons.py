@@ -1,19 +1,24 @@
 """What is unusual about a node's features and neighbours, in plain words. "Usual" is its type's median."""
 
 from collections.abc import Callable
+from functools import cached_property
 
 import numpy as np
 import scipy.sparse as sp
 
 from owleye.data.graph import Graph
-from owleye.explain.wording import pair, percent, plural
+from owleye.explain.feature_reasons import FeatureReasons
+from owleye.explain.links import Links
+from owleye.explain.wording import plural, share
 from owleye.kinds import CUT_OFF_RING, DENSE_GROUP, STRAY_EDGES, UNLIKE_NEIGHBOURS, UNUSUAL_VALUES
 from owleye.statistics.catalogue import FEATURES
+from owleye.statistics.motifs import MAX_LATER_NEIGHBOURS
 from owleye.statistics.profile import Profiles
 from owleye.statistics.totals import as_seen_by
 
-NAMED_COLUMNS = 3
-COMPARED_NEIGHBOURS = 256
+MIN_CLOSURE = 0.4  # of a group that is described as one
+COMBINATIONS = ("odd_combination", "size_isolation", "remoteness")
+MIN_Z_SCORE = 0.7  # in one of those, for a combination of values to be called rare
 # The statistics that speak for each kind, and in which direction.
 SIGNS = {
     UNUSUAL_VALUES: {"mean_size": 1, "size_isolation": 1, "row_length": 1},
@@ -32,12 +37,17 @@ class GraphReasons:
         self.profiles, self._shown = profiles, shown
         self._starts, self._neighbours = graph.neighbours()
         self._described = np.ones(graph.num_nodes, bool) if graph.described is None else graph.described
-        sample = profiles.nodes[profiles.sample]
-        if not self._described[sample].all():
-            known = profiles.nodes[self._described[profiles.nodes]]
-            sample = known[:: max(len(known) // len(sample), 1)]
-        self._sample = sp.csc_matrix(self._graph.features[sample], dtype=np.float64)
-        self._common = np.flatnonzero(2 * np.diff(self._sample.indptr) > self._sample.shape[0])
+        # No list of neighbours is cut unless more nodes than its length have that many.
+        self._uncut = (np.diff(self._starts) > MAX_LATER_NEIGHBOURS).sum() <= MAX_LATER_NEIGHBOURS + 1
+
+    @cached_property
+    def _features(self) -> FeatureReasons:
+        nodes = self.profiles.nodes
+        return FeatureReasons(self._graph, nodes[self._described[nodes]], self._shown)
+
+    @cached_property
+    def _adjacency(self) -> sp.csr_matrix:
+        return self._graph.adjacency()
 
     def covers(self, node: int) -> bool:
         return bool(self.profiles.nodes.take(self._place(node), mode="clip") == node)
@@ -84,34 +94,53 @@ class GraphReasons:
         return f"{plural(len(self._around(node)), 'edge')} (usually {self._counts('degree', node)[1]:,})"
 
     def _dense_group(self, node: int) -> str:
-        own, usual = self._counts("triangles", node)
-        if (
-            own <= 2 * usual
-            or self._z_score("shared_neighbours", node) > self._z_score("triangles", node) + 0.7
-        ):
-            shared, usually = self._counts("shared_neighbours", node)
-            text = f"shares {plural(shared, 'neighbour')} or more with one other node (usually {usually})"
-            return f"{text}, and has {self._edges(node)}"
+        links = Links.of(self._adjacency, node)
+        own, usual = int(links.triangles.sum()) // 2, self._counts("triangles", node)[1]
+        if group := self._group(links):
+            return f"{group}; it has {self._edges(node)}"
+        paired = self._z_score("shared_neighbours", node) > self._z_score("triangles", node) + 0.7
+        if own <= 2 * usual or paired:
+            shared = plural(links.most_shared, "neighbour")
+            return f"shares {shared} with one other node, and has {self._edges(node)}"
+        if not self._uncut:
+            return f"in {plural(own, 'triangle')} (usually {usual:,} or more), with {self._edges(node)}"
         if usual:
             return f"in {own / usual:,.0f} times as many triangles as usual, with {self._edges(node)}"
-        return f"in about {plural(own, 'triangle')} where most nodes are in none, with {self._edges(node)}"
+        return f"in {plural(own, 'triangle')} where most nodes are in none, with {self._edges(node)}"
+
+    def _group(self, links: Links) -> str | None:
+        size, density, inside = links.group() or (0, 0.0, 0.0)
+        if density * inside < MIN_CLOSURE:
+            return None
+        return (
+            f"one of {size:,} nodes of which {share(density)} of the pairs are linked, "
+            f"and {share(inside)} of whose edges stay among them"
+        )
 
     def _ring(self, node: int) -> str:
+        links = Links.of(self._adjacency, node)
+        if group := self._group(links):
+            return f"{group}; it has {self._edges(node)}"
         own, usual = self._counts("neighbour_degree", node)
         parts = [f"has {self._edges(node)}"]
         if own < usual:
             parts.append(f"its typical neighbour has {own:,} (usually {usual:,})")
-        own_share, usual_share = np.clip(self._statistic("clustering", node), 0, 1)
-        if own_share > usual_share + 0.02:
-            parts.append(f"{own_share:.0%} of its neighbours' pairs are linked (usually {usual_share:.0%})")
+        parts += self._above_usual(
+            links.clustering, "clustering", node, "of its neighbours' pairs are linked"
+        )
         return "; ".join(parts + self._mismatch(node))
 
     def _stray_edges(self, node: int) -> str:
-        own, usual = np.clip(self._statistic("loose_edges", node), 0, 1)
-        parts = [f"has {self._edges(node)}"]
-        if own > usual + 0.02:
-            parts.append(f"{own:.0%} of them lead to nodes with no neighbour in common (usually {usual:.0%})")
-        return "; ".join(parts + self._mismatch(node))
+        loose = float(np.mean(Links.of(self._adjacency, node).triangles == 0))
+        parts = self._above_usual(
+            loose, "loose_edges", node, "of them lead to nodes with no neighbour in common"
+        )
+        return "; ".join([f"has {self._edges(node)}", *parts, *self._mismatch(node)])
+
+    def _above_usual(self, own: float, name: str, node: int, text: str) -> list[str]:
+        usual = float(np.clip(self._statistic(name, node)[1], 0, 1))
+        about = "" if self._uncut else "about "
+        return [f"{share(own)} {text} (usually {about}{usual:.0%})"] if own > usual + 0.02 else []
 
     def _mismatch(self, node: int) -> list[str]:
         own, usual = np.round(self._statistic("affinity", node), 2) + 0.0  # never "-0.00"
@@ -119,51 +148,19 @@ class GraphReasons:
         return [text] if own < usual - 0.02 else []
 
     def _unlike_neighbours(self, node: int) -> str:
-        columns, own, sample = self._row(node)
-        around = sp.csr_matrix(self._graph.features[self._peers(node)[:COMPARED_NEIGHBOURS]])
-        theirs = np.median(around[:, columns].toarray(), axis=0)
-        gaps = np.abs(_share_below(sample, own) - _share_below(sample, theirs))
-        parts = self._mismatch(node)
-        copies, usual = np.rint(np.exp(self._statistic("copies", node)))
-        if copies > usual:
-            parts.append(f"it has the very same features as {plural(int(copies) - 1, 'other node')}")
-        parts += [
-            "{} is {} against its neighbours' {}".format(self._name(columns[at]), *pair(own[at], theirs[at]))
-            for at in np.argsort(-gaps, kind="stable")[: NAMED_COLUMNS - 1]
-            if gaps[at] > 0.25
-        ]
-        return "; ".join(parts) or "no one column sets it apart from its neighbours"
+        copies, usual = self._statistic("copies", node)
+        parts = self._mismatch(node) + (self._features.copies(node) if copies > usual + 0.01 else [])
+        parts += self._features.against(node, self._peers(node))
+        return "; ".join(parts) or "no one column sets it far apart from its neighbours"
 
     def _unusual_values(self, node: int) -> str:
-        columns, own, sample = self._row(node)
-        usual = np.median(sample, axis=0)
-        tails = np.where(own > usual, sample >= own, sample <= own).mean(axis=0)
-        distances = np.abs(own - usual) / (np.abs(sample - usual).mean(axis=0) + 1e-30)
-        parts = [
-            "{} is {} (usually {}; ".format(self._name(columns[at]), *pair(own[at], usual[at]))
-            + f"{percent(tails[at])} of nodes are as {'high' if own[at] > usual[at] else 'low'})"
-            for at in np.lexsort((-distances, tails))[:NAMED_COLUMNS]
-            if tails[at] < 0.1
-        ]
+        parts = self._features.far_out(node)
         filled, usually = self._counts("filled_columns", node)
         if filled > 2 * usually + 2:
             parts.insert(
                 0, f"about {filled:,} of its columns differ from their usual value (usually {usually:,})"
             )
-        return (
-            "; ".join(parts)
-            or "none of its values is far out on its own; it is their combination that is less common"
+        rare = max(self._z_score(name, node) for name in COMBINATIONS) > MIN_Z_SCORE
+        return "; ".join(parts) or "none of its values is far out on its own" + (
+            ", but few nodes have that combination of them" if rare else ""
         )
-
-    def _row(self, node: int) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
-        """The columns in which the node can differ from the usual, its values there, and the sample's."""
-        row = sp.csr_matrix(self._graph.features[node : node + 1], dtype=np.float64)
-        columns = np.union1d(row.indices, self._common)
-        return columns, row[:, columns].toarray()[0], self._sample[:, columns].toarray()
-
-    def _name(self, column: int) -> str:
-        return self._shown(self._graph.columns[column]) if self._graph.columns else f"column {column}"
-
-
-def _share_below(sample: np.ndarray, values: np.ndarray) -> np.ndarray:
-    return ((sample < values).mean(axis=0) + (sample <= values).mean(axis=0)) / 2

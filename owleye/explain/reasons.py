@@ -9,7 +9,10 @@ import numpy as np
 from owleye.data.graph import Graph
 from owleye.explain.event_reasons import EventReasons
 from owleye.explain.graph_reasons import GraphReasons
-from owleye.kinds import CHANNEL_OF, UNUSUAL_ACTIVITY
+from owleye.explain.known_cases import shared_traits
+from owleye.kinds import CHANNEL_OF, LIKE_KNOWN_CASES, UNUSUAL_ACTIVITY
+from owleye.models.constants import Constants
+from owleye.models.dictionary import Dictionary
 from owleye.statistics.profile import Profiles
 from owleye.statistics.settings import ProfileSettings
 
@@ -31,24 +34,28 @@ class Reasons:
         self,
         graph: Graph,
         profiles: list[Profiles],
-        settings: ProfileSettings,
+        constants: Constants | None,
         shown: Callable[[object], str],
     ) -> None:
-        self._graph, self._settings, self._shown = graph, settings, shown
+        self._graph, self._constants, self._shown = graph, constants, shown
         self._of_types = [GraphReasons(graph, each, shown) for each in profiles]
 
     @cached_property
     def _of_events(self) -> EventReasons:
-        return EventReasons(self._graph, self._settings, self._shown)
+        settings = self._constants.profile if self._constants else ProfileSettings()
+        return EventReasons(self._graph, settings, self._shown)
 
-    def of(self, node: int, weights: dict[str, float]) -> tuple[Reason, ...]:
-        """Reasons for the kinds with the most weight. Without weights, the node's z-scores give them."""
+    def of(self, node: int, weights: dict[str, float], cases: Dictionary | None) -> tuple[Reason, ...]:
+        """Reasons for the kinds with the most weight. Without weights, the node's z-scores give them.
+
+        `cases` is the real log whose anomalies the node is most like, if it is like any.
+        """
         plain = next(each for each in self._of_types if each.covers(node))
         tellers = plain.tellers(node)
         if not weights:
             signs = {kind: np.exp(3 * plain.sign(node, kind)) for kind in tellers}
             weights = {kind: float(sign / sum(signs.values())) for kind, sign in signs.items()}
-        reasons = self._event_reasons(node, plain.profiles, weights)
+        reasons = self._event_reasons(node, plain.profiles, weights, cases)
         for kind in sorted(tellers, key=lambda kind: -weights.get(kind, 0)):
             weight = weights.get(kind, 0)
             leads = all(weight > each.weight for each in reasons)
@@ -59,16 +66,23 @@ class Reasons:
         first, *others = sorted(reasons, key=lambda each: -each.weight)
         return (first, *(each for each in others if each.weight >= MIN_WEIGHT))
 
-    def _event_reasons(self, node: int, profiles: Profiles, weights: dict[str, float]) -> list[Reason]:
+    def _event_reasons(
+        self, node: int, profiles: Profiles, weights: dict[str, float], cases: Dictionary | None
+    ) -> list[Reason]:
         """The weight of the kinds that the node's events do not bear out goes to those that they do."""
-        weights = {kind: weight for kind, weight in weights.items() if CHANNEL_OF[kind] == "events"}
-        if not weights:
+        planted = {kind: weight for kind, weight in weights.items() if CHANNEL_OF.get(kind) == "events"}
+        if not planted:
             return []
-        total = sum(weights.values())
-        likely = (kind for kind in weights if weights[kind] >= MIN_WEIGHT * total)
+        total, real = sum(planted.values()), weights.get(LIKE_KNOWN_CASES, 0.0)
+        likely = (kind for kind in planted if planted[kind] >= MIN_WEIGHT * total)
         texts = {kind: text for kind in likely if (text := self._of_events.text(kind, node))}
-        if not texts:
-            row = int(np.searchsorted(profiles.nodes, node))
-            return [Reason(UNUSUAL_ACTIVITY, self._of_events.summary(node, profiles, row), total)]
-        scale = total / (sum(map(weights.__getitem__, texts)) or 1)
-        return [Reason(kind, text, weights[kind] * scale) for kind, text in texts.items()]
+        scale = total / (sum(map(planted.__getitem__, texts)) or 1)
+        reasons = [Reason(kind, text, planted[kind] * scale) for kind, text in texts.items()]
+        row = int(np.searchsorted(profiles.nodes, node))
+        if cases and self._constants and (traits := shared_traits(cases, self._constants, profiles, row)):
+            reasons.append(
+                Reason(LIKE_KNOWN_CASES, self._of_events.resemblance(node, cases.name, traits), real)
+            )
+        if (rest := total + real - sum(each.weight for each in reasons)) > 1e-9 or not reasons:
+            reasons.append(Reason(UNUSUAL_ACTIVITY, self._of_events.summary(node, profiles, row), rest))
+        return reasons

@@ -17,6 +17,11 @@ def percent(share: float) -> str:
     return "under 0.1%" if share < 0.001 else f"{share:.1%}"
 
 
+def share(value: float) -> str:
+    """Whole percent, but 0% and 100% only for none and all."""
+    return "over 99%" if 0.99 < value < 1 else "under 1%" if 0 < value < 0.01 else f"{value:.0%}"
+
+
 def number(value: float, digits: int = 3) -> str:
     return f"{value:,.0f}" if 10**digits <= abs(value) * 10 < 1e16 else f"{value:.{digits}g}"
 

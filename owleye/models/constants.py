@@ -3,7 +3,19 @@
 from dataclasses import dataclass, field
 from typing import Any
 
-from owleye.statistics.catalogue import BLOCK_OF, EDGES, EVENTS, FEATURES, names_in, reads_events
+from owleye.kinds import CUT_OFF_RING, UNUSUAL_VALUES
+from owleye.models.dictionary import REAL_ATTRIBUTES, REAL_EVENTS
+from owleye.statistics.catalogue import (
+    ABSOLUTE,
+    BLOCK_OF,
+    EDGES,
+    EVENTS,
+    FEATURES,
+    FORMAT_1_ONLY,
+    names_in,
+    reads_events,
+)
+from owleye.statistics.profile import NEIGHBOUR_RANK, RANK, Z_SCORE
 from owleye.statistics.settings import ProfileSettings
 
 
@@ -17,13 +29,27 @@ class Channel:
 
     name: str
     needs: str  # without this input the channel is left out
+    unless: str | None = None  # and with this one
     statistics: tuple[str, ...]
+    views: tuple[int, ...] = (RANK, Z_SCORE, NEIGHBOUR_RANK)
     # Type-wide means that tell the encoder what kind of graph it is in. Most are left out: real graphs
     # differ too much from generated ones for those to carry over.
-    context: tuple[str, ...]
+    context: tuple[str, ...] = ()
     flags_missing: bool = False  # whether the encoder is told which statistics do not apply to a node
-    usual_decile: float  # in most planted graphs, nine tenths of the channel's evidence lie under this
-    log_discount: float = 0.0  # taken off its evidence in a log
+    # A real channel learns from labelled graphs, not from planted anomalies. They are few, so it is linear.
+    real: bool = False
+    usual_decile: float = 0.0  # in most planted graphs, nine tenths of its evidence lie under this
+
+
+@dataclass(frozen=True, kw_only=True)
+class Floor:
+    """The least evidence that a node has in some channels: `slope * (statistic - start)`."""
+
+    statistic: str
+    channels: tuple[str, ...]
+    start: float
+    slope: float
+    kind: str  # of anomaly
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -51,9 +77,15 @@ class CaseSettings:
     same_distribution: float = 0.3  # the most that two columns' quantiles may differ on average
 
 
+_STATISTICS = tuple(name for name in BLOCK_OF if name not in FORMAT_1_ONLY)
 _GRAPH_CONTEXT = (
     *("filled_share", "affinity", "dissimilar_edges", "bridging_edges"),
     *("degree", "clustering", "loose_edges", "overlap", "core"),
+)
+# A real channel has few sets to learn from, so it reads few statistics.
+_BEHAVIOUR = (
+    *("counterparts", "repeats", "popularity", "level", "peak", "relative_level"),
+    *("lifetime", "typical_gap", "burst_excess"),
 )
 _CHANNELS = (
     Channel(
@@ -66,33 +98,53 @@ _CHANNELS = (
     Channel(
         name="structure",
         needs=EDGES,
-        statistics=names_in("structure"),
+        unless=EVENTS,  # it would take a log's honest hubs for spammers
+        statistics=tuple(name for name in names_in("structure") if name not in ABSOLUTE),
         context=_GRAPH_CONTEXT,
         usual_decile=-2.5,
-        log_discount=5.0,  # it is trained on plain graphs, and takes a log's honest hubs for spammers
     ),
     Channel(
         name="events",
         needs=EVENTS,
         statistics=(
-            *filter(reads_events, BLOCK_OF),
-            *("degree", "squares", "shared_neighbours", "triangles", "clustering", "top_support", "core"),
+            *filter(reads_events, _STATISTICS),
+            *("degree", "shared_neighbours", "triangles", "clustering"),
         ),
         context=("out_events", "in_events", "out_repeats", "reciprocity", "out_spread", "clustering"),
         flags_missing=True,
         usual_decile=-2.5,
+    ),
+    Channel(name=REAL_ATTRIBUTES, needs=FEATURES, statistics=("inlier_distance",), real=True),
+    Channel(
+        name=REAL_EVENTS,
+        needs=EVENTS,
+        statistics=tuple(f"{side}_{name}" for side in ("out", "in") for name in _BEHAVIOUR),
+        views=(Z_SCORE,),
+        real=True,
+    ),
+)
+_FLOORS = (
+    Floor(statistic="extreme_value", channels=("attributes",), start=1.8, slope=25.0, kind=UNUSUAL_VALUES),
+    Floor(statistic="remoteness", channels=("attributes",), start=0.8, slope=3.0, kind=UNUSUAL_VALUES),
+    Floor(
+        statistic="closed_group", channels=("structure", "events"), start=0.37, slope=50.0, kind=CUT_OFF_RING
     ),
 )
 
 
 @dataclass(frozen=True, kw_only=True)
 class Constants:
-    statistics: tuple[str, ...] = tuple(BLOCK_OF)  # in the order of a row
+    statistics: tuple[str, ...] = _STATISTICS  # in the order of a row
     channels: tuple[Channel, ...] = _CHANNELS
+    floors: tuple[Floor, ...] = _FLOORS
     embedding: int = 16
     max_discount: float = 2.5
+    # A real channel's evidence is `real_gain * asinh(its z-score in the graph) - real_discount`.
+    real_gain: float = 2.0
+    real_discount: float = 2.0
+    real_discount_with_edges: float = 4.0  # the planted channels then have more to go on
     # The scored graph's own normal patterns come from the share of its nodes that score lowest.
-    own_patterns: int = 1024
+    own_patterns: int = 256
     own_share: float = 0.9
     profile: ProfileSettings = field(default_factory=ProfileSettings)
     cases: CaseSettings = field(default_factory=CaseSettings)
@@ -110,6 +162,7 @@ class Constants:
             )
         parts: dict[str, Any] = {
             "channels": tuple(Channel(**with_tuples(each)) for each in saved["channels"]),
+            "floors": tuple(Floor(**with_tuples(each)) for each in saved["floors"]),
             "profile": ProfileSettings(**saved["profile"]),
             "cases": CaseSettings(**saved["cases"]),
         }

@@ -7,7 +7,8 @@ import torch
 
 from owleye.statistics.table import NodeTable
 
-CHANNELS = ("attributes", "structure", "events")
+REAL_ATTRIBUTES, REAL_EVENTS = "real attributes", "real events"
+CHANNELS = ("attributes", "structure", "events", REAL_ATTRIBUTES, REAL_EVENTS)
 EVERY_CHANNEL = -1
 OWN = "this graph"
 KNOWN = "known nodes"

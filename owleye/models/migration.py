@@ -33,6 +33,7 @@ _CONSTANTS = {
             ("structure", "edges", _STRUCTURE, -2.5),
         )
     ],
+    "floors": [],
     "embedding": 16,
     "max_discount": 2.5,
     "own_patterns": 1024,

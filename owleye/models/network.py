@@ -13,6 +13,10 @@ from owleye.models.dictionary import Dictionary
 from owleye.models.lookup import EncodedPatterns, Lookup
 from owleye.statistics.table import NodeTable, Tabulator
 
+Calibrate = Callable[
+    [torch.Tensor, torch.Tensor], torch.Tensor
+]  # `rows, evidence` to the evidence that counts
+
 
 class Network(nn.Module, ABC):
     """rows -> embeddings -> lookups in the dictionaries -> reconstruction errors -> score."""
@@ -51,11 +55,9 @@ class Network(nn.Module, ABC):
     ) -> np.ndarray:
         """Eq. 9: which of some sampled nodes, with these labels, become normal patterns."""
 
-    def discounts(
-        self, table: NodeTable, channels: Sequence[str], sampled: Callable[[], torch.Tensor]
-    ) -> torch.Tensor:
-        """What to take off each channel's evidence. `sampled` gives the evidence of the table's sample."""
-        return torch.zeros(len(channels), dtype=torch.float32, device=self.device)
+    def calibration(self, channels: Sequence[str], sampled: Callable[[], torch.Tensor] | None) -> Calibrate:
+        """`sampled` gives the evidence of a table's sample. Without it, the calibration is a first guess."""
+        return lambda rows, evidence: evidence
 
     @abstractmethod
     def encode_patterns(

@@ -9,7 +9,7 @@ import torch
 from owleye.models.dictionary import OWN, Dictionary
 from owleye.models.lookup import EncodedPatterns, Lookup
 from owleye.models.model import Model
-from owleye.models.network import Network
+from owleye.models.network import Calibrate, Network
 from owleye.statistics.table import NodeTable
 
 
@@ -19,6 +19,7 @@ class ScoreParts:
 
     lookups: list[Lookup]  # the network's, then one for each dictionary of cases
     evidence: torch.Tensor  # [nodes, channels]
+    discounts: torch.Tensor  # [nodes, channels] what calibration took off the evidence
     shares: torch.Tensor  # [nodes, channels]
     shifts: list[torch.Tensor]  # by each dictionary of cases
     scores: torch.Tensor
@@ -30,25 +31,26 @@ class ZeroShotScorer:
     dictionaries: tuple[Dictionary, ...]
     channels: tuple[str, ...]
     patterns: Sequence[EncodedPatterns]
-    discounts: torch.Tensor  # [channels]
+    calibrate: Calibrate
     backend: str
 
     @classmethod
     def of(cls, model: Model, table: NodeTable, known: np.ndarray, backend: str) -> "ZeroShotScorer":
         """The table's own normal patterns join the model's. No node that is `known` to be anomalous does."""
         own = normal_patterns(model, OWN, table, known, backend)
-        scorer = _undiscounted(model.network, (*model.dictionaries, own), table, backend)
-        discounts = model.network.discounts(
-            table, scorer.channels, lambda: scorer.score(table.rows(table.sample)).evidence
+        scorer = _uncalibrated(model.network, (*model.dictionaries, own), table, backend)
+        calibrate = model.network.calibration(
+            scorer.channels, lambda: scorer.score(table.rows(table.sample)).evidence
         )
-        return replace(scorer, discounts=discounts)
+        return replace(scorer, calibrate=calibrate)
 
     def score(self, rows: torch.Tensor) -> ScoreParts:
-        network = self.network
-        lookups = network.look_up(rows.to(network.device), self.patterns, self.backend)
+        network, rows = self.network, rows.to(self.network.device)
+        lookups = network.look_up(rows, self.patterns, self.backend)
         evidence = network.weigh(lookups, self.backend)
-        scores, shares = network.combine(evidence - self.discounts)
-        return ScoreParts(lookups, evidence, shares, [], scores)
+        counted = self.calibrate(rows, evidence)
+        scores, shares = network.combine(counted)
+        return ScoreParts(lookups, evidence, evidence - counted, shares, [], scores)
 
 
 def normal_patterns(
@@ -57,7 +59,7 @@ def normal_patterns(
     """Eq. 9: sampled nodes that are not labelled anomalous."""
 
     def score(nodes: np.ndarray) -> np.ndarray:
-        scorer = _undiscounted(model.network, model.dictionaries, table, backend)
+        scorer = _uncalibrated(model.network, model.dictionaries, table, backend)
         return scorer.score(table.rows(nodes)).scores.cpu().numpy()
 
     nodes = table.sample[labels[table.sample] != 1]
@@ -65,10 +67,11 @@ def normal_patterns(
     return Dictionary.of(name, table, nodes, np.minimum(labels[nodes], 0))
 
 
-def _undiscounted(
+def _uncalibrated(
     network: Network, dictionaries: tuple[Dictionary, ...], table: NodeTable, backend: str
 ) -> ZeroShotScorer:
-    channels = network.channels_for(table)
-    nothing = torch.zeros(len(channels), dtype=torch.float32, device=network.device)
-    patterns = network.encode_patterns(dictionaries, channels)
-    return ZeroShotScorer(network, dictionaries, channels, patterns, nothing, backend)
+    patterns = network.encode_patterns(dictionaries, network.channels_for(table))
+    channels = tuple(dict.fromkeys(each.channel for each in patterns))
+    return ZeroShotScorer(
+        network, dictionaries, channels, patterns, network.calibration(channels, None), backend
+    )

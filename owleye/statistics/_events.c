@@ -88,17 +88,6 @@ static void match_amounts(int64_t nodes, Lists in, Lists out, double window, dou
     }
 }
 
-/* For each incoming event, the delay until the first that follows it to a third node. */
-static void find_delays(int64_t nodes, Lists in, Lists out, const Range *following, Step step, double *delays) {
-    for (int32_t u = 0; u < nodes; u++)
-        for (int64_t e = in.starts[u]; e < in.starts[u + 1]; e++)
-            for (int64_t next = following[e].first; next < following[e].end; next++)
-                if (out.other[next] != in.other[e] && alike(in.level[e], out.level[next], step)) {
-                    delays[e] = out.time[next] - in.time[e];
-                    break;
-                }
-}
-
 typedef struct {
     Lists out;
     const Range *following; /* of each event of `out` */
@@ -238,8 +227,6 @@ EXPORT(passed_on, match_amounts(p.nodes, p.one, p.two, p.step.window, p.a, p.b),
        LISTS_AT(p.one), LISTS_AT(p.two), &p.step.window, AT(p.a), AT(p.b))
 EXPORT(following, find_following(p.nodes, p.one, p.two, p.step, p.a), LISTS LISTS "(ddL)O&", LISTS_AT(p.one),
        LISTS_AT(p.two), STEP_AT(p.step), AT(p.a))
-EXPORT(delays, find_delays(p.nodes, p.one, p.two, p.a, p.step, p.b), LISTS LISTS "O&(ddL)O&", LISTS_AT(p.one),
-       LISTS_AT(p.two), AT(p.a), STEP_AT(p.step), AT(p.b))
 EXPORT(cycles,
        count_cycles(p.nodes, p.part, p.parts, p.one,
                     (Search){.out = p.two, .following = p.a, .step = p.step, .budget = p.budget, .found = p.b,
@@ -253,9 +240,9 @@ EXPORT(lockstep, count_lockstep(p.nodes, p.one, p.a, p.two, p.step, p.b, p.c), L
 
 #define METHOD(name) {#name, name, METH_VARARGS, NULL}
 static PyMethodDef methods[] = {
-    METHOD(window_ends), METHOD(window_counts), METHOD(like_events),    METHOD(passed_on),
-    METHOD(delays),      METHOD(cycles),        METHOD(parallel_paths), METHOD(lockstep),
-    METHOD(following),   {NULL, NULL, 0, NULL},
+    METHOD(window_ends), METHOD(window_counts), METHOD(like_events), METHOD(passed_on),
+    METHOD(cycles),      METHOD(parallel_paths), METHOD(lockstep),   METHOD(following),
+    {NULL, NULL, 0, NULL},
 };
 
 static struct PyModuleDef module = {PyModuleDef_HEAD_INIT, "_events", NULL, 0, methods};

@@ -34,7 +34,6 @@ def amount_statistics(log: Log, settings: ProfileSettings) -> Statistics:
         yield f"{side}_level", mean
         yield f"{side}_spread", np.sqrt(lists.mean((levels - lists.each(mean)) ** 2)) * several
         yield f"{side}_largest", largest
-        yield f"{side}_smallest", smallest
         yield f"{side}_peak", (largest - median) * several
         second = lists.nth(rising, np.where(lists.counts > 3, lists.counts - 2, -1))
         yield f"{side}_second_peak", second - median

@@ -53,6 +53,15 @@ BLOCKS = (
         },
     ),
     Block(
+        "outliers",
+        frozenset({FEATURES}),
+        {
+            "extreme_value": "distance of its farthest value beyond that column's tail",
+            "remoteness": "distance from its nearest nodes, beyond theirs from each other",
+            "inlier_distance": "distance from the ordinary nodes",
+        },
+    ),
+    Block(
         "neighbours",
         frozenset({FEATURES, EDGES}),
         {
@@ -97,6 +106,7 @@ BLOCKS = (
             "dissimilar_core": "tightness of its tightest group of unlike nodes",
             "bridging_core": "tightness of its tightest group across communities",
             "unlikely_core": "tightness of its least likely group",
+            "closed_group": "closure of a group that links to itself and to few others",
         },
     ),
     Block(
@@ -118,7 +128,6 @@ BLOCKS = (
             level="typical value {sent}",
             spread="spread of the values {sent}",
             largest="largest value {sent}",
-            smallest="smallest value {sent}",
             peak="largest value {sent}, against its own median",
             second_peak="second largest value {sent}, against its own median",
             dip="drop from its own median to the smallest value {sent}",
@@ -135,19 +144,15 @@ BLOCKS = (
             lifetime="time from the first to the last event {sent}",
             shortest_gap="shortest gap between events {sent}",
             typical_gap="typical gap between events {sent}",
-            burst="most events {sent} in a short time",
             burst_excess="busiest spell of events {sent}, against its own pace",
             fan="most counterparts {sent} {to} in a short time",
             pair_burst="most events {sent} {to} one counterpart in a short time",
-            recent_share="share of its events {sent} in the last quarter of its life",
         ),
     ),
     Block(
         "trends",
         frozenset({TIMES, VALUES}),
         _out_and_in(
-            recent_level="recent values {sent}, against earlier ones",
-            surge="run of values {sent} above its own median",
             surge_share="share of its high values {sent} that fall in one run",
             shift="values {sent} in a short time, against all its others",
             like_burst="most like values {sent} in a short time",
@@ -159,9 +164,7 @@ BLOCKS = (
         frozenset({EVENTS}),
         {
             "reciprocity": "share of its counterparts that go both ways",
-            "mutual": "number of counterparts that go both ways",
             "cycles": "short cycles through it, in time order",
-            "scatter_gather": "parallel paths that scatter from one node and gather at another",
         },
     ),
     Block(
@@ -171,9 +174,6 @@ BLOCKS = (
             "balance": "value sent, against value received",
             "pass_through": "share of the value received that soon leaves",
             "passed_total": "value that comes in and soon leaves",
-            "forwarded": "values received and soon sent on almost whole",
-            "forwarded_level": "largest value received and soon sent on almost whole",
-            "forwarding_delay": "shortest delay before a value is sent on",
             "like_cycles": "cycles of like values through it, in time order",
             "like_cycle_level": "largest value that went round a cycle",
             "like_scatter_gather": "parallel paths of like values that scatter and gather",
@@ -192,11 +192,21 @@ BLOCKS = (
     ),
 )
 BLOCK_OF = {name: block for block in BLOCKS for name in block.phrases}
+# These have a scale of their own, which a z-score would lose: a log's only cycle would be an average one.
+ABSOLUTE = frozenset({"extreme_value", "remoteness", "closed_group", "like_cycle_level"})
+# An ablation found no use for these. They stay for the format-1 models that name them.
+FORMAT_1_ONLY = frozenset(
+    {"top_rarity", "explained", "isolation", "direction_isolation", "gap", "gap_isolation", "near_far_cosine"}
+    | {"relative_affinity", "worst_cosine", "triangles_per_edge", "bridging_overlap"}
+)
 PHRASES = {name: phrase for block in BLOCKS for name, phrase in block.phrases.items()}
 
 
 def names_in(*blocks: str) -> tuple[str, ...]:
-    return tuple(name for name, block in BLOCK_OF.items() if block.name in blocks)
+    """The statistics of these blocks that a new model uses."""
+    return tuple(
+        name for name, block in BLOCK_OF.items() if block.name in blocks and name not in FORMAT_1_ONLY
+    )
 
 
 def reads_events(name: str) -> bool:

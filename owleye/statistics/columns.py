@@ -13,6 +13,7 @@ import scipy.sparse as sp
 import torch
 
 BLOCK_ENTRIES = 1 << 20
+TAIL_SHARES = (1 / 2, 1 / 8, 1 / 32)
 
 
 @dataclass(frozen=True, eq=False)
@@ -21,13 +22,14 @@ class Columns:
 
     rarity: sp.csc_matrix  # -log of twice the share of nodes that lie further out, with the side's sign
     size: sp.csc_matrix  # asinh of the distance from the median, in typical distances
+    tails: np.ndarray  # [TAIL_SHARES, columns] the distances that those shares of the entries exceed
 
 
 def free_of_units(features: np.ndarray | sp.csr_matrix) -> Columns:
     nodes, width = features.shape
     if not width:
         empty = sp.csc_matrix((nodes, 0), dtype=np.float32)
-        return Columns(empty, empty)
+        return Columns(empty, empty, np.zeros((len(TAIL_SHARES), 0)))
     if sp.issparse(features):
         features = sp.csc_matrix(features)
         starts = features.indptr
@@ -35,9 +37,9 @@ def free_of_units(features: np.ndarray | sp.csr_matrix) -> Columns:
         starts = np.arange(width + 1) * nodes
     with ThreadPoolExecutor(torch.get_num_threads()) as threads:
         blocks = threads.map(lambda columns: _measure(_centred(features[:, columns])), column_blocks(starts))
-        counts, rows, rarity, size = map(np.concatenate, zip(*blocks, strict=True))
+        counts, rows, rarity, size, tails = map(np.concatenate, zip(*blocks, strict=True))
     first = sp.csc_matrix((rarity, rows, np.r_[0, np.cumsum(counts)]), shape=features.shape)
-    return Columns(first, sp.csc_matrix((size, first.indices, first.indptr), shape=features.shape))
+    return Columns(first, sp.csc_matrix((size, first.indices, first.indptr), shape=features.shape), tails.T)
 
 
 def column_blocks(starts: np.ndarray) -> Iterator[slice]:
@@ -61,16 +63,18 @@ def _centred(columns: np.ndarray | sp.csc_matrix) -> sp.csc_matrix:
 
 
 def _measure(block: sp.csc_matrix) -> tuple[np.ndarray, ...]:
-    """Entries per column, and each entry's row, rarity and size."""
+    """Entries per column; each entry's row, rarity and size; and each column's tail."""
     nodes, counts = block.shape[0], np.diff(block.indptr)
     column = np.repeat(np.arange(len(counts), dtype=np.uint64), counts)
     below = (block.data < 0).astype(np.uint64)
     distance = np.minimum(np.abs(block.data), np.finfo(np.float32).max).astype(np.float32)
     # Positive floats sort like their bits, so one integer sort orders every column of the block.
     bits = distance.view(np.uint32).astype(np.uint64)
-    typical = np.sort(column << 32 | bits).astype(np.uint32).view(np.float32)
-    typical = typical[np.repeat(block.indptr[:-1] + counts // 2, counts)]
-    size = np.arcsinh(block.data / typical)
+    rising = np.sort(column << 32 | bits).astype(np.uint32).view(np.float32)
+    tails = np.ones((len(counts), len(TAIL_SHARES)))
+    places = block.indptr[:-1, None] + (counts[:, None] * (1 - np.array(TAIL_SHARES))).astype(int)
+    tails[counts > 0] = rising[places[counts > 0]]
+    size = np.arcsinh(block.data / np.repeat(tails[:, 0], counts))
 
     values, which, equal = np.unique(
         column << 33 | below << 32 | bits, return_inverse=True, return_counts=True
@@ -79,4 +83,4 @@ def _measure(block: sp.csc_matrix) -> tuple[np.ndarray, ...]:
     _, in_side = np.unique(values >> 32, return_counts=True)
     further = np.repeat(up_to[np.cumsum(in_side) - 1], in_side) - up_to
     rarity = np.copysign(np.log(nodes / (2 * further + equal))[which], block.data)
-    return counts, block.indices, rarity.astype(np.float32), size.astype(np.float32)
+    return counts, block.indices, rarity.astype(np.float32), size.astype(np.float32), tails / tails[:, :1]

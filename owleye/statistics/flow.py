@@ -14,7 +14,6 @@ from owleye.statistics import _events
 from owleye.statistics.catalogue import Statistics
 from owleye.statistics.event_lists import Log, level_of
 from owleye.statistics.settings import ProfileSettings
-from owleye.statistics.timing import INSTANT
 
 MAX_THREADS = 8  # each needs its own counts for all the nodes
 
@@ -25,10 +24,7 @@ def path_statistics(log: Log, settings: ProfileSettings) -> Statistics:
     mutual = np.diff(linked.multiply(linked.T).tocsr().indptr)
     counterparts = np.diff(linked.indptr) + np.bincount(linked.indices, minlength=log.nodes) - mutual
     yield "reciprocity", mutual / np.where(counterparts > 0, counterparts, np.nan)
-    yield "mutual", np.log1p(mutual)
-    paths = _Paths(log, settings, np.inf)
-    yield "cycles", np.log1p(paths.cycles(settings.max_cycle_length)[0])
-    yield "scatter_gather", np.log(paths.parallel())
+    yield "cycles", np.log1p(_Paths(log, settings, np.inf).cycles(settings.max_cycle_length)[0])
 
 
 def flow_statistics(log: Log, settings: ProfileSettings) -> Statistics:
@@ -45,12 +41,6 @@ def flow_statistics(log: Log, settings: ProfileSettings) -> Statistics:
     yield "passed_total", np.where(came > 0, np.log1p(passed), np.nan)
 
     paths = _Paths(log, settings, settings.similar_value)
-    delays = paths.delays()
-    forwarded = ~np.isnan(delays)
-    yield "forwarded", np.log1p(received.sum(forwarded.astype(np.float64)))
-    yield "forwarded_level", received.max(np.where(forwarded, log.received.levels, np.nan))
-    yield "forwarding_delay", np.log(received.min(delays) + INSTANT)
-
     cycles, level = paths.cycles(settings.max_like_cycle_length)
     yield "like_cycles", np.log1p(cycles)
     yield "like_cycle_level", level
@@ -89,14 +79,6 @@ class _Paths:
         # A pair of int32 for each event of `received`: the run of `sent` that may follow it.
         self._following = np.empty(len(log.sources), np.int64)
         _events.following(log.nodes, *self._lists, self._step, self._following.ctypes.data)
-
-    def delays(self) -> np.ndarray:
-        """For each event of `received`, the time until one follows it to a third node, or NaN."""
-        delays = np.full(len(self._following), np.nan)
-        _events.delays(
-            self._log.nodes, *self._lists, self._following.ctypes.data, self._step, delays.ctypes.data
-        )
-        return delays
 
     def cycles(self, longest: int) -> tuple[np.ndarray, np.ndarray]:
         """The cycles of 3 to `longest` events through each node, and the highest level in them."""

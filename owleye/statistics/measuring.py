@@ -10,8 +10,8 @@ import scipy.sparse as sp
 
 from owleye.data.events import Events
 from owleye.data.graph import Graph
-from owleye.statistics import behaviour, flow, neighbours, structure, timing, values
-from owleye.statistics.catalogue import EDGES, EVENTS, FEATURES, TIMES, VALUES, Statistics
+from owleye.statistics import behaviour, flow, neighbours, outliers, structure, timing, values
+from owleye.statistics.catalogue import BLOCK_OF, EDGES, EVENTS, FEATURES, TIMES, VALUES, Statistics
 from owleye.statistics.columns import Columns, free_of_units
 from owleye.statistics.embedding import embed, unit_rows
 from owleye.statistics.event_lists import Log
@@ -74,11 +74,14 @@ class Measurement:
         nodes = self.ordering.nodes[members]
         return nodes if len(group.nodes) == self.nodes else np.searchsorted(group.nodes, nodes)
 
-    def run(self, blocks: Collection[str]) -> Statistics:
-        """Once only: it lets go of the columns as soon as they are embedded."""
-        for group in list(self._columns) if {"values", "neighbours", "structure"} & set(blocks) else ():
+    def run(self, names: Collection[str]) -> Statistics:
+        """These, and others that come cheaply. Once only: it lets go of the columns once embedded."""
+        blocks = {BLOCK_OF[name].name for name in names}
+        for group in (
+            list(self._columns) if {"values", "outliers", "neighbours", "structure"} & blocks else ()
+        ):
             members = self.members(group)
-            for name, found in self._feature_statistics(group, members):
+            for name, found in self._feature_statistics(group, members, names):
                 spread = np.full(self.nodes, np.nan, found.dtype)
                 spread[members] = found
                 yield name, spread
@@ -102,21 +105,29 @@ class Measurement:
         """How unlike the two ends of each edge are, by their features and by their neighbours'."""
         return np.full((2, len(self._edges.heads)), 0.5, np.float32)
 
-    def _feature_statistics(self, group: NodeGroup, members: np.ndarray) -> Statistics:
+    def _feature_statistics(
+        self, group: NodeGroup, members: np.ndarray, names: Collection[str]
+    ) -> Statistics:
         columns, nodes = self._columns.pop(group), self.ordering.nodes[members]
         order = self.rows(group, members)
         for name, found in values.value_statistics(columns):
             yield name, found[order]
+        if "extreme_value" in names:
+            yield "extreme_value", outliers.extreme_value(columns)[order]
         embedding = embed(columns, self.ordering.by_features[group.nodes], order)
         del columns
         by_features, by_node = self.ordering.by_features[nodes], self.ordering.by_node[nodes]
-        yield from values.isolation_statistics(embedding, by_features)
+        by_size = values.anchor_distances(embedding.size, by_features)
+        yield from values.isolation_statistics(embedding, by_features, by_size, names)
+        if {"inlier_distance", "remoteness"} & set(names):
+            yield from outliers.outlier_statistics(embedding, by_features, by_size)
+        del by_size
 
         adjacency, all_edges = self.adjacency.among(members), self._edges
         edges = all_edges if adjacency is self.adjacency else Edges(adjacency)
         direction = embedding.direction
         cosines = edge_dots(direction, edges.tails, edges.heads)
-        yield from neighbours.neighbour_statistics(embedding, by_node, adjacency, edges, cosines)
+        yield from neighbours.neighbour_statistics(embedding, by_node, adjacency, edges, cosines, names)
         del embedding
 
         inside: slice | np.ndarray = slice(None)

@@ -1,5 +1,7 @@
 """Statistics of a node's features, against those of its neighbours of the same type."""
 
+from collections.abc import Collection
+
 import numpy as np
 
 from owleye.statistics.catalogue import Statistics
@@ -13,13 +15,19 @@ NULL_NODES = 282  # whose halves make 20,000 pairs
 
 
 def neighbour_statistics(
-    embedding: Embedding, keys: Keys, adjacency: Adjacency, edges: Edges, cosines: np.ndarray
+    embedding: Embedding,
+    keys: Keys,
+    adjacency: Adjacency,
+    edges: Edges,
+    cosines: np.ndarray,
+    names: Collection[str],
 ) -> Statistics:
     """How unlike its neighbours a node's features are."""
     linked = np.where(adjacency.degree > 0, np.float32(1), np.float32(np.nan))
     near = adjacency.mean(embedding.size)
     yield "gap", np.log1p(lengths(embedding.size - near)) * linked
-    yield "gap_isolation", anchor_distance(embedding.size - near, keys) * linked
+    if "gap_isolation" in names:
+        yield "gap_isolation", anchor_distance(embedding.size - near, keys) * linked
     yield "far_gap", np.log1p(lengths(embedding.size - _beyond(adjacency, embedding.size, near))) * linked
 
     direction = embedding.direction

@@ -10,7 +10,7 @@ from scipy.special import ndtri
 
 from owleye.data.graph import Graph
 from owleye.progress import track, working
-from owleye.statistics.catalogue import BLOCK_OF, FEATURES
+from owleye.statistics.catalogue import ABSOLUTE, BLOCK_OF, FEATURES
 from owleye.statistics.measuring import Measurement, NodeGroup, own_columns
 from owleye.statistics.settings import ProfileSettings
 from owleye.statistics.table import NodeColumns, NodeTable, stored_values
@@ -120,10 +120,10 @@ def _views(measurement: Measurement, names: tuple[str, ...]) -> tuple[torch.Tens
     members: list[Any] = (
         [slice(None)] if len(groups) == 1 else [measurement.members(group) for group in groups]
     )
-    statistics = measurement.run({BLOCK_OF[name].name for name in names})
+    statistics = (each for each in measurement.run(names) if each[0] in names)
     for name, values in track(statistics, "Profiling nodes", total=count):
-        for nodes, summary in zip(members, summaries, strict=True) if name in names else ():
-            if found := _normalise(values[nodes]):
+        for nodes, summary in zip(members, summaries, strict=True):
+            if found := _normalise(values[nodes], name in ABSOLUTE):
                 at, (own, summarised) = names.index(name), found
                 if not np.isnan(summary[0, at]):  # of several columns, a node's highest counts
                     own = torch.fmax(own, views[:NEIGHBOUR_RANK, at, nodes])
@@ -149,7 +149,7 @@ def _rows(views: torch.Tensor, measurement: Measurement, group: NodeGroup) -> np
     return rows.numpy()
 
 
-def _normalise(values: np.ndarray) -> tuple[torch.Tensor, tuple[float, float, float]] | None:
+def _normalise(values: np.ndarray, absolute: bool) -> tuple[torch.Tensor, tuple[float, float, float]] | None:
     """[2, nodes] ranks and z-scores, and the mean, median and spread. None if every value is NaN.
 
     Every statistic is a share or a logarithm, so a short histogram replaces a sort.
@@ -165,6 +165,8 @@ def _normalise(values: np.ndarray) -> tuple[torch.Tensor, tuple[float, float, fl
     levels = (np.arange(len(shares)) + lowest) / STEPS_PER_UNIT
     median = levels[np.searchsorted(np.cumsum(counts), counts.sum() / 2)]
     spread = 1.25 * np.abs(levels - median) @ shares + 0.02
+    if absolute:
+        median, spread = 0.0, 1.0
     # Ranks stop at 1 in 5000, so that the top of a huge graph looks like the top of a training graph.
     ranks = ndtri(np.clip(np.cumsum(shares) - shares / 2, 2e-4, 1 - 2e-4))
     lookup = np.stack([ranks, np.arcsinh((levels - median) / spread)]).astype(np.float16)

@@ -3,6 +3,7 @@
 import numpy as np
 
 from owleye.statistics.catalogue import Statistics
+from owleye.statistics.groups import closed_group, tight_groups
 from owleye.statistics.messages import Adjacency
 from owleye.statistics.motifs import MAX_WALKED_NEIGHBOURS, Edges, two_step_walks
 
@@ -48,6 +49,7 @@ def triangle_statistics(
 
     plain = support[:, 0].copy()
     triangles = edges.total(plain) / 2
+    yield "closed_group", closed_group(tight_groups(adjacency, edges, plain))
     yield "triangles", np.log1p(triangles)
     yield "triangles_per_edge", np.log1p(edges.mean(plain))
     yield "clustering", 2 * triangles / np.where(edges.degree > 1, edges.degree * (edges.degree - 1), np.nan)

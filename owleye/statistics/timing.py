@@ -1,4 +1,4 @@
-"""When a node acts: its bursts, gaps and lifetime, and its recent events against its earlier ones.
+"""When a node acts: its bursts, gaps and lifetime, and its runs of unusual values.
 
 Only durations and order are read, never a date: data is often collected by class, and dates give that away.
 """
@@ -7,18 +7,16 @@ import numpy as np
 
 from owleye.statistics import _events
 from owleye.statistics.catalogue import Statistics
-from owleye.statistics.event_lists import EventLists, Log
+from owleye.statistics.event_lists import Log
 from owleye.statistics.settings import ProfileSettings
 
 INSTANT = 1e-5  # of the log's duration; added to gaps, which may be 0, before their logarithm
-RECENT = 0.2500314  # of a node's lifetime; not quite a quarter, so that no event falls on the boundary
 
 
 def time_statistics(log: Log, settings: ProfileSettings) -> Statistics:
     window = settings.burst_window
     for side, lists, _ in log.sides:
         lifetime = lists.max(lists.times) - lists.min(lists.times)
-        several = np.where(lists.counts > 1, 1, np.nan)
         yield f"{side}_lifetime", np.log(lifetime + window)
         gaps = np.diff(lists.times, prepend=0)
         gaps[lists.starts[:-1][lists.counts > 0]] = np.nan
@@ -26,7 +24,6 @@ def time_statistics(log: Log, settings: ProfileSettings) -> Statistics:
         yield f"{side}_shortest_gap", lists.min(gaps)
         yield f"{side}_typical_gap", lists.mean(gaps)
         burst = lists.max(lists.window_counts(lists.times, window))
-        yield f"{side}_burst", np.log(burst)
         yield (
             f"{side}_burst_excess",
             np.log(burst / (1 + (lists.counts - burst) * window / (lifetime + window))),
@@ -36,20 +33,15 @@ def time_statistics(log: Log, settings: ProfileSettings) -> Statistics:
         most[lists.counts == 0] = np.nan
         yield f"{side}_fan", np.log(most[:, 0])
         yield f"{side}_pair_burst", np.log(most[:, 1])
-        yield f"{side}_recent_share", lists.mean(_recent(lists).astype(np.float64)) * several
 
 
 def trend_statistics(log: Log, settings: ProfileSettings) -> Statistics:
     for side, lists, _ in log.sides:
-        levels, recent = lists.levels, _recent(lists)
-        late, early = (lists.mean(np.where(part, levels, np.nan)) for part in (recent, ~recent))
-        yield f"{side}_recent_level", late - early
-
+        levels = lists.levels
         # Squares let a few large values outweigh many that are a little above the median.
         excess = np.clip(levels - lists.each(log.medians(side, lists)), 0, 10) ** 2
         sums = np.r_[0, np.cumsum(excess)]
         surge = lists.max(sums[lists.window_ends(lists.times, settings.flow_window)] - sums[:-1])
-        yield f"{side}_surge", np.log1p(surge) * np.where(lists.counts > 1, 1, np.nan)
         yield f"{side}_surge_share", surge / (lists.sum(excess) + 1)
 
         # A two-sample statistic, which holds even if a burst outnumbers the rest and so sets the median.
@@ -66,8 +58,3 @@ def trend_statistics(log: Log, settings: ProfileSettings) -> Statistics:
         yield f"{side}_like_burst", np.log(most)
         fullest = (alike == lists.each(most)) & (alike > 1)
         yield f"{side}_like_burst_level", lists.max(np.where(fullest, levels, np.nan))
-
-
-def _recent(lists: EventLists) -> np.ndarray:
-    first, last = lists.min(lists.times), lists.max(lists.times)
-    return lists.times >= lists.each(last - RECENT * (last - first))

@@ -1,5 +1,7 @@
 """Statistics of a node's features, against those of all the nodes of its type."""
 
+from collections.abc import Collection
+
 import numpy as np
 import torch
 
@@ -37,27 +39,35 @@ def value_statistics(columns: Columns) -> Statistics:
     yield "copies", np.log(counts[which])
 
 
-def isolation_statistics(embedding: Embedding, keys: Keys) -> Statistics:
+def isolation_statistics(
+    embedding: Embedding, keys: Keys, by_size: np.ndarray, names: Collection[str]
+) -> Statistics:
     """How far a node's features lie from other nodes', wherever those are in the graph."""
     yield "explained", embedding.explained
-    yield "isolation", anchor_distance(embedding.rarity, keys)
-    yield "size_isolation", anchor_distance(embedding.size, keys)
-    yield "direction_isolation", anchor_distance(embedding.direction, keys)
+    yield "size_isolation", np.log(by_size.mean(axis=0))
+    for name, rows in ("isolation", embedding.rarity), ("direction_isolation", embedding.direction):
+        if name in names:
+            yield name, anchor_distance(rows, keys)
     rows = embedding.rarity
     variances, axes = np.linalg.eigh((rows.T @ rows).astype(np.float64) / len(rows))
     whitening = axes / np.sqrt(variances + 0.01 * variances.sum() / max(len(variances), 1) + 1e-6)
     yield "odd_combination", np.log1p(lengths(rows @ whitening.astype(np.float32)))
 
 
-def anchor_distance(rows: np.ndarray, keys: Keys) -> np.ndarray:
+def anchor_distance(rows: np.ndarray, keys: Keys, among: np.ndarray | None = None) -> np.ndarray:
     """Log distance to the nearest node of a small sample, averaged over several samples.
 
     Small samples seldom hold a member of a rare group, so a tight group of outliers cannot hide itself.
     """
-    if len(rows) < 2 or not rows.shape[1]:
-        return np.zeros(len(rows), np.float32)
-    samples = keys.disjoint_samples(ANCHOR_GROUPS, ANCHORS_IN_GROUP)
-    chosen = samples.ravel()
+    return np.log(anchor_distances(rows, keys, among).mean(axis=0))
+
+
+def anchor_distances(rows: np.ndarray, keys: Keys, among: np.ndarray | None = None) -> np.ndarray:
+    """[samples, nodes]: the distance to the nearest node of each sample, drawn from all or `among` some."""
+    if len(rows if among is None else among) < 2 or not rows.shape[1]:
+        return np.ones((1, len(rows)), np.float32)
+    samples = (keys if among is None else keys[among]).disjoint_samples(ANCHOR_GROUPS, ANCHORS_IN_GROUP)
+    chosen = samples.ravel() if among is None else np.append(among, -1)[samples.ravel()]
     points = torch.from_numpy(rows)
     anchors = points[chosen]
     offsets = anchors.square().sum(1, keepdim=True)
@@ -65,13 +75,14 @@ def anchor_distance(rows: np.ndarray, keys: Keys) -> np.ndarray:
     # A sampled node must not match itself, nor must its twins, or the choice among them would show.
     twins = keys.twins
     own = np.flatnonzero(np.isin(twins, twins[chosen[chosen >= 0]]))
-    out = points.new_empty(len(rows))
+    out = points.new_empty(samples.shape[1], len(rows))
     for start in range(0, len(rows), CHUNK):
         chunk = points[start : start + CHUNK]
         squared = torch.addmm(offsets, anchors, chunk.T, alpha=-2)
         inside = own[slice(*np.searchsorted(own, [start, start + CHUNK]))]
         itself = (twins[chosen, None] == twins[inside]) & (chosen >= 0)[:, None]
         squared[itself.argmax(0), inside - start] = torch.inf
-        nearest = squared.view(*samples.shape, len(chunk)).amin(0) + chunk.square().sum(1)
-        out[start : start + CHUNK] = nearest.clamp_(min=0).add_(0.01).sqrt_().mean(0)
-    return out.log_().numpy()
+        out[:, start : start + CHUNK] = squared.view(*samples.shape, len(chunk)).amin(0) + chunk.square().sum(
+            1
+        )
+    return out.clamp_(min=0).add_(0.01).sqrt_().numpy()

@@ -17,16 +17,19 @@ def ring(editor: LogEditor, nodes: np.ndarray) -> None:
     sources, targets = np.r_[sources[paying], nodes], np.r_[targets[paying], np.roll(nodes, 1)]
     chosen = np.arange(len(sources) - len(nodes) * (paying.mean() > 0.6))  # a sparse ring is held together
     chosen = np.tile(chosen, rng.choice([1, 1, 1, 2, 3]))
-    start, length = editor.spell(0.002, 0.15)
+    start, length = editor.spell(0.0003, 0.15)
     times = start + length * rng.random(len(chosen))
-    editor.add(sources[chosen], targets[chosen], times, editor.like(editor.large_amount(), len(chosen)))
+    amounts = editor.like(editor.large_amount(), len(chosen))
+    if amounts.min() > 5 * editor.typical:  # large ones stand out even if they are less alike
+        amounts *= rng.lognormal(0, max(rng.uniform(-0.6, 0.3), 0), len(chosen))
+    editor.add(sources[chosen], targets[chosen], times, amounts)
 
 
 def cycle(editor: LogEditor, nodes: np.ndarray) -> None:
     """An amount goes round the members, once or more, and loses a fee at each step."""
     rng, amount = editor.rng, editor.large_amount()
     for _ in range(rng.choice([1, 1, 2, 3, 5]) + (amount < 5 * editor.typical)):
-        start, length = editor.spell(0.001 * len(nodes), 0.025 * len(nodes))
+        start, length = editor.spell(0.0002 * len(nodes), 0.025 * len(nodes))
         times = start + length * np.cumsum(rng.dirichlet(np.full(len(nodes), 3.0)))
         amounts = amount * np.cumprod(editor.like(1, len(nodes)) ** 0.4)
         editor.add(nodes, np.roll(nodes, -1), times, amounts)
@@ -39,7 +42,7 @@ def mule(editor: LogEditor, nodes: np.ndarray) -> None:
     if rng.random() < 0.3:  # accounts opened for the job
         editor.remove(nodes, rng.uniform(0.7, 1))
     for node in nodes:
-        count, (start, length) = rng.integers(3, 16), editor.spell(0.004, 0.4)
+        count, (start, length) = int(editor.between(3, 40)), editor.spell(0.0005, 0.4)
         amounts = max(editor.large_amount(), 2 * editor.typical) * rng.lognormal(
             0, rng.uniform(0, 0.5), count
         )
@@ -87,20 +90,19 @@ def takeover(editor: LogEditor, nodes: np.ndarray) -> None:
     for node in nodes:
         own = editor.own_events(node)
         usual = np.abs(editor.values[own]) if len(own) > 2 else editor.typical * rng.lognormal(0, 0.3, 8)
-        if rng.random() < 0.55:  # at the account's own pace
+        if rng.random() < 0.5:  # at the account's own pace
             start, length = editor.spell(0.03, 0.5)
             expected = min(len(own), 200) * length * rng.uniform(0.2, 1)
             count = max(int(rng.poisson(expected)), int(rng.integers(1, 4)))
             # The more its amounts vary, the further out these must be to be out of character.
             factor = editor.between(2, 12) * min(np.quantile(usual, 0.9) / max(np.median(usual), 1e-30), 10)
         else:
-            start, length = editor.spell(0.0005, 0.02)
-            count, factor = int(editor.between(4, 40)), editor.between(2, 60)
-            if count > 12 and rng.random() < 0.3:  # a stolen card is tried with small amounts
+            start, length = editor.spell(0.00003, 0.02)
+            count, factor = int(editor.between(4, 60)), editor.between(2, 200)
+            if count > 12 and rng.random() < 0.2:  # a stolen card is tried with small amounts
                 factor = editor.between(0.02, 1)
-        amounts = factor * (
-            rng.choice(usual, count) if rng.random() < 0.6 else editor.like(usual.mean(), count)
-        )
+        alike = usual.mean() * rng.lognormal(0, max(rng.uniform(-0.2, 0.5), 0), count)
+        amounts = factor * (rng.choice(usual, count) if rng.random() < 0.5 else alike)
         targets = (
             editor.usual_targets(count) if rng.random() < 0.7 else rng.choice(editor.usual_targets(2), count)
         )
@@ -113,10 +115,10 @@ def review_burst(editor: LogEditor, nodes: np.ndarray) -> None:
     if rng.random() < 0.4:  # accounts opened for the job
         editor.remove(nodes, 1)
     extreme = editor.values.max() if rng.random() < 0.6 else editor.values.min()
-    turnout, together = rng.uniform(0.75, 1.3), editor.spell(0.001, 0.02) if rng.random() < 0.5 else None
+    turnout, together = rng.uniform(0.75, 1.3), editor.spell(0.0001, 0.02) if rng.random() < 0.5 else None
     pool = np.unique(editor.usual_targets(1000))
     for at, target in enumerate(rng.permutation(pool)[: rng.integers(3, 10)]):
-        start, length = together or editor.spell(0.001, 0.02)
+        start, length = together or editor.spell(0.0001, 0.02)
         acting = nodes[(rng.random(len(nodes)) < turnout) | (at < 2)]
         value = extreme if editor.graded else editor.like(rng.choice(editor.values), len(acting))
         editor.add(acting, target, start + length * rng.random(len(acting)), value)
@@ -157,7 +159,7 @@ LOG_FAMILIES = {
         LogFamily(structuring, kinds.STRUCTURING, (2, 10), lambda it: not it.graded),
         LogFamily(fan, kinds.FAN, (6, 16), lambda it: _transfers(it) and _amounts(it)),
         LogFamily(takeover, kinds.TAKEOVER, (1, 1), _amounts),
-        LogFamily(review_burst, kinds.LOCKSTEP, (5, 25), lambda it: it.events.times is not None),
+        LogFamily(review_burst, kinds.LOCKSTEP, (5, 40), lambda it: it.events.times is not None),
         LogFamily(shared_device, kinds.SHARED_DEVICE, (6, 20), lambda it: len(it.devices) > 0),
     )
 }

@@ -80,6 +80,7 @@ def _recurring(
 ) -> np.ndarray:
     period = min(habits.rng.choice([14, 30, 30]) / habits.days, 0.34)
     times = (phases[:, None] + np.arange(int(1 / period) + 1)) * period
+    times = times + max(habits.rng.uniform(-0.5, 0.5), 0) ** 2 * habits.rng.random(times.shape) / habits.days
     wobble = 1 + habits.rng.choice([0, 0.03]) * habits.rng.normal(size=times.shape)
     return stack_events(sources[:, None], targets[:, None], times, amounts[:, None] * wobble)
 

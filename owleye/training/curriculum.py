@@ -18,6 +18,9 @@ MAX_EVENTS = 50_000
 VICTIM = "victim"  # who pays a mule: not to blame, but no example of normal either
 # Takeovers are the commonest fraud and the most varied. Review bursts have the reviews to themselves.
 FAMILY_WEIGHTS = {"takeover": 3.5, "review_burst": 0.4, "shared_device": 3.0}
+# Fraud in a log is plain to the eye if its amounts are many times the usual, or if many accounts take part.
+GLARING, GLARING_AMOUNT, GLARING_EVENTS, GLARING_MEMBERS = "glaring ", 10, 4, 8
+BY_NUMBERS = ("ring", "review_burst", "shared_device")
 MAX_ENTRIES = 500_000  # of the feature matrix: it bounds the time that one graph takes
 
 
@@ -78,13 +81,25 @@ def planted_log(rng: np.random.Generator) -> synthetic.Planted:
     count = rng.integers(min(len(allowed), 4)) + 1
     families = rng.choice(allowed, count, replace=False, p=weights / weights.sum()).tolist()
     planted = synthetic.plant(graph, families, rate=0.003 + 0.09 * rng.beta(1, 2), seed=seed)
-    before, after = (
-        np.bincount(each.directed_edges().sources, minlength=graph.num_nodes)
-        for each in (graph, planted.graph)
-    )
-    return replace(
-        planted, families=np.where((after > before) & (planted.families == ""), VICTIM, planted.families)
-    )
+    return replace(planted, families=_with_roles(graph, planted, editor.typical))
+
+
+def _with_roles(before: Graph, planted: synthetic.Planted, typical: float) -> np.ndarray:
+    """The families, with the victims named too, and GLARING before those that are plain to the eye."""
+
+    def activity(graph: Graph) -> np.ndarray:
+        assert graph.log is not None
+        log, values = graph.log, next(iter(graph.log.values.values()), np.zeros(len(graph.log)))
+        ends = log.sources, log.targets
+        return np.array([[np.bincount(each, by, graph.num_nodes) for each in ends] for by in (None, values)])
+
+    families, (counts, sums) = planted.families.copy(), activity(planted.graph) - activity(before)
+    count, total = np.maximum(counts.sum(axis=0), 1), sums.sum(axis=0) / typical
+    glaring = (total > GLARING_AMOUNT * count) & ((count >= GLARING_EVENTS) | (families != "takeover"))
+    for group in planted.groups:
+        glaring[group] |= len(group) >= GLARING_MEMBERS and families[group[0]] in BY_NUMBERS
+    families[glaring & (families != "")] = GLARING + families[glaring & (families != "")]
+    return np.where((counts[0] > 0) & (families == ""), VICTIM, families)
 
 
 def _piece(graph: Graph, nodes: int, rng: np.random.Generator) -> Graph:

@@ -3,6 +3,7 @@
 from collections import defaultdict
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, replace
+from typing import cast
 
 import numpy as np
 import torch
@@ -16,23 +17,26 @@ from owleye.models.dictionary import CHANNELS, EVERY_CHANNEL, Dictionary
 from owleye.progress import track
 from owleye.statistics.profile import RANK, VIEWS, Z_SCORE, Profiler, Profiles
 from owleye.synthetic import FAMILIES, LOG_FAMILIES, Planted
-from owleye.training.curriculum import VICTIM, planted_graph, planted_log
+from owleye.training.curriculum import GLARING, VICTIM, planted_graph, planted_log
 
 NORMAL = "planted: normal"
 NORMAL_IN_LOGS = "planted: normal in logs"
 FAR_OUT = "natural extremes"
-GLARING = "planted: glaring values"
+GLARING_VALUES = f"planted: {GLARING}values"
 MILD = f"planted: {UNUSUAL_VALUES}"
-KIND_OF = {NORMAL: None, NORMAL_IN_LOGS: None, FAR_OUT: UNUSUAL_VALUES, GLARING: UNUSUAL_VALUES}
+KIND_OF = {NORMAL: None, NORMAL_IN_LOGS: None, FAR_OUT: UNUSUAL_VALUES, GLARING_VALUES: UNUSUAL_VALUES}
 KIND_OF |= {f"planted: {kind}": kind for kind in CHANNEL_OF}
+GLARING_EVENTS = {f"planted: {GLARING}{kind}": kind for kind in CHANNEL_OF if CHANNEL_OF[kind] == "events"}
+KIND_OF |= GLARING_EVENTS
 # Rows kept of each planted graph, and of each class of a labelled one.
 PLANTED_ANOMALIES, PLANTED_NORMAL, LABELLED = 80, 240, 20_000
+REAL_NORMAL = 4000
 UNUSUAL_SHARE = 0.5  # of a log's normal rows, which are drawn from its hubs, payrolls and other extremes
 FAR_OUT_OF_WORDS, FAR_OUT_OF_TABLE = 10, 55  # a long document says less than a row of extreme measurements
 # Organic anomalies are not planted: they are the graph's own nodes, more often than not from its tails.
 HIGH_TAILS = (
     *("mean_size", "mean_rarity", "summed_rarity", "row_length"),
-    *("far_gap", "gap_isolation", "isolation", "odd_combination"),
+    *("far_gap", "size_isolation", "odd_combination"),
 )
 # These count as far as the graph's neighbours are alike.
 LOW_TAILS = ("far_cosine", "affinity", "best_cosine")
@@ -97,19 +101,33 @@ def _pools(
     return pools
 
 
-def labelled_pool(name: str, graph: Graph, labels: np.ndarray, constants: Constants, seed: int) -> Pool:
-    """A labelled graph's rows. Each anomaly goes to the channel in which its z-scores are largest."""
+def labelled_rows(
+    name: str, graph: Graph, labels: np.ndarray, constants: Constants, seed: int
+) -> tuple[Dictionary, Profiles]:
+    """Labelled nodes of the graph's main type, and that type's table."""
     table = main_table(Profiler(constants.statistics, constants.profile, seed).tables(graph), labels)
     labels, rng = labels[table.nodes], np.random.default_rng(seed)
     nodes = np.concatenate([rng.permutation(np.flatnonzero(labels == label))[:LABELLED] for label in (1, 0)])
-    patterns = Dictionary.of(name, table, nodes, labels[nodes])
+    return Dictionary.of(name, table, nodes, labels[nodes]), cast(Profiles, table)
+
+
+def labelled_pool(name: str, graph: Graph, labels: np.ndarray, constants: Constants, seed: int) -> Pool:
+    """A labelled graph's rows. Each anomaly goes to the planted channel in which its z-scores are largest."""
+    patterns = labelled_rows(name, graph, labels, constants, seed)[0]
     z_scores = patterns.rows.unflatten(1, (VIEWS, -1))[:, Z_SCORE].abs().nan_to_num()
     strengths = [
         z_scores[:, [*map(constants.statistics.index, channel.statistics)]].topk(5).values.sum(dim=1)
         for channel in constants.channels
+        if not channel.real
     ]
     channels = torch.where(patterns.labels == 1, torch.stack(strengths).argmax(dim=0), EVERY_CHANNEL)
     return Pool(replace(patterns, rows=patterns.rows.half(), channels=channels.to(torch.int8)))
+
+
+def pooled_normals(pools: Sequence[Pool], rng: np.random.Generator) -> Pool:
+    """As many normal rows from each pool."""
+    rows = torch.cat([pool.patterns.rows[rng.choice(pool.places(0), REAL_NORMAL)] for pool in pools])
+    return Pool(Dictionary("real: normal", rows, torch.zeros(len(rows), dtype=torch.int8), ("",) * len(rows)))
 
 
 def _anomalies(families: np.ndarray, rng: np.random.Generator) -> Iterator[tuple[str, np.ndarray]]:
@@ -120,7 +138,7 @@ def _anomalies(families: np.ndarray, rng: np.random.Generator) -> Iterator[tuple
 
 def _graph_picks(families: np.ndarray, table: Profiles, rng: np.random.Generator) -> Picks:
     for family, nodes in _anomalies(families, rng):
-        yield GLARING if family == "glaring" else f"planted: {FAMILIES[family].kind}", family, nodes
+        yield GLARING_VALUES if family == "glaring" else f"planted: {FAMILIES[family].kind}", family, nodes
     normal = np.flatnonzero(families == "")
     yield NORMAL, "node", rng.choice(normal, PLANTED_NORMAL)
     ranks = table.rows(normal).unflatten(1, (VIEWS, -1))[:, RANK].nan_to_num().numpy()
@@ -140,11 +158,14 @@ def _graph_picks(families: np.ndarray, table: Profiles, rng: np.random.Generator
 def _log_picks(families: np.ndarray, table: Profiles, rng: np.random.Generator) -> Picks:
     """Honest extremes are few, and are the false alarms that an analyst would see first."""
     for family, nodes in _anomalies(families, rng):
-        yield f"planted: {LOG_FAMILIES[family].kind}", family, nodes
+        kind = LOG_FAMILIES[family.removeprefix(GLARING)].kind
+        yield f"planted: {GLARING * family.startswith(GLARING)}{kind}", family, nodes
     normal = np.flatnonzero(families == "")
     count = PLANTED_NORMAL if len(normal) < len(families) else min(PLANTED_NORMAL // 4, len(normal))
     z_scores = table.rows(normal).unflatten(1, (VIEWS, -1))[:, Z_SCORE].nan_to_num().abs()
-    extremes = normal[z_scores.topk(8).values.sum(dim=1).argsort(descending=True, stable=True).numpy()]
+    # Far out in many statistics, like a hub, or in one or two, like an account on a cycle by chance.
+    far_out = z_scores.topk(int(rng.choice([2, 4, 8]))).values.sum(dim=1)
+    extremes = normal[far_out.argsort(descending=True, stable=True).numpy()]
     unusual = int(UNUSUAL_SHARE * count)
     places = (len(normal) * rng.random(unusual) ** 4 / 4).astype(int)
     yield NORMAL_IN_LOGS, "account", np.r_[rng.choice(normal, count - unusual), extremes[places]]

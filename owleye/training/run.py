@@ -1,7 +1,9 @@
 """What a training run is given, and what it gives back."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
+from pathlib import Path
 
+from owleye.data.graph import Graph
 from owleye.models.dictionary import Dictionary
 
 
@@ -12,6 +14,8 @@ class Run:
     seed: int
     backend: str
     finetuning: bool
+    real: dict[str, Graph] = field(default_factory=dict)  # labelled sets from other fields, by name
+    cache: Path | None = None
 
 
 @dataclass(frozen=True, eq=False)

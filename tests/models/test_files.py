@@ -153,5 +153,5 @@ def test_a_full_disk_leaves_the_old_model_whole(shipped, tmp_path, monkeypatch):
     before = (tmp_path / "m").read_bytes()
     monkeypatch.setattr(Path, "write_bytes", fill)
     with pytest.raises(ValueError, match="No space"):
-        shipped.remove_patterns("pubmed").save(tmp_path / "m")
+        shipped.remove_patterns("planted: cycle").save(tmp_path / "m")
     assert [file.read_bytes() for file in tmp_path.iterdir()] == [before]

@@ -74,8 +74,6 @@ def one_side(node, events):
     )
     burst = most(map(len, short))
     alike = [sum(abs(o.level - run[0].level) <= UNBOUNDED.similar_value for o in run) for run in short]
-    recent = [e.time >= times[-1] - 0.2500314 * lifetime for e in own]
-    late, early = ([e.level for e, r in zip(own, recent, strict=True) if r == part] for part in (True, False))
     surge = most(sum(max(e.level - middle, 0) ** 2 for e in run) for run in long)
     splits = [([e.level for e in run], [e.level for e in own if e not in run]) for run in short]
     shifts = [(mean(a) - mean(b)) * (len(a) * len(b) / len(own)) ** 0.5 for a, b in splits if b]
@@ -88,7 +86,6 @@ def one_side(node, events):
         "level": mean(levels),
         "spread": pstdev(levels) * several,
         "largest": levels[-1],
-        "smallest": levels[0],
         "peak": (levels[-1] - middle) * several,
         "second_peak": levels[-2] - middle if len(own) > 3 else NAN,
         "dip": (middle - levels[0]) * several,
@@ -99,13 +96,9 @@ def one_side(node, events):
         "lifetime": math.log(lifetime + UNBOUNDED.burst_window),
         "shortest_gap": min(gaps, default=NAN),
         "typical_gap": mean(gaps),
-        "burst": log(burst),
         "burst_excess": log(burst / (1 + (len(own) - burst) / (1 + lifetime / UNBOUNDED.burst_window))),
         "fan": log(most(len({e.target for e in run}) for run in short)),
         "pair_burst": log(most(most(Counter(e.target for e in run).values()) for run in short)),
-        "recent_share": mean(recent) * several,
-        "recent_level": mean(late) - mean(early),
-        "surge": math.log1p(surge) * several,
         "surge_share": surge / (1 + sum(max(each - middle, 0) ** 2 for each in levels)),
         "shift": math.asinh(most(shifts)),
         "like_burst": log(most(alike)),
@@ -152,12 +145,6 @@ def through(node, events, plain_cycles, like_cycles):
         sum(e.amount for e in sent),
         passed_on(received, sent),
     )
-    onward = [
-        (a, b)
-        for a in received
-        for b in sent
-        if follows(a, b, UNBOUNDED.similar_value) and b.target != a.source
-    ]
     own_cycles = [path for path in like_cycles if node in [e.source for e in path]]
     window = UNBOUNDED.burst_window
     near = {e: [o for o in events if o.target == e.target and abs(o.time - e.time) <= window] for e in sent}
@@ -170,15 +157,10 @@ def through(node, events, plain_cycles, like_cycles):
     acts, gets = 1 if sent else NAN, 1 if received else NAN
     return {
         "reciprocity": len(targets & sources) / (len(targets | sources) or NAN),
-        "mutual": math.log1p(len(targets & sources)),
         "cycles": math.log1p(sum(node in [e.source for e in path] for path in plain_cycles)),
-        "scatter_gather": parallel(node, events, math.inf),
         "balance": (level(went) - level(came)) * acts * gets,
         "pass_through": passed / (came or NAN),
         "passed_total": math.log1p(passed) * gets,
-        "forwarded": math.log1p(len({a for a, _ in onward})) * gets,
-        "forwarded_level": most(a.level for a, _ in onward),
-        "forwarding_delay": math.log(min((b.time - a.time for a, b in onward), default=NAN) + 1e-5),
         "like_cycles": math.log1p(len(own_cycles)),
         "like_cycle_level": most(e.level for path in own_cycles for e in path),
         "like_scatter_gather": parallel(node, events, UNBOUNDED.similar_value),
@@ -252,14 +234,14 @@ def test_searches_stop_at_their_bounds_around_hubs():
 def test_every_block_yields_the_statistics_that_it_names():
     graph = Graph.from_events(drawn(0)[0], NODES, np.random.default_rng(0).random((NODES, 3)))
     for block in BLOCKS:
-        names = {name for name, _ in Measurement(graph, ProfileSettings(), 0).run({block.name})}
+        names = {name for name, _ in Measurement(graph, ProfileSettings(), 0).run(block.phrases)}
         assert names >= set(block.phrases)
         assert {name for name in names if reads_events(name)} <= set(block.phrases)
 
 
 def test_what_does_not_apply_is_missing_and_not_zero():
     events = drawn(0)[0]
-    names = ("top_rarity", "out_burst", "out_peak", "out_events")
+    names = ("top_rarity", "out_pair_burst", "out_peak", "out_events")
 
     def missing(events, node):
         (profiles,) = Profiler(names).profiles(Graph.from_events(events, NODES))
@@ -274,10 +256,8 @@ def test_what_does_not_apply_is_missing_and_not_zero():
 def test_an_event_with_a_gap_is_left_out_of_just_the_statistics_that_need_it():
     events = Events([0, 0, 0, 0, 1], [1, 2, 3, 4, 0], [0, 0, 0, NAN, 9], {"v": [1, NAN, 1, 8, 1]})
     measurement = Measurement(Graph.from_events(events, 5), ProfileSettings(), 0)
-    found = {
-        name: values[measurement.places[0]] for name, values in measurement.run([b.name for b in BLOCKS])
-    }
+    found = {name: values[measurement.places[0]] for name, values in measurement.run(BLOCK_OF)}
     assert found["out_events"] == pytest.approx(math.log(5))
-    assert found["out_burst"] == pytest.approx(math.log(3))
+    assert found["out_fan"] == pytest.approx(math.log(3))
     assert found["out_total"] == pytest.approx(level(10))
     assert found["out_like_burst"] == pytest.approx(math.log(2))

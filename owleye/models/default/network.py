@@ -10,12 +10,15 @@ from torch import nn
 from owleye.kernels import logit_summary
 from owleye.models.config import Config
 from owleye.models.constants import Channel, Constants
+from owleye.models.default.calibration import Calibration
 from owleye.models.dictionary import CHANNELS, EVERY_CHANNEL, Dictionary
 from owleye.models.lookup import EncodedPatterns, Lookup, by_distance, with_one
 from owleye.models.network import Network, linear
 from owleye.statistics.catalogue import EVENTS
 from owleye.statistics.profile import MEAN, RANK, VIEWS, Profiler, Profiles
 from owleye.statistics.table import NodeTable
+
+REAL_EMBEDDING = 6
 
 
 class ContrastNetwork(Network):
@@ -25,17 +28,14 @@ class ContrastNetwork(Network):
         super().__init__(config, constants or Constants())
         self.channels = {channel.name: channel for channel in self.constants.channels}
         self.inputs = {name: self._inputs(channel) for name, channel in self.channels.items()}
-        width = config.width
-        self.encoders = nn.ModuleList(
-            nn.Sequential(
-                linear(len(values) + len(flags), width),
-                nn.GELU(),
-                linear(width, width),
-                nn.GELU(),
-                linear(width, self.constants.embedding),
-            )
-            for values, flags in self.inputs.values()
-        )
+        self.encoders = nn.ModuleList(map(self._new_encoder, self.channels.values()))
+
+    def _new_encoder(self, channel: Channel) -> nn.Module:
+        inputs, width = sum(map(len, self.inputs[channel.name])), self.config.width
+        if channel.real:
+            return linear(inputs, min(inputs, REAL_EMBEDDING), bias=False)
+        hidden = linear(inputs, width), nn.GELU(), linear(width, width), nn.GELU()
+        return nn.Sequential(*hidden, linear(width, self.constants.embedding))
 
     def _places(self, names: Sequence[str]) -> torch.Tensor:
         """[VIEWS, names] where these statistics lie in a row."""
@@ -46,7 +46,7 @@ class ContrastNetwork(Network):
         """The places whose values a channel reads, and those of which it reads whether they are missing."""
         own, context = self._places(channel.statistics), self._places(channel.context)
         flags = own[RANK] if channel.flags_missing else own[RANK, :0]
-        return torch.cat([own[:MEAN].flatten(), context[MEAN]]), flags
+        return torch.cat([own[list(channel.views)].flatten(), context[MEAN]]), flags
 
     def encoder(self, channel: str) -> nn.Module:
         return self.encoders[list(self.channels).index(channel)]
@@ -59,9 +59,10 @@ class ContrastNetwork(Network):
 
     def channels_for(self, table: NodeTable) -> tuple[str, ...]:
         inputs = cast(Profiles, table).inputs
-        return tuple(name for name, channel in self.channels.items() if channel.needs in inputs) or (
-            "structure",
+        found = (
+            name for name, each in self.channels.items() if each.needs in inputs and each.unless not in inputs
         )
+        return tuple(found) or ("structure",)
 
     def own_patterns(
         self, nodes: np.ndarray, labels: np.ndarray, score: Callable[[np.ndarray], np.ndarray]
@@ -73,14 +74,10 @@ class ContrastNetwork(Network):
         scores = score(nodes)
         return nodes[scores <= np.quantile(scores, self.constants.own_share)][: self.constants.own_patterns]
 
-    def discounts(
-        self, table: NodeTable, channels: Sequence[str], sampled: Callable[[], torch.Tensor]
-    ) -> torch.Tensor:
-        """What a tenth of a graph's nodes do is normal there, and counts for less."""
-        evidence, is_log = sampled(), EVENTS in cast(Profiles, table).inputs
-        usual = evidence.new_tensor([self.channels[name].usual_decile for name in channels])
-        fixed = evidence.new_tensor([self.channels[name].log_discount * is_log for name in channels])
-        return (evidence.quantile(0.9, dim=0) - usual).clamp(0, self.constants.max_discount) + fixed
+    def calibration(self, channels: Sequence[str], sampled: Callable[[], torch.Tensor] | None) -> Calibration:
+        return Calibration(
+            self.constants, [self.channels[name] for name in channels], sampled() if sampled else None
+        )
 
     def encode(self, rows: torch.Tensor, channel: str) -> torch.Tensor:
         """A missing statistic enters as 0, which is the median in every view of a node."""
@@ -90,23 +87,30 @@ class ContrastNetwork(Network):
     def encode_patterns(
         self, dictionaries: Sequence[Dictionary], channels: Sequence[str]
     ) -> list[EncodedPatterns]:
-        """For each channel, the normal patterns and then the anomalous ones."""
+        """For each channel, the normal patterns and then the anomalous ones. A real channel may have none."""
         encoded = []
         for channel in channels:
-            for role in "normal", "anomalous":
-                groups = {
+            roles = {
+                role: {
                     at: places
                     for at, dictionary in enumerate(dictionaries)
                     if dictionary.cases is None and len(places := self._patterns(dictionary, channel, role))
                 }
+                for role in ("normal", "anomalous")
+            }
+            if self.channels[channel].real and not all(roles.values()):
+                continue
+            for role, groups in roles.items():
                 if not groups:
                     raise ValueError(
                         f"the model would have no {role} patterns of {channel} to compare nodes with"
                     )
                 rows = torch.cat([dictionaries[at].rows[places] for at, places in groups.items()])
-                values = self.encode(rows.to(self.device), channel)
-                places_in = tuple(groups), tuple(groups.values())
-                encoded.append(EncodedPatterns(channel, role, by_distance(values), values, *places_in))
+                points = self.encode(rows.to(self.device), channel)
+                contents = by_distance(points), points
+                encoded.append(
+                    EncodedPatterns(channel, role, *contents, tuple(groups), tuple(groups.values()))
+                )
         return encoded
 
     def _patterns(self, dictionary: Dictionary, channel: str, role: str) -> torch.Tensor:

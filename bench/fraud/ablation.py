@@ -1,0 +1,62 @@
+"""The model without one of its parts."""
+
+import copy
+from collections.abc import Callable, Iterator
+from contextlib import AbstractContextManager, contextmanager, nullcontext
+from dataclasses import replace
+from typing import Any
+from unittest.mock import patch
+
+from owleye import OwlEye
+from owleye.models.constants import Constants
+from owleye.models.default import network
+from owleye.training import episodes, pools, recipe
+
+STEPS = 2500  # of the runs that leave something out of training
+
+
+def _with_constants(**changed: Any) -> Callable[[OwlEye], OwlEye]:
+    def change(detector: OwlEye) -> OwlEye:
+        detector = copy.deepcopy(detector)
+        detector.model.network.constants = replace(detector.model.network.constants, **changed)
+        return detector
+
+    return change
+
+
+def _without_pool(name: str) -> AbstractContextManager[Any]:
+    whole = recipe.planted_pools
+    return patch.object(
+        recipe, "planted_pools", lambda *given: [it for it in whole(*given) if it.patterns.name != name]
+    )
+
+
+def _without_context() -> AbstractContextManager[Any]:
+    channels = tuple(replace(each, context=(), flags_missing=False) for each in Constants().channels)
+    return patch.object(network, "Constants", lambda: Constants(channels=channels))
+
+
+IN_SCORING = {
+    "no real channels": _with_constants(real_discount=1e3, real_discount_with_edges=1e3),
+    "no floors": _with_constants(floors=()),
+    "no discount": _with_constants(max_discount=0.0),
+    "one pattern of the graph's own": _with_constants(own_patterns=1),
+}
+IN_TRAINING: dict[str, Callable[[], AbstractContextManager[Any]]] = {
+    "shorter training": nullcontext,
+    "and no real normal nodes": lambda: patch.object(episodes, "REAL_NODES", 0),
+    "and no search for false alarms": lambda: patch.object(episodes, "SEARCH_EVERY", STEPS + 1),
+    "and no natural extremes": lambda: _without_pool(pools.FAR_OUT),
+    "and no margin or smoothing": lambda: patch.multiple(
+        episodes, GLARING_MARGIN=0.0, SMOOTHING_IN_LOGS=0.0, SMOOTHING_OF_MILD_VALUES=0.0
+    ),
+    "and no dropout, context or flags": lambda: _both(
+        patch.object(episodes, "DROPOUT", 0), _without_context()
+    ),
+}
+
+
+@contextmanager
+def _both(one: AbstractContextManager[Any], other: AbstractContextManager[Any]) -> Iterator[None]:
+    with one, other:
+        yield

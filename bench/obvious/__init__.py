@@ -1,0 +1,1 @@
+"""Anomalies that are plain to the eye, from generators that training never uses."""

@@ -1,0 +1,105 @@
+"""What is unusual about a node's features, in plain words. A sample picks the columns, but no figure."""
+
+from collections.abc import Callable
+from functools import cached_property, lru_cache
+
+import numpy as np
+import scipy.sparse as sp
+
+from owleye.data.graph import Graph
+from owleye.explain.wording import pair, percent, plural
+
+NAMED_COLUMNS = 3
+COMPARED_NEIGHBOURS = 256
+SAMPLE = 4096
+FAR_OUT = 0.1  # the share of the nodes in a column's tail
+
+
+class FeatureReasons:
+    """`nodes` are those of one type whose features are known."""
+
+    def __init__(self, graph: Graph, nodes: np.ndarray, shown: Callable[[object], str]) -> None:
+        self._graph, self._nodes, self._shown = graph, nodes, shown
+        self._sample = sp.csc_matrix(graph.features[nodes[:: -(-len(nodes) // SAMPLE)]], dtype=np.float64)
+        self._common = np.flatnonzero(2 * np.diff(self._sample.indptr) > self._sample.shape[0])
+        self._sorted = lru_cache(maxsize=64)(lambda column: np.sort(self._column(column, nodes)))
+
+    def far_out(self, node: int) -> list[str]:
+        """Its values that lie furthest out in their columns."""
+        columns, own, sample = self._row(node)
+        usual = np.median(sample, axis=0)
+        tails = np.where(own > usual, sample >= own, sample <= own).mean(axis=0)
+        distances = np.abs(own - usual) / (np.abs(sample - usual).mean(axis=0) + 1e-30)
+        # Beyond a sample's reach, only the distance tells two values apart.
+        order = np.lexsort((-distances, np.maximum(tails, 1 / len(sample))))[:NAMED_COLUMNS]
+        return [text for at in order if (text := self._tail(columns[at], own[at]))]
+
+    def against(self, node: int, peers: np.ndarray) -> list[str]:
+        """Its values that differ most from the medians of some other nodes."""
+        columns, own, sample = self._row(node)
+        around = sp.csr_matrix(self._graph.features[peers[:COMPARED_NEIGHBOURS]])
+        theirs = np.median(around[:, columns].toarray(), axis=0)
+        gaps = np.abs(_share_below(sample, own) - _share_below(sample, theirs))
+        chosen = [at for at in np.argsort(-gaps, kind="stable")[: NAMED_COLUMNS - 1] if gaps[at] > 0.25]
+        medians = ((at, np.median(self._column(columns[at], peers))) for at in chosen)
+        return [
+            "{} is {} against its neighbours' {}".format(self._name(columns[at]), *pair(own[at], median))
+            for at, median in medians
+            if own[at] != median
+        ]
+
+    def copies(self, node: int) -> list[str]:
+        """Features are held to seven digits, so values that differ only beyond that look the same."""
+        columns, own, sample = self._row(node)
+        alike = self._nodes
+        for at in np.argsort((sample == own).sum(axis=0))[:NAMED_COLUMNS]:
+            alike = alike[self._column(columns[at], alike) == own[at]]
+        rows = sp.csr_matrix(self._graph.features[alike])
+        others = (
+            int((np.diff((rows != rows[np.full(len(alike), alike.searchsorted(node))]).indptr) == 0).sum())
+            - 1
+        )
+        return (
+            [f"it has the same features, to seven digits, as {plural(others, 'other node')}"]
+            if others
+            else []
+        )
+
+    def _tail(self, column: int, value: float) -> str | None:
+        values = self._sorted(column)
+        usual = float(np.mean(values[[(len(values) - 1) // 2, len(values) // 2]]))
+        beyond = (
+            len(values) - values.searchsorted(value) if value > usual else values.searchsorted(value, "right")
+        )
+        if beyond >= FAR_OUT * len(values):
+            return None
+        return "{} is {} (usually {}; {} of nodes are as {})".format(
+            self._name(column),
+            *pair(value, usual),
+            percent(beyond / len(values)),
+            "high" if value > usual else "low",
+        )
+
+    @cached_property
+    def _by_column(self) -> np.ndarray | sp.csc_matrix:
+        features = self._graph.features
+        return sp.csc_matrix(features) if sp.issparse(features) else features
+
+    def _column(self, column: int, nodes: np.ndarray) -> np.ndarray:
+        values = self._by_column[:, column]
+        return (values if isinstance(values, np.ndarray) else values.toarray()[:, 0])[nodes].astype(
+            np.float64
+        )
+
+    def _row(self, node: int) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+        """The columns in which the node can differ from the usual, its values there, and the sample's."""
+        row = sp.csr_matrix(self._graph.features[node : node + 1], dtype=np.float64)
+        columns = np.union1d(row.indices, self._common)
+        return columns, row[:, columns].toarray()[0], self._sample[:, columns].toarray()
+
+    def _name(self, column: int) -> str:
+        return self._shown(self._graph.columns[column]) if self._graph.columns else f"column {column}"
+
+
+def _share_below(sample: np.ndarray, values: np.ndarray) -> np.ndarray:
+    return ((sample < values).mean(axis=0) + (sample <= values).mean(axis=0)) / 2

@@ -1,0 +1,57 @@
+"""Groups of nodes that link to each other and hardly to anyone else, of any size."""
+
+from dataclasses import dataclass
+
+import numpy as np
+import scipy.sparse as sp
+from scipy.sparse.csgraph import connected_components
+
+from owleye.statistics.messages import Adjacency
+from owleye.statistics.motifs import Edges
+
+MIN_SIZE = 5
+MIN_OVERLAP = 0.5  # the share of either end's neighbours that an edge inside a group has in common
+MIN_CLOSURE = 0.25  # of a group whose size is compared with
+COMMON = 0.08  # of the nodes. A closure that so many have is normal in the graph.
+
+
+@dataclass(frozen=True, eq=False)
+class Groups:
+    """A node that is in no group is one of its own."""
+
+    of_node: np.ndarray
+    sizes: np.ndarray  # [groups]
+    density: np.ndarray  # the share of its pairs that are linked
+    inside: np.ndarray  # the share of its members' links that stay within it
+
+
+def tight_groups(adjacency: Adjacency, edges: Edges, triangles: np.ndarray) -> Groups:
+    """The components of the edges whose ends have most neighbours in common. `triangles` are each edge's.
+
+    The cut lists of `edges` find a group however large it is, and the whole ones count its links.
+    """
+    longer = np.maximum(edges.degree[edges.tails], edges.degree[edges.heads])
+    tight = (triangles >= 2) & (triangles + 2 >= MIN_OVERLAP * (longer + 1))
+    links = np.ones(tight.sum(), bool), (edges.tails[tight], edges.heads[tight])
+    count, group = connected_components(sp.coo_matrix(links, shape=(edges.count,) * 2), directed=False)
+    sizes = np.bincount(group, minlength=count)
+    kept = np.where(sizes[group] >= MIN_SIZE, adjacency.degree, 0)
+    owners, others = np.repeat(group, kept), group[adjacency.slices(adjacency.starts[:-1], kept)[1]]
+    within = np.bincount(owners[owners == others], minlength=count)
+    total = np.bincount(owners, minlength=count)
+    return Groups(group, sizes, within / np.maximum(sizes * (sizes - 1), 1), within / np.maximum(total, 1))
+
+
+def closed_group(groups: Groups) -> np.ndarray:
+    """The squared closure of each node's group, beyond the graph's usual, and more if it dwarfs the others.
+
+    Closed groups are normal among co-reviewers or classmates. The largest has no say in what is usual.
+    """
+    closure = np.where(groups.sizes >= MIN_SIZE, groups.density * groups.inside, 0)
+    sizes = np.where(closure >= MIN_CLOSURE, groups.sizes, 0)
+    largest = np.lexsort((closure, sizes))[-1]
+    others, count = np.where(groups.of_node == largest, 0, closure[groups.of_node]), len(groups.of_node)
+    usual = np.mean(np.sort(others)[int((1 - COMMON) * count) :] ** 2)
+    rival = np.delete(sizes, largest).max(initial=MIN_SIZE)
+    strength = closure**2 - usual + closure * np.log(np.maximum(sizes / rival, 1)) / 4
+    return strength.clip(min=0)[groups.of_node]
