@@ -1,18 +1,16 @@
 """The model without one of its parts."""
 
 import copy
-from collections.abc import Callable, Iterator
-from contextlib import AbstractContextManager, contextmanager, nullcontext
+from collections.abc import Callable
+from contextlib import AbstractContextManager, nullcontext
 from dataclasses import replace
 from typing import Any
 from unittest.mock import patch
 
 from owleye import OwlEye
-from owleye.models.constants import Constants
-from owleye.models.default import network
 from owleye.training import episodes, pools, recipe
 
-STEPS = 2500  # of the runs that leave something out of training
+STEPS = 2000  # of the runs that leave something out of training
 
 
 def _with_constants(**changed: Any) -> Callable[[OwlEye], OwlEye]:
@@ -31,11 +29,6 @@ def _without_pool(name: str) -> AbstractContextManager[Any]:
     )
 
 
-def _without_context() -> AbstractContextManager[Any]:
-    channels = tuple(replace(each, context=(), flags_missing=False) for each in Constants().channels)
-    return patch.object(network, "Constants", lambda: Constants(channels=channels))
-
-
 IN_SCORING = {
     "no real channels": _with_constants(real_discount=1e3, real_discount_with_edges=1e3),
     "no floors": _with_constants(floors=()),
@@ -44,19 +37,9 @@ IN_SCORING = {
 }
 IN_TRAINING: dict[str, Callable[[], AbstractContextManager[Any]]] = {
     "shorter training": nullcontext,
-    "and no real normal nodes": lambda: patch.object(episodes, "REAL_NODES", 0),
-    "and no search for false alarms": lambda: patch.object(episodes, "SEARCH_EVERY", STEPS + 1),
-    "and no natural extremes": lambda: _without_pool(pools.FAR_OUT),
-    "and no margin or smoothing": lambda: patch.multiple(
-        episodes, GLARING_MARGIN=0.0, SMOOTHING_IN_LOGS=0.0, SMOOTHING_OF_MILD_VALUES=0.0
-    ),
-    "and no dropout, context or flags": lambda: _both(
-        patch.object(episodes, "DROPOUT", 0), _without_context()
+    "shorter, no real normal nodes": lambda: patch.object(episodes, "REAL_NODES", 0),
+    "shorter, no natural extremes": lambda: _without_pool(pools.FAR_OUT),
+    "shorter, no margin or search for false alarms": lambda: patch.multiple(
+        episodes, GLARING_MARGIN=0.0, SMOOTHING_IN_LOGS=0.0, SEARCH_EVERY=STEPS + 1
     ),
 }
-
-
-@contextmanager
-def _both(one: AbstractContextManager[Any], other: AbstractContextManager[Any]) -> Iterator[None]:
-    with one, other:
-        yield

@@ -1,6 +1,7 @@
 """What else could score a node: an isolation forest, and plain learners on the model's own training rows."""
 
 from collections.abc import Callable
+from functools import lru_cache
 from pathlib import Path
 from typing import Any
 
@@ -15,6 +16,7 @@ from bench.experiments.baselines import isolation_forest
 from bench.fraud import sets
 from owleye import Graph, OwlEye
 from owleye.models.default.calibration import Calibration
+from owleye.statistics.profile import Profiler, Profiles
 from owleye.training import episodes, real, recipe
 from owleye.training.run import Run
 
@@ -83,6 +85,11 @@ def training_rows(
     return found
 
 
+@lru_cache(maxsize=64)
+def _tables(profiler: Profiler, graph: Graph) -> list[Profiles]:
+    return profiler.profiles(graph)
+
+
 def fit(name: str, rows: dict[bool, tuple[np.ndarray, np.ndarray]], detector: OwlEye) -> dict[str, Score]:
     """The learner alone, and with the detector's floors under its log odds."""
     network = detector.model.network
@@ -95,7 +102,7 @@ def fit(name: str, rows: dict[bool, tuple[np.ndarray, np.ndarray]], detector: Ow
 
     def score(graph: Graph, with_floors: bool) -> np.ndarray:
         scores, of_logs = np.zeros(graph.num_nodes), graph.log is not None
-        for table in network.tabulator().tables(graph):
+        for table in _tables(network.tabulator(), graph):
             own = table.rows(slice(None))
             chances = learners[of_logs].predict_proba(own.numpy()[:, used[of_logs]]).astype(np.float64)
             odds = np.log(chances[:, 1] + 1e-30) - np.log(chances[:, 0] + 1e-7)

@@ -18,6 +18,7 @@ class EncodedPatterns:
     values: torch.Tensor
     dictionaries: tuple[int, ...]  # each group's place in the list of dictionaries
     places: tuple[torch.Tensor, ...]  # each group's places in its dictionary
+    truncated: bool = True
 
     @property
     def sizes(self) -> list[int]:
@@ -39,7 +40,7 @@ class Lookup:
             self.patterns.values,
             self.patterns.sizes,
             self.similarity,
-            truncation=config.truncation,
+            truncation=config.truncation if self.patterns.truncated else 0.0,
             temperature=config.temperature,
             backend=backend,
         )
@@ -50,7 +51,7 @@ class Lookup:
             self.query,
             self.patterns.keys,
             self.patterns.sizes,
-            truncation=config.truncation,
+            truncation=config.truncation if self.patterns.truncated else 0.0,
             temperature=config.temperature,
         )
 

@@ -107,9 +107,11 @@ class ContrastNetwork(Network):
                     )
                 rows = torch.cat([dictionaries[at].rows[places] for at, places in groups.items()])
                 points = self.encode(rows.to(self.device), channel)
-                contents = by_distance(points), points
+                places_in = tuple(groups), tuple(groups.values())
+                # Broad attention weighs its last pattern nearly as its first, so a cut would make jumps.
+                truncated = not self.channels[channel].real
                 encoded.append(
-                    EncodedPatterns(channel, role, *contents, tuple(groups), tuple(groups.values()))
+                    EncodedPatterns(channel, role, by_distance(points), points, *places_in, truncated)
                 )
         return encoded
 
