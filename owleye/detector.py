@@ -140,12 +140,14 @@ class OwlEye:
         return explain(self.analyse(graph, known), indices)
 
     @plain_torch(gradients=True)
-    def fit(self, graphs: Any, *, real: Any = (), cache: str | os.PathLike[str] | None = None) -> "OwlEye":
+    def fit(self, graphs: Any, *, real: Any = None, cache: str | os.PathLike[str] | None = None) -> "OwlEye":
         """Train from the start. Some graph must have labels of both classes; the others need none.
 
         `real` are labelled graphs, logs and tables from other fields than those to be scored. The model keeps
         only what they have in common. `cache` is a folder in which the planted rows stay for the next run.
         """
+        if not isinstance(cache, str | os.PathLike | None):
+            raise ValueError(f"cache must be the path of a folder, not {cache!r}")
         network = new_network(self.config)
         network.initialise(self.seed)
         start = Model(network.to(self.device), (), self.seed, ())
@@ -205,7 +207,7 @@ class OwlEye:
         graphs: Any,
         steps: int | None,
         finetuning: bool,
-        real: Any = (),
+        real: Any = None,
         cache: Path | None = None,
     ) -> "OwlEye":
         from owleye.training.fitting import train  # scoring does not need it, and starts sooner without
@@ -213,7 +215,7 @@ class OwlEye:
         own: dict[str, Graph] = {}
         others: dict[str, Graph] = {}
         taken = [dictionary.name for dictionary in start.dictionaries]
-        for named, given in (own, graphs), (others, real):
+        for named, given in (own, graphs), (others, [] if real is None else real):
             for graph in _listed(given):
                 named[_unused(graph.name, [*taken, *own, *others])] = graph
         self._model = train(start, own, steps, self.seed, self.backend, finetuning, others, cache)

@@ -90,3 +90,28 @@ def test_a_review_burst_outranks_every_honest_user(shipped, users, seed):
     log, members = logs.review_burst(users, seed)
     graph = read_graph(log, node_type="user")
     assert shipped.analyse(graph).ranks[graph.locate(members)].max() <= len(members)
+
+
+@pytest.mark.parametrize("rows", [30, 60, 100, 300])
+def test_far_values_rank_in_order_in_small_tables(shipped, rows):
+    for seed in range(8):
+        values = np.random.default_rng(seed).normal(size=(rows, 40))
+        values[[0, 1], [0, 1]] = 20, 10
+        assert shipped.analyse(Graph.from_edges([], [], rows, values)).top(2).tolist() == [0, 1]
+
+
+@pytest.mark.parametrize("zeros", [0, 0.6, 0.9])
+def test_a_far_value_ranks_first_among_counts_and_zeros(shipped, zeros):
+    rng = np.random.default_rng(0)
+    values = rng.normal(size=(3000, 10))
+    values[:, 0] = np.round(0.7 * values[:, 0]) * (rng.random(3000) >= zeros)
+    values[7, 0] = 20
+    assert shipped.analyse(Graph.from_edges([], [], 3000, values)).ranks[7] == 1
+
+
+@pytest.mark.parametrize("sizes", [[300] * 3, [100] * 6, [300, 100, 20, 5]])
+def test_closed_groups_do_not_hide_each_other(shipped, sizes):
+    rng, group = np.random.default_rng(0), np.repeat(np.arange(len(sizes)), sizes)
+    edges = np.c_[len(group) + graphs.random(6000, rng), np.nonzero(group[:, None] == group)]
+    graph = Graph.from_edges(*edges, len(group) + 6000, rng.normal(size=(len(group) + 6000, 8)))
+    assert shipped.analyse(graph).ranks[: len(group)].max() <= len(group)

@@ -32,7 +32,7 @@ def displayed(figure):
 def test_attention_has_a_panel_for_each_reconstruction(graphs):
     (explanation,) = OwlEye.load().explain(graphs[0], [5], known={1: 1, 2: 0})
     *panels, _ = displayed(plots.attention(explanation)).axes
-    assert len(panels) == 7
+    assert len(panels) == 5
     assert panels[-1].get_yticklabels()[0].get_text().startswith("known nodes: anomalous")
     for axes in panels:
         assert sum(mesh.get_array().sum() for mesh in axes.collections) == pytest.approx(1, abs=1e-4)

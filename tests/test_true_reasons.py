@@ -113,3 +113,9 @@ def test_a_group_is_described_by_its_own_counts(shipped):
     network.add_edges_from((at, 20 + 10 * at) for at in range(6))  # 84 of 90 ends
     (text,) = texts(shipped, Graph.from_edges(*np.array(network.edges).T, 210), [1]).values()
     assert "one of 10 nodes of which 93% of the pairs are linked, and 93% of whose edges stay" in text
+
+
+def test_no_digit_is_invented(shipped):
+    values = np.random.default_rng(0).normal(1e6, 1e3, (300, 2))
+    values[0, 0] = 100_001_493.25
+    assert "column 0 is 100,001,500 (" in texts(shipped, Graph.from_edges([], [], 300, values), [0])[0]

@@ -22,6 +22,14 @@ def _with_constants(**changed: Any) -> Callable[[OwlEye], OwlEye]:
     return change
 
 
+def _without_real_sets(detector: OwlEye) -> OwlEye:
+    detector = copy.copy(detector)
+    for dictionary in detector.dictionaries:
+        if dictionary.anomalous and not dictionary.kind:
+            detector.remove_patterns(dictionary.name)
+    return detector
+
+
 def _without_pool(name: str) -> AbstractContextManager[Any]:
     whole = recipe.planted_pools
     return patch.object(
@@ -30,7 +38,7 @@ def _without_pool(name: str) -> AbstractContextManager[Any]:
 
 
 IN_SCORING = {
-    "no real channels": _with_constants(real_discount=1e3, real_discount_with_edges=1e3),
+    "no real channels": _without_real_sets,
     "no floors": _with_constants(floors=()),
     "no discount": _with_constants(max_discount=0.0),
     "one pattern of the graph's own": _with_constants(own_patterns=1),
@@ -39,7 +47,4 @@ IN_TRAINING: dict[str, Callable[[], AbstractContextManager[Any]]] = {
     "shorter training": nullcontext,
     "shorter, no real normal nodes": lambda: patch.object(episodes, "REAL_NODES", 0),
     "shorter, no natural extremes": lambda: _without_pool(pools.FAR_OUT),
-    "shorter, no margin or search for false alarms": lambda: patch.multiple(
-        episodes, GLARING_MARGIN=0.0, SMOOTHING_IN_LOGS=0.0, SEARCH_EVERY=STEPS + 1
-    ),
 }

@@ -9,7 +9,7 @@ from owleye import kinds
 from owleye.data.graph import Graph
 from owleye.explain.tracing import MAX_MATCHED, WINDOWS, EventIndex, Tracer
 from owleye.explain.wording import number, plural, seconds_in_unit, span, within
-from owleye.statistics.catalogue import PHRASES, reads_events
+from owleye.statistics.catalogue import ABSOLUTE, PHRASES, reads_events
 from owleye.statistics.event_values import measured_values, quantities, without_currencies
 from owleye.statistics.profile import Profiles
 from owleye.statistics.settings import ProfileSettings
@@ -60,7 +60,11 @@ class EventReasons:
 
     def summary(self, node: int, profiles: Profiles, row: int) -> str:
         """Its counts, and the statistics of its events that lie furthest from its type's."""
-        z_scores = {name: profiles.z_score(name, row) for name in profiles.measured if reads_events(name)}
+        z_scores = {
+            name: profiles.z_score(name, row)
+            for name in profiles.measured
+            if name not in ABSOLUTE and reads_events(name)
+        }
         far = [(name, z_score) for name, z_score in z_scores.items() if abs(z_score) > MIN_Z_SCORE]
         return self._with_counts(node, sorted(far, key=lambda each: -abs(each[1])))
 

@@ -232,11 +232,13 @@ def _kind_weights(
     return weights
 
 
-def _most_similar(scorer: Scorer, maps: list[AttentionMap]) -> Dictionary:
-    """The real log whose anomalies count most in the node's reconstruction."""
-    anomalous = (each for each in maps if (each.channel, each.role) == (REAL_EVENTS, "anomalous"))
-    name = max(anomalous, key=lambda each: each.similarity).dictionary
-    return next(each for each in scorer.dictionaries if each.name == name)
+def _most_similar(scorer: Scorer, maps: list[AttentionMap]) -> Dictionary | None:
+    """The real log whose anomalies count most in the node's reconstruction, if one stands out."""
+    anomalous = [each for each in maps if (each.channel, each.role) == (REAL_EVENTS, "anomalous")]
+    best = max(anomalous, key=lambda each: each.similarity)
+    if best.similarity < min(2 / len(anomalous), 1 / 3):
+        return None
+    return next(each for each in scorer.dictionaries if each.name == best.dictionary)
 
 
 def _resemblances(

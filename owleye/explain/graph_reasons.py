@@ -18,7 +18,7 @@ from owleye.statistics.totals import as_seen_by
 
 MIN_CLOSURE = 0.4  # of a group that is described as one
 COMBINATIONS = ("odd_combination", "size_isolation", "remoteness")
-MIN_Z_SCORE = 0.7  # in one of those, for a combination of values to be called rare
+MIN_Z_SCORE = 0.7  # in one of those, for a combination of values to be called less common
 # The statistics that speak for each kind, and in which direction.
 SIGNS = {
     UNUSUAL_VALUES: {"mean_size": 1, "size_isolation": 1, "row_length": 1},
@@ -37,8 +37,9 @@ class GraphReasons:
         self.profiles, self._shown = profiles, shown
         self._starts, self._neighbours = graph.neighbours()
         self._described = np.ones(graph.num_nodes, bool) if graph.described is None else graph.described
+        self._degrees = np.diff(self._starts)
         # No list of neighbours is cut unless more nodes than its length have that many.
-        self._uncut = (np.diff(self._starts) > MAX_LATER_NEIGHBOURS).sum() <= MAX_LATER_NEIGHBOURS + 1
+        self._uncut = (self._degrees > MAX_LATER_NEIGHBOURS).sum() <= MAX_LATER_NEIGHBOURS + 1
 
     @cached_property
     def _features(self) -> FeatureReasons:
@@ -124,7 +125,7 @@ class GraphReasons:
         own, usual = self._counts("neighbour_degree", node)
         parts = [f"has {self._edges(node)}"]
         if own < usual:
-            parts.append(f"its typical neighbour has {own:,} (usually {usual:,})")
+            parts.append(f"its median neighbour has {np.median(self._degrees[links.neighbours]):g}")
         parts += self._above_usual(
             links.clustering, "clustering", node, "of its neighbours' pairs are linked"
         )
@@ -160,7 +161,8 @@ class GraphReasons:
             parts.insert(
                 0, f"about {filled:,} of its columns differ from their usual value (usually {usually:,})"
             )
-        rare = max(self._z_score(name, node) for name in COMBINATIONS) > MIN_Z_SCORE
+        several = self._graph.features.shape[1] > 1
+        rare = several and max(self._z_score(name, node) for name in COMBINATIONS) > MIN_Z_SCORE
         return "; ".join(parts) or "none of its values is far out on its own" + (
-            ", but few nodes have that combination of them" if rare else ""
+            ", but their combination is less common than most" if rare else ""
         )

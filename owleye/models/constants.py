@@ -38,6 +38,9 @@ class Channel:
     flags_missing: bool = False  # whether the encoder is told which statistics do not apply to a node
     # A real channel learns from labelled graphs, not from planted anomalies. They are few, so it is linear.
     real: bool = False
+    # Its evidence is then `gain * asinh(its z-score in the graph) - discount`.
+    gain: float = 2.0
+    discount: float = 0.0
     usual_decile: float = 0.0  # in most planted graphs, nine tenths of its evidence lie under this
 
 
@@ -114,13 +117,21 @@ _CHANNELS = (
         flags_missing=True,
         usual_decile=-2.5,
     ),
-    Channel(name=REAL_ATTRIBUTES, needs=FEATURES, statistics=("inlier_distance",), real=True),
+    Channel(
+        name=REAL_ATTRIBUTES,
+        needs=FEATURES,
+        unless=EDGES,  # where the planted channels have more to go on, it adds nothing
+        statistics=("inlier_distance",),
+        real=True,
+        discount=2.0,
+    ),
     Channel(
         name=REAL_EVENTS,
         needs=EVENTS,
         statistics=tuple(f"{side}_{name}" for side in ("out", "in") for name in _BEHAVIOUR),
         views=(Z_SCORE,),
         real=True,
+        discount=4.0,
     ),
 )
 _FLOORS = (
@@ -139,10 +150,6 @@ class Constants:
     floors: tuple[Floor, ...] = _FLOORS
     embedding: int = 16
     max_discount: float = 2.5
-    # A real channel's evidence is `real_gain * asinh(its z-score in the graph) - real_discount`.
-    real_gain: float = 2.0
-    real_discount: float = 2.0
-    real_discount_with_edges: float = 4.0  # the planted channels then have more to go on
     # The scored graph's own normal patterns come from the share of its nodes that score lowest.
     own_patterns: int = 256
     own_share: float = 0.9

@@ -14,6 +14,7 @@ import torch
 
 BLOCK_ENTRIES = 1 << 20
 TAIL_SHARES = (1 / 2, 1 / 8, 1 / 32)
+TRIMMED = 3  # a column's farthest values, which its deviation leaves out
 
 
 @dataclass(frozen=True, eq=False)
@@ -22,14 +23,16 @@ class Columns:
 
     rarity: sp.csc_matrix  # -log of twice the share of nodes that lie further out, with the side's sign
     size: sp.csc_matrix  # asinh of the distance from the median, in typical distances
-    tails: np.ndarray  # [TAIL_SHARES, columns] the distances that those shares of the entries exceed
+    # [5, columns], in typical distances: those that the TAIL_SHARES of the entries exceed; and without the
+    # TRIMMED values, the farthest and the root mean square.
+    tails: np.ndarray
 
 
 def free_of_units(features: np.ndarray | sp.csr_matrix) -> Columns:
     nodes, width = features.shape
     if not width:
         empty = sp.csc_matrix((nodes, 0), dtype=np.float32)
-        return Columns(empty, empty, np.zeros((len(TAIL_SHARES), 0)))
+        return Columns(empty, empty, np.zeros((5, 0)))
     if sp.issparse(features):
         features = sp.csc_matrix(features)
         starts = features.indptr
@@ -71,9 +74,7 @@ def _measure(block: sp.csc_matrix) -> tuple[np.ndarray, ...]:
     # Positive floats sort like their bits, so one integer sort orders every column of the block.
     bits = distance.view(np.uint32).astype(np.uint64)
     rising = np.sort(column << 32 | bits).astype(np.uint32).view(np.float32)
-    tails = np.ones((len(counts), len(TAIL_SHARES)))
-    places = block.indptr[:-1, None] + (counts[:, None] * (1 - np.array(TAIL_SHARES))).astype(int)
-    tails[counts > 0] = rising[places[counts > 0]]
+    tails = _tails(rising.astype(np.float64), block.indptr)
     size = np.arcsinh(block.data / np.repeat(tails[:, 0], counts))
 
     values, which, equal = np.unique(
@@ -84,3 +85,16 @@ def _measure(block: sp.csc_matrix) -> tuple[np.ndarray, ...]:
     further = np.repeat(up_to[np.cumsum(in_side) - 1], in_side) - up_to
     rarity = np.copysign(np.log(nodes / (2 * further + equal))[which], block.data)
     return counts, block.indices, rarity.astype(np.float32), size.astype(np.float32), tails / tails[:, :1]
+
+
+def _tails(rising: np.ndarray, starts: np.ndarray) -> np.ndarray:
+    """[columns, 5] from each column's distances, in rising order."""
+    counts = np.diff(starts)
+    tails, filled = np.ones((len(counts), 5)), counts > 0
+    first, counts = starts[:-1][filled], counts[filled]
+    tails[filled, :3] = rising[first[:, None] + (counts[:, None] * (1 - np.array(TAIL_SHARES))).astype(int)]
+    rising[(first + counts)[:, None] - np.minimum(np.arange(1, TRIMMED + 1), counts[:, None])] = 0
+    if len(first):
+        tails[filled, 3] = np.maximum.reduceat(rising, first)
+        tails[filled, 4] = np.sqrt(np.add.reduceat(rising**2, first) / counts)
+    return tails

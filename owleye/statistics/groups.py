@@ -12,7 +12,9 @@ from owleye.statistics.motifs import Edges
 MIN_SIZE = 5
 MIN_OVERLAP = 0.5  # the share of either end's neighbours that an edge inside a group has in common
 MIN_CLOSURE = 0.25  # of a group whose size is compared with
-COMMON = 0.08  # of the nodes. A closure that so many have is normal in the graph.
+# A closure is usual in a graph if this share of the nodes have it, in this many groups or more,
+COMMON, COMMON_GROUPS = 0.08, 20
+PERVASIVE = 1 / 3  # or if this share have it, in however few
 
 
 @dataclass(frozen=True, eq=False)
@@ -45,13 +47,16 @@ def tight_groups(adjacency: Adjacency, edges: Edges, triangles: np.ndarray) -> G
 def closed_group(groups: Groups) -> np.ndarray:
     """The squared closure of each node's group, beyond the graph's usual, and more if it dwarfs the others.
 
-    Closed groups are normal among co-reviewers or classmates. The largest has no say in what is usual.
+    Closed groups are normal among co-reviewers or classmates.
     """
     closure = np.where(groups.sizes >= MIN_SIZE, groups.density * groups.inside, 0)
     sizes = np.where(closure >= MIN_CLOSURE, groups.sizes, 0)
     largest = np.lexsort((closure, sizes))[-1]
-    others, count = np.where(groups.of_node == largest, 0, closure[groups.of_node]), len(groups.of_node)
-    usual = np.mean(np.sort(others)[int((1 - COMMON) * count) :] ** 2)
+    count, order = len(groups.of_node), np.argsort(-closure, kind="stable")
+    weights = np.minimum(groups.sizes, COMMON * count / COMMON_GROUPS) / (COMMON * count)
+    weights[largest] = 0
+    common = np.diff(np.minimum(np.cumsum(weights[order]), 1), prepend=0) @ closure[order] ** 2
+    usual = min(common + np.quantile(closure[groups.of_node], 1 - PERVASIVE) ** 2, 1)
     rival = np.delete(sizes, largest).max(initial=MIN_SIZE)
     strength = closure**2 - usual + closure * np.log(np.maximum(sizes / rival, 1)) / 4
     return strength.clip(min=0)[groups.of_node]

@@ -5,44 +5,61 @@ import scipy.sparse as sp
 
 from owleye.statistics.catalogue import Statistics
 from owleye.statistics.columns import TAIL_SHARES, Columns, column_blocks
-from owleye.statistics.embedding import Embedding, lengths
+from owleye.statistics.embedding import AXES, Embedding, lengths
 from owleye.statistics.sampling import Keys
 from owleye.statistics.values import anchor_distance
 
 FITTED_NODES = 8192
-MIN_ENTRIES = 32  # a column with fewer has no tail to speak of, nor has a sparse one, such as a word
+MIN_ENTRIES, MIN_FITTED_ENTRIES = 16, 32
+LIGHT_TAIL = 5.5  # standard deviations, which a light-tailed column's values stay within
+GAUSSIAN = 2.24, -1.4  # the line that the fitted tail of a Gaussian column gives, from deviations to surprise
 # If this share of the nodes, or 10 of them, lie further out than chance allows, all of them count for less.
 COMMON = 0.01
 NEAREST = 8  # of the samples. The later ones see past a clump of outliers.
 
 
 def extreme_value(columns: Columns) -> np.ndarray:
-    """Minus the log chance of each node's farthest value, given as many tries as it has filled columns.
-
-    A column's tail is a generalised Pareto distribution through three of its quantiles (Pickands 1975). It is
-    never lighter than exponential, and heavier only by what exceeds the estimate's error.
-    """
-    size, (low, middle, high) = columns.size, columns.tails
-    counts = np.diff(size.indptr)
-    step, spacing = np.log(TAIL_SHARES[0] / TAIL_SHARES[1]), np.maximum(high - middle, 0.5)
-    shape = np.log(spacing / np.maximum(middle - low, 0.5)) / step - 3 / np.sqrt(np.maximum(counts, 1))
-    shape = np.maximum(shape, 1e-3)
-    scale = spacing * shape / -np.expm1(-shape * step)
-    start = np.where(counts >= max(MIN_ENTRIES, size.shape[0] / 2), np.arcsinh(high), np.inf)
-
+    """Minus the log chance of each node's farthest value, given as many tries as it has filled columns."""
+    size, counts = columns.size, np.diff(columns.size.indptr)
+    # A sparse column has no tail to fit. In a wide graph it is a word, and is not measured at all.
+    dense = 2 * counts >= size.shape[0]
+    measured = (counts >= MIN_ENTRIES) & (dense | (size.shape[1] <= AXES))
+    start = np.where(measured, np.arcsinh(columns.tails[1]), np.inf)
     farthest, tries = np.zeros(size.shape[0]), np.bincount(size.indices, minlength=size.shape[0])
     for block in column_blocks(size.indptr):
         entries = sp.coo_matrix(size[:, block])
         beyond = np.abs(entries.data) > start[block][entries.col]
-        at, distance = entries.col[beyond] + block.start, np.abs(entries.data[beyond], dtype=np.float64)
-        excess = np.log1p(shape[at] * np.maximum(np.sinh(distance) - high[at], 0) / scale[at]) / shape[at]
-        # The chance of reaching the tail at all fades in, so that rounding cannot make a step at its start.
+        at, distance = (
+            entries.col[beyond] + block.start,
+            np.sinh(np.abs(entries.data[beyond], dtype=np.float64)),
+        )
         np.maximum.at(
-            farthest, entries.row[beyond], excess + np.minimum(excess, 1) * -np.log(TAIL_SHARES[-1])
+            farthest,
+            entries.row[beyond],
+            _surprise(distance, columns.tails[:, at], np.where(dense[at], counts[at], 1)),
         )
     farthest = np.maximum(farthest - np.log(np.maximum(tries, 1)), 0)
     common = np.quantile(farthest, max(1 - max(COMMON, 10 / len(farthest)), 0))
     return np.log1p(farthest / max(common / -np.log(COMMON), 1))
+
+
+def _surprise(distance: np.ndarray, tails: np.ndarray, counts: np.ndarray) -> np.ndarray:
+    """Of some values, each with its column's tail and the number of entries to fit it to.
+
+    The tail is a generalised Pareto distribution through three quantiles (Pickands 1975): never lighter than
+    exponential, and heavier only by what exceeds the estimate's error. That fit is rough in a short column,
+    so if all but a few values are within a light tail, their standard deviation has a say too.
+    """
+    low, middle, high, runner_up, deviation = tails
+    step, spacing = np.log(TAIL_SHARES[0] / TAIL_SHARES[1]), np.maximum(high - middle, 0.5)
+    shape = np.maximum(np.log(spacing / np.maximum(middle - low, 0.5)) / step - 3 / np.sqrt(counts), 1e-3)
+    scale = spacing * shape / -np.expm1(-shape * step)
+    excess = np.log1p(shape * np.maximum(distance - high, 0) / scale) / shape
+    # The chance of reaching the tail at all fades in, so that rounding cannot make a step at its start.
+    fitted = (excess - np.minimum(excess, 1) * np.log(TAIL_SHARES[-1])) * (counts >= MIN_FITTED_ENTRIES)
+    light = (deviation > 0) & (runner_up <= LIGHT_TAIL * deviation)
+    plain = np.polyval(GAUSSIAN, distance / np.where(light, deviation, np.inf))
+    return np.where(light & (plain > -2 * np.log(COMMON)), plain, fitted)
 
 
 def outlier_statistics(embedding: Embedding, keys: Keys, distances: np.ndarray) -> Statistics:

@@ -67,7 +67,7 @@ def _read(path: Path) -> list[Pool]:
         with safe_open(path, "pt") as file:
             tensors = {name: file.get_tensor(name) for name in file.keys()}  # noqa: SIM118
             entries = json.loads(file.metadata()["pools"])
-    except SafetensorError as error:
+    except (SafetensorError, TypeError, KeyError) as error:
         raise ValueError(f"{path}: is damaged; delete it to plant those graphs again") from error
     return [
         Pool(

@@ -52,7 +52,7 @@ def test_it_lists_the_top_nodes_and_explains_the_one_clicked(open_report, analys
     assert page.inner_text("#detail h2") == str(top[4])
     assert explanation.reasons[0].text in page.inner_text(".reasons")
     assert page.locator(".resembles li").count() == len(explanation.resembles)
-    assert page.locator(".map").count() == 6
+    assert page.locator(".map").count() == 4
     assert page.locator(".neighbourhood line.own").count() == min(analysis.graph.dgl.in_degrees(top[4]), 36)
     assert "this graph" in page.inner_text("#similarity")
     assert page.locator("line.threshold").count() == 1

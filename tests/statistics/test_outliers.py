@@ -28,7 +28,7 @@ def test_a_heavy_tail_flags_and_sparse_columns_hold_no_extreme_value():
     heavy, flags = rng.pareto(1, (4000, 1)), rng.random((4000, 3)) < [0.01, 0.2, 0.5]
     assert heavy.max() > 1000 and np.expm1(extreme_value(free_of_units(heavy)).max()) < 15
     assert not extreme_value(free_of_units(flags.astype(float))).any()
-    assert not extreme_value(free_of_units(sp.random(4000, 50, 0.1, random_state=0).power(-1).tocsr())).any()
+    assert not extreme_value(free_of_units(sp.random(4000, 70, 0.1, random_state=0).power(-1).tocsr())).any()
 
 
 def test_a_small_clump_of_outliers_cannot_hide_from_the_inliers():
@@ -42,7 +42,7 @@ def test_closed_groups_by_hand():
     network = nx.disjoint_union_all([nx.complete_graph(20), nx.complete_graph(5), nx.cycle_graph(975)])
     network.add_edges_from((20 + at, 100 + 10 * at) for at in range(5))  # 20 of its 25 ends stay inside
     found = statistic("closed_group", as_graph(network))
-    usual = 5 * 0.8**2 / 80  # the mean over the top 8% of the nodes, without the largest group
+    usual = 0.8**2 / 20  # no group counts for more than a twentieth, and the largest not at all
     np.testing.assert_allclose(found[:20], 1 - usual + np.log(20 / 5) / 4, atol=2e-3)
     np.testing.assert_allclose(found[20:25], 0.8**2 - usual, atol=2e-3)
     assert not found[25:].any()

@@ -3,7 +3,7 @@ from dataclasses import replace
 import numpy as np
 import pytest
 
-from owleye import OwlEye, synthetic
+from owleye import Graph, OwlEye, synthetic
 from owleye.evaluation import evaluate
 from owleye.training import curriculum, recipe
 
@@ -48,8 +48,12 @@ def test_a_log_with_features_is_one_dictionary_of_both_real_channels(planted):
     detector = OwlEye(**SMALL | {"steps": 2}).fit(replace(planted.graph, labels=None), real=log)
     (explanation,) = detector.explain(log, ["customer-1"])
     used = {each.channel for each in explanation.attention if each.dictionary == log.name}
-    assert used == {"real attributes", "real events"}
+    assert used == {"real events"}
     assert set(explanation.shares) == {"attributes", "structure", "events"}
+    (explanation,) = detector.explain(Graph.from_edges([], [], log.num_nodes, log.features), [1])
+    assert {each.channel for each in explanation.attention if each.dictionary == log.name} == {
+        "real attributes"
+    }
 
 
 @pytest.mark.parametrize(

@@ -6,7 +6,6 @@ from dataclasses import dataclass
 import torch
 
 from owleye.models.constants import Channel, Constants
-from owleye.statistics.catalogue import FEATURES
 from owleye.statistics.profile import Z_SCORE
 
 TIE_BREAK = 0.01  # A group's members share a floor, and a tie across the flagging line is not flagged.
@@ -41,8 +40,6 @@ class Calibration:
             # Real fraud tells the order of the nodes, but is never sure: it must stay under what is plain.
             median = sampled.median()
             spread = 1.25 * (sampled - median).abs().mean() + 0.01
-            linked = any(each.needs != FEATURES for each in self.channels)
-            discount = constants.real_discount_with_edges if linked else constants.real_discount
-            return constants.real_gain * ((evidence - median) / spread).asinh() - discount
+            return channel.gain * ((evidence - median) / spread).asinh() - channel.discount
         # What a tenth of a graph's nodes do is normal there, and counts for less.
         return evidence - (sampled.quantile(0.9) - channel.usual_decile).clamp(0, constants.max_discount)
