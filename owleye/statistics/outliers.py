@@ -46,7 +46,7 @@ def extreme_value(columns: Columns) -> np.ndarray:
 def _surprise(distance: np.ndarray, tails: np.ndarray, counts: np.ndarray) -> np.ndarray:
     """Of some values, each with its column's tail and the number of entries to fit it to.
 
-    The tail is a generalised Pareto distribution through three quantiles (Pickands 1975): never lighter than
+    The tail is a generalised Pareto distribution through three quantiles (by Pickands): never lighter than
     exponential, and heavier only by what exceeds the estimate's error. That fit is rough in a short column,
     so if all but a few values are within a light tail, their standard deviation has a say too.
     """
