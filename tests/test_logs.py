@@ -229,3 +229,13 @@ def test_a_report_on_one_type_draws_the_others_too(detector, tmp_path):
     graph = synthetic.generate_log(200, layout="cards", seed=1).graph.listing("merchant")
     write_report(detector.analyse(graph, {"merchant-1": 1, "customer-1": 0}), tmp_path / "r.html")
     assert f"<b>{len(graph.log):,}</b> events" in (tmp_path / "r.html").read_text()
+
+
+def test_a_closed_group_with_ordinary_payments_ranks_first_and_is_named(shipped):
+    rng, members = np.random.default_rng(0), 2000 + np.arange(40)
+    pairs = members[np.array(np.triu_indices(40, 1))]
+    times = START + rng.uniform(-1000, 1000, pairs.shape[1]) * HOUR
+    graph = among_hubs(events(*pairs, rng.lognormal(4, 1, len(times)), times))
+    analysis = shipped.analyse(graph)
+    assert sorted(graph.ids[analysis.top(40)]) == members.tolist()
+    assert any("one of 40 nodes" in each.reasons[0].text for each in explain(analysis, analysis.top(40)))

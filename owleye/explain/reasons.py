@@ -71,7 +71,7 @@ class Reasons:
     ) -> list[Reason]:
         """The weight of the kinds that the node's events do not bear out goes to those that they do."""
         planted = {kind: weight for kind, weight in weights.items() if CHANNEL_OF.get(kind) == "events"}
-        if not planted:
+        if not planted and LIKE_KNOWN_CASES not in weights:
             return []
         total, real = sum(planted.values()), weights.get(LIKE_KNOWN_CASES, 0.0)
         likely = (kind for kind in planted if planted[kind] >= MIN_WEIGHT * total)

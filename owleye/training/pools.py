@@ -113,10 +113,11 @@ def labelled_rows(
 
 def labelled_pool(name: str, graph: Graph, labels: np.ndarray, constants: Constants, seed: int) -> Pool:
     """A labelled graph's rows. Each anomaly goes to the planted channel in which its z-scores are largest."""
-    patterns = labelled_rows(name, graph, labels, constants, seed)[0]
+    patterns, table = labelled_rows(name, graph, labels, constants, seed)
     z_scores = patterns.rows.unflatten(1, (VIEWS, -1))[:, Z_SCORE].abs().nan_to_num()
     strengths = [
         z_scores[:, [*map(constants.statistics.index, channel.statistics)]].topk(5).values.sum(dim=1)
+        * (channel.unless not in table.inputs)
         for channel in constants.channels
         if not channel.real
     ]

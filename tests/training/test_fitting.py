@@ -6,6 +6,7 @@ import torch
 
 from owleye import OwlEye, synthetic
 from owleye.evaluation import evaluate
+from owleye.models.dictionary import CHANNELS
 from owleye.training import curriculum
 
 SMALL = {
@@ -33,7 +34,8 @@ def test_default_training_learns_logs_and_a_labelled_log_becomes_a_dictionary(pl
     settings = {"width": 32, "patterns": 16, "planted_graphs": 20}
     trained, untrained = (OwlEye(steps=steps, **settings).fit([planted.graph, ours]) for steps in (150, 0))
     assert evaluate(trained, other).auprc > max(0.7, evaluate(untrained, other).auprc + 0.1)
-    assert [each.name for each in trained.dictionaries].count("synthetic log") == 1
+    (added,) = (each for each in trained.dictionaries if each.name == "synthetic log")
+    assert {CHANNELS[at] for at in added.channels[added.labels == 1]} == {"events"}
 
 
 def test_paper_training_lowers_its_loss(planted):
