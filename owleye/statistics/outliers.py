@@ -29,15 +29,9 @@ def extreme_value(columns: Columns) -> np.ndarray:
     for block in column_blocks(size.indptr):
         entries = sp.coo_matrix(size[:, block])
         beyond = np.abs(entries.data) > start[block][entries.col]
-        at, distance = (
-            entries.col[beyond] + block.start,
-            np.sinh(np.abs(entries.data[beyond], dtype=np.float64)),
-        )
-        np.maximum.at(
-            farthest,
-            entries.row[beyond],
-            _surprise(distance, columns.tails[:, at], np.where(dense[at], counts[at], 1)),
-        )
+        at, distance = entries.col[beyond] + block.start, np.abs(entries.data[beyond], dtype=np.float64)
+        surprise = _surprise(np.sinh(distance), columns.tails[:, at], np.where(dense[at], counts[at], 1))
+        np.maximum.at(farthest, entries.row[beyond], surprise)
     farthest = np.maximum(farthest - np.log(np.maximum(tries, 1)), 0)
     common = np.quantile(farthest, max(1 - max(COMMON, 10 / len(farthest)), 0))
     return np.log1p(farthest / max(common / -np.log(COMMON), 1))
