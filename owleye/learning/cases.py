@@ -54,10 +54,14 @@ class Cases:
         settings: CaseSettings,
     ) -> "Cases":
         ordinary = labels != 1
+        scale = traits.new_ones(traits.shape[1])
+        scale[traits.shape[1] - values.shape[1] :] = settings.column_weight
         centre = (traits[ordinary] if ordinary.any() else traits).mean(dim=0)
         traits = traits - centre
-        direction = traits.new_tensor(
-            _direction(traits.double().cpu().numpy(), labels.numpy(), scores.cpu().numpy(), settings)
+        direction = scale * traits.new_tensor(
+            _direction(
+                (traits * scale).double().cpu().numpy(), labels.numpy(), scores.cpu().numpy(), settings
+            )
         )
         shifts = traits @ direction
         pull = direction.abs() * traits.square().mean(dim=0).sqrt()

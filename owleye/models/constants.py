@@ -63,8 +63,9 @@ class CaseSettings:
     max_normal: int = 2000
     background: int = 256  # unlabelled nodes kept beside a few cases
     top_background: int = 96  # and more of them from the top of the ranking
-    background_weight: float = 20.0  # of all the unlabelled nodes together, in labelled cases
+    background_weight: float = 15.0  # of all the unlabelled nodes together, in labelled cases
     max_columns: int = 64
+    column_weight: float = 1.5  # of the user's own columns, against the many statistics
     cases_to_choose_columns: int = 50  # of each class
     ridge: float = 10.0
     # Scores count as no higher, so that one confident mistake cannot take over the fit.

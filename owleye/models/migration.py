@@ -46,6 +46,7 @@ _CONSTANTS = {
         "top_background": 96,
         "background_weight": 20.0,
         "max_columns": 64,
+        "column_weight": 1.0,
         "cases_to_choose_columns": 50,
         "ridge": 10.0,
         "max_offset": 0.0,
