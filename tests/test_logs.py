@@ -9,6 +9,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from hypothesis.extra.numpy import arrays
 
+from bench.obvious.logs import events
 from owleye import Events, Graph, OwlEye, read_graph, synthetic
 from owleye.evaluation import evaluate
 from owleye.explain import explain
@@ -16,11 +17,6 @@ from owleye.report import write_report
 from owleye.statistics.profile import Profiler
 
 HOUR, START = 3600, 1.77e9
-
-
-def events(*columns):
-    values = (each.ravel() for each in np.broadcast_arrays(*columns))
-    return pd.DataFrame(dict(zip(("payer", "payee", "amount", "time"), values, strict=True)))
 
 
 def among_hubs(planted, seed=0):

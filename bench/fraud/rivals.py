@@ -1,6 +1,5 @@
 """What else could score a node: an isolation forest, and plain learners on the model's own training rows."""
 
-from collections.abc import Callable
 from functools import lru_cache
 from pathlib import Path
 from typing import Any
@@ -14,13 +13,13 @@ from sklearn.preprocessing import FunctionTransformer
 
 from bench.experiments.baselines import isolation_forest
 from bench.fraud import sets
+from bench.obvious.logs import Score
 from owleye import Graph, OwlEye
 from owleye.models.default.calibration import Calibration
 from owleye.statistics.profile import Profiler, Profiles
 from owleye.training import episodes, real, recipe
 from owleye.training.run import Run
 
-Score = Callable[[Graph], np.ndarray]
 ROWS = 200_000
 REAL_ANOMALIES = episodes.REAL_NODES / 4  # beside the other nodes of one training step
 

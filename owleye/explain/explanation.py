@@ -57,9 +57,7 @@ class Explanation:
     of: int
     known: int | None  # the user's own label, which puts the score above or below all others
     shares: dict[str, float]  # of the attributes, the structure and the events in the zero-shot score
-    discounts: dict[
-        str, float
-    ]  # what calibration took off each channel's evidence; a floor makes it negative
+    discounts: dict[str, float]  # taken off each channel's evidence; a floor makes one negative
     shifts: dict[str, float]  # what each dictionary of labelled cases added to it
     reasons: tuple[Reason, ...]  # the leading one first
     dictionaries: dict[str, float]  # how much each counted in the reconstructions; they sum to 1

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 import scipy.sparse as sp
 
-from owleye.statistics.groups import MIN_OVERLAP, MIN_SIZE
+from owleye.statistics.groups import MIN_OVERLAP, MIN_SIZE, overlap_enough
 
 
 @dataclass(frozen=True, eq=False)
@@ -33,7 +33,7 @@ class Links:
         """The size, the density and the share of links inside, of the tight group that the node is in."""
         starts = self.adjacency.indptr
         longer = np.maximum(starts[self.neighbours + 1] - starts[self.neighbours], len(self.neighbours))
-        core = np.r_[self.node, self.neighbours[self.triangles + 2 >= MIN_OVERLAP * (longer + 1)]]
+        core = np.r_[self.node, self.neighbours[overlap_enough(self.triangles, longer)]]
         if len(core) < 3:
             return None
         ends, links = np.unique(self.adjacency[core].indices, return_counts=True)

@@ -27,13 +27,18 @@ class Groups:
     inside: np.ndarray  # the share of its members' links that stay within it
 
 
+def overlap_enough(triangles: np.ndarray, longer: np.ndarray) -> np.ndarray:
+    """Whether edges could lie inside a group. `longer` is the larger degree of each one's ends."""
+    return triangles + 2 >= MIN_OVERLAP * (longer + 1)
+
+
 def tight_groups(adjacency: Adjacency, edges: Edges, triangles: np.ndarray) -> Groups:
     """The components of the edges whose ends have most neighbours in common. `triangles` are each edge's.
 
     The cut lists of `edges` find a group however large it is, and the whole ones count its links.
     """
     longer = np.maximum(edges.degree[edges.tails], edges.degree[edges.heads])
-    tight = (triangles >= 2) & (triangles + 2 >= MIN_OVERLAP * (longer + 1))
+    tight = (triangles >= 2) & overlap_enough(triangles, longer)
     links = np.ones(tight.sum(), bool), (edges.tails[tight], edges.heads[tight])
     count, group = connected_components(sp.coo_matrix(links, shape=(edges.count,) * 2), directed=False)
     sizes = np.bincount(group, minlength=count)
