@@ -2,7 +2,7 @@
 
 import os
 from collections import defaultdict
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping
 from dataclasses import dataclass
 from functools import cached_property
 from typing import TYPE_CHECKING, Any, cast
@@ -10,13 +10,16 @@ from typing import TYPE_CHECKING, Any, cast
 import numpy as np
 
 from owleye import ranking
+from owleye.data.checks import UNLABELLED
 from owleye.data.graph import Graph
 from owleye.data.labels import of_nodes
 from owleye.io import read_known
+from owleye.learning.links import KnownLinks
 from owleye.learning.scorer import Scorer
 from owleye.models.model import Model
 from owleye.models.scorer import ZeroShotScorer
 from owleye.precision import plain_torch
+from owleye.progress import working
 from owleye.statistics.catalogue import names_in
 from owleye.statistics.profile import Profiler, Profiles
 from owleye.statistics.table import NodeTable, checked_tables
@@ -33,7 +36,8 @@ class Analysis:
 
     graph: Graph
     model: Model
-    scorers: tuple[Scorer, ...]  # one for each type of node that is listed
+    base: tuple[Scorer, ...]  # one for each type of node that is listed, before the known nodes count
+    scorers: tuple[Scorer, ...]  # and after
     known: np.ndarray  # [nodes] the user's labels: 1, 0 or UNLABELLED
     scores: np.ndarray  # [listed nodes]
     seed: int
@@ -43,17 +47,22 @@ class Analysis:
     def __repr__(self) -> str:
         return f"Analysis({self.graph.name!r}, {len(self.scores):,} scores)"
 
+    @plain_torch()
     def with_known(self, known: Any) -> "Analysis":
         """A new analysis with these labels in place of any earlier ones. Nothing is profiled again."""
-        tables = [scorer.table for scorer in self.scorers]
-        return _scored(self.graph, self.model, tables, *_labels(self.graph, known), self.seed, self.backend)
+        (labels, absent), base = _labels(self.graph, known), self.base
+        if self.model.network.constants is None:
+            base = tuple(_scorer(self.model, each.table, labels, self.seed, self.backend) for each in base)
+        return _with_labels(self.graph, self.model, base, labels, absent, self.seed, self.backend)
 
     @cached_property
     def ranks(self) -> np.ndarray:
         return ranking.ranks(self.scores)
 
     def threshold(self, contamination: float = 0.05) -> float:
-        return ranking.threshold(self.scores, ranking.flagged_count(len(self.scores), contamination))
+        """Confirmed nodes are flagged beside the quota, which is for the nodes that are not yet known."""
+        known, quota = self.known[: len(self.scores)], ranking.flagged_count(len(self.scores), contamination)
+        return ranking.threshold(self.scores, (known == 1).sum() + min(quota, (known == UNLABELLED).sum()))
 
     def flags(self, contamination: float = 0.05) -> np.ndarray:
         return self.scores > self.threshold(contamination)
@@ -90,45 +99,65 @@ class Analysis:
         out: dict[str, dict[str, float]] = defaultdict(lambda: defaultdict(float))
         for scorer in self.scorers:
             share = len(scorer.table) / sum(len(each.table) for each in self.scorers)
-            for lookup in scorer.parts(scorer.table.sample[:SIMILARITY_SAMPLE]).lookups:
-                patterns = lookup.patterns
-                title = "cases" if patterns.role == "cases" else f"{patterns.channel}, {patterns.role}"
-                for at, mean in zip(
-                    patterns.dictionaries, lookup.similarity.mean(dim=0).tolist(), strict=True
-                ):
-                    out[title][scorer.dictionaries[at].name] += share * mean
+            table, dictionaries = scorer.table, scorer.zero_shot.dictionaries
+            for lookup in scorer.zero_shot.score(table.rows(table.sample[:SIMILARITY_SAMPLE])).lookups:
+                patterns, means = lookup.patterns, lookup.similarity.mean(dim=0).tolist()
+                for at, mean in zip(patterns.dictionaries, means, strict=True):
+                    out[f"{patterns.channel}, {patterns.role}"][dictionaries[at].name] += share * mean
+            for cases in scorer.cases:
+                out["cases"][cases.name] += share * cases.weight
         return {title: dict(means) for title, means in out.items()}
+
+    @cached_property
+    def added(self) -> dict[str, float]:
+        """How much each added graph counted, from 0 to 1: its labels, else its share of normal patterns."""
+        added = [each for each in self.model.dictionaries if each.is_added]
+        counted = dict.fromkeys((each.name for each in added), 0.0)
+        for cases in (each for scorer in self.base for each in scorer.cases):
+            counted[cases.name] = max(counted[cases.name], cases.weight)
+        if unlabelled := [each.name for each in added if not each.cases]:
+            lookups = [means for title, means in self.similarity().items() if title.endswith("normal")]
+            for name in unlabelled:
+                counted[name] = max(it.get(name, 0) / (sum(it.values()) or 1) for it in lookups)
+        return counted
 
 
 @plain_torch()
 def analyse(model: Model, graph: Graph, known: Any, seed: int, backend: str) -> Analysis:
-    labels = _labels(graph, known)
-    return _scored(
-        graph, model, checked_tables(model.network.tabulator(), graph, seed), *labels, seed, backend
-    )
+    labels, absent = _labels(graph, known)
+    tables = checked_tables(model.network.tabulator(), graph, seed)
+    base = tuple(_scorer(model, table, labels, seed, backend) for table in tables)
+    return _with_labels(graph, model, base, labels, absent, seed, backend)
 
 
-@plain_torch()
-def _scored(
+def _scorer(model: Model, table: NodeTable, known: np.ndarray, seed: int, backend: str) -> Scorer:
+    """A network that learns from no cases takes the labels itself, to choose its normal patterns."""
+    labels = known[table.nodes] if model.network.constants is None else np.full(len(table), UNLABELLED)
+    return Scorer.of(ZeroShotScorer.of(model, table, labels, backend), table, seed)
+
+
+def _with_labels(
     graph: Graph,
     model: Model,
-    tables: Sequence[NodeTable],
+    base: tuple[Scorer, ...],
     known: np.ndarray,
     absent: Mapping[Any, int],
     seed: int,
     backend: str,
 ) -> Analysis:
-    scorers, scores = [], np.zeros(graph.num_listed)
-    for table in tables:
-        labels = known[table.nodes]
-        scorers.append(Scorer.of(ZeroShotScorer.of(model, table, labels, backend), table, labels, seed))
-        scores[table.nodes] = scorers[-1].scores()
+    scorers, scores = base, np.zeros(graph.num_listed)
+    if model.network.constants and (known != UNLABELLED).any():
+        links = KnownLinks(base[0].columns.adjacency, known)
+        with working("Learning from the labels"):
+            scorers = tuple(each.with_known(links, model.network.constants.cases, seed) for each in base)
+    for scorer in scorers:
+        scores[scorer.table.nodes] = scorer.scores
     # What the user knows is not in doubt. Known nodes keep their order among themselves.
     anomalous, normal = known[: len(scores)] == 1, known[: len(scores)] == 0
     highest, lowest = scores.max(), scores.min()
     scores[anomalous] += highest + 1 - scores[anomalous].min(initial=highest)
     scores[normal] += lowest - 1 - scores[normal].max(initial=lowest)
-    return Analysis(graph, model, tuple(scorers), known, scores, seed, backend, absent)
+    return Analysis(graph, model, base, scorers, known, scores, seed, backend, absent)
 
 
 def _labels(graph: Graph, known: Any) -> tuple[np.ndarray, dict[str, int]]:

@@ -2,6 +2,7 @@
 
 import copy
 import os
+import threading
 from collections.abc import Iterable, Iterator, Sequence, ValuesView
 from dataclasses import replace
 from numbers import Integral
@@ -12,7 +13,6 @@ import numpy as np
 import torch
 
 from owleye.analysis import Analysis, analyse
-from owleye.data.checks import UNLABELLED
 from owleye.data.graph import Graph
 from owleye.explain import Explanation, explain
 from owleye.io import as_graph
@@ -24,9 +24,10 @@ from owleye.models.dictionary import KNOWN, OWN, Dictionary
 from owleye.models.model import Model, new_network
 from owleye.precision import plain_torch
 from owleye.ranking import flagged_count
-from owleye.statistics.table import checked_tables
 
 Known = Any  # a mapping or a Series from nodes to 1 and 0, or a `node,label` file or DataFrame
+# Held while a detector swaps its model. One of its own would stop it from being copied.
+_EDITING = threading.Lock()
 
 
 class OwlEye:
@@ -92,11 +93,11 @@ class OwlEye:
         if params.get("preset", self.config.preset) != self.config.preset:
             current = {name: current[name] for name in ("seed", "device", "backend")}
         changed = type(self)(**current | params)
-        if self._model and changed.config == self.config:
-            changed._model = replace(
-                self._model, network=copy.deepcopy(self._model.network).to(changed.device)
-            )
-        vars(self).update(vars(changed))
+        with _EDITING:
+            if self._model and changed.config == self.config:
+                network = copy.deepcopy(self._model.network).to(changed.device)
+                changed._model = replace(self._model, network=network)
+            vars(self).update(vars(changed))
         return self
 
     def __sklearn_clone__(self) -> "OwlEye":
@@ -104,7 +105,10 @@ class OwlEye:
         return type(self)(**self.get_params())
 
     def save(self, path: str | os.PathLike[str]) -> None:
-        files.write_model(replace(self.model, seed=self.seed), path)
+        """The file that it was loaded from is not replaced if somebody else has changed it since."""
+        with _EDITING:
+            source = files.write_model(replace(self.model, seed=self.seed), path)
+            self._model = replace(self.model, source=source)
 
     @property
     def dictionaries(self) -> tuple[Dictionary, ...]:
@@ -140,7 +144,14 @@ class OwlEye:
         return explain(self.analyse(graph, known), indices)
 
     @plain_torch(gradients=True)
-    def fit(self, graphs: Any, *, real: Any = None, cache: str | os.PathLike[str] | None = None) -> "OwlEye":
+    def fit(
+        self,
+        graphs: Any,
+        *,
+        real: Any = None,
+        cache: str | os.PathLike[str] | None = None,
+        keep_ids: bool = False,
+    ) -> "OwlEye":
         """Train from the start. Some graph must have labels of both classes; the others need none.
 
         `real` are labelled graphs, logs and tables from other fields than those to be scored. The model keeps
@@ -151,41 +162,38 @@ class OwlEye:
         network = new_network(self.config)
         network.initialise(self.seed)
         start = Model(network.to(self.device), (), self.seed, ())
-        return self._train(start, graphs, None, False, real, None if cache is None else Path(cache))
+        return self._train(start, graphs, None, False, keep_ids, real, None if cache is None else Path(cache))
 
     @plain_torch(gradients=True)
-    def finetune(self, graphs: Any, steps: int | None = None) -> "OwlEye":
+    def finetune(self, graphs: Any, steps: int | None = None, *, keep_ids: bool = False) -> "OwlEye":
         """Train further on `graphs`, and add their patterns."""
         if steps is not None:
             configure(self.config.preset, steps=steps)
-        start = replace(self.model, network=copy.deepcopy(self.model.network))
-        return self._train(start, graphs, steps, finetuning=True)
+        return self._train(self.model, graphs, steps, True, keep_ids)
 
     @plain_torch()
-    def add_patterns(self, graph: Any, name: str | None = None) -> "OwlEye":
-        """Add a dictionary of this graph's patterns, with its labels if it has any. No weight changes."""
+    def add_patterns(self, graph: Any, name: str | None = None, *, keep_ids: bool = False) -> "OwlEye":
+        """Add a dictionary of this graph's patterns, with its labels if it has any. No weight changes.
+
+        The nodes' ids are stored only with `keep_ids`.
+        """
         model, graph = self.model, as_graph(graph)
-        taken = [dictionary.name for dictionary in model.dictionaries]
-        if name is None:
-            name = _unused(graph.name, taken)
-        elif not isinstance(name, str) or not name:
-            raise ValueError("a dictionary's name must be some text")
-        elif _unused(name, taken) != name:
-            raise ValueError(f"the name {name!r} is taken; choose another, or remove that dictionary first")
-        tables = checked_tables(model.network.tabulator(), graph, self.seed)
-        labels = np.full(graph.num_nodes, UNLABELLED) if graph.labels is None else graph.labels
-        added = added_patterns(model, name, tables, labels, self.seed, self.backend)
-        self._model = replace(model, dictionaries=(*model.dictionaries, added))
+        added = added_patterns(model, _new_name(name, graph, model), graph, keep_ids, self.seed, self.backend)
+        with _EDITING:  # another thread may have edited the detector in the meantime
+            if self.model.network is not model.network:
+                raise ValueError(f"{graph.name}: another thread changed the detector; add the graph again")
+            added = replace(added, name=_new_name(name, graph, self.model))
+            self._model = replace(self.model, dictionaries=(*self.dictionaries, added))
         return self
 
     def remove_patterns(self, name: str) -> "OwlEye":
-        model = self.model
-        others = tuple(dictionary for dictionary in model.dictionaries if dictionary.name != name)
-        if len(others) == len(model.dictionaries):
-            names = ", ".join(repr(dictionary.name) for dictionary in others) or "none"
-            raise ValueError(f"the model has no dictionary {name!r}; it has {names}")
-        model.network.check(others)
-        self._model = replace(model, dictionaries=others)
+        with _EDITING:
+            others = tuple(dictionary for dictionary in self.dictionaries if dictionary.name != name)
+            if len(others) == len(self.dictionaries):
+                names = ", ".join(repr(dictionary.name) for dictionary in others) or "none"
+                raise ValueError(f"the model has no dictionary {name!r}; it has {names}")
+            self.model.network.check(others)
+            self._model = replace(self.model, dictionaries=others)
         return self
 
     def __repr__(self) -> str:
@@ -207,18 +215,25 @@ class OwlEye:
         graphs: Any,
         steps: int | None,
         finetuning: bool,
+        keep_ids: bool,
         real: Any = None,
         cache: Path | None = None,
     ) -> "OwlEye":
         from owleye.training.fitting import train  # scoring does not need it, and starts sooner without
 
+        before = start if finetuning else self._model
         own: dict[str, Graph] = {}
         others: dict[str, Graph] = {}
         taken = [dictionary.name for dictionary in start.dictionaries]
         for named, given in (own, graphs), (others, [] if real is None else real):
             for graph in _listed(given):
                 named[_unused(graph.name, [*taken, *own, *others])] = graph
-        self._model = train(start, own, steps, self.seed, self.backend, finetuning, others, cache)
+        copied = replace(start, network=copy.deepcopy(start.network))
+        trained = train(copied, own, steps, self.seed, self.backend, finetuning, others, cache, keep_ids)
+        with _EDITING:
+            if self._model and (before is None or self._model.dictionaries is not before.dictionaries):
+                raise ValueError("another thread edited the detector during training, which was not kept")
+            self._model = replace(trained, source=self.model.source if finetuning else None)
         return self
 
 
@@ -227,6 +242,17 @@ def _listed(graphs: Any) -> list[Graph]:
     pair = isinstance(graphs, tuple) and len(graphs) > 0 and hasattr(graphs[0], "shape")
     several = isinstance(graphs, list | tuple | Iterator | ValuesView) or hasattr(graphs, "has_cache")
     return [as_graph(graph) for graph in graphs] if several and not pair else [as_graph(graphs)]
+
+
+def _new_name(name: str | None, graph: Graph, model: Model) -> str:
+    taken = [dictionary.name for dictionary in model.dictionaries]
+    if name is None:
+        return _unused(graph.name, taken)
+    if not isinstance(name, str) or not name:
+        raise ValueError("a dictionary's name must be some text")
+    if _unused(name, taken) != name:
+        raise ValueError(f"the name {name!r} is taken; choose another, or remove that dictionary first")
+    return name
 
 
 def _unused(name: str, taken: Sequence[str]) -> str:

@@ -17,6 +17,9 @@ SHARED_DEVICE = "shared device"
 LIKE_KNOWN_CASES = "like known cases"  # of a real set
 UNUSUAL_ACTIVITY = "unusual activity"  # of a node whose events bear out none of these
 
+LIKE_CONFIRMED = "like confirmed nodes"
+LINKED_TO_CONFIRMED = "linked to confirmed nodes"
+
 CHANNEL_OF = {
     **dict.fromkeys((UNUSUAL_VALUES, UNLIKE_NEIGHBOURS), "attributes"),
     **dict.fromkeys((DENSE_GROUP, CUT_OFF_RING, STRAY_EDGES), "structure"),

@@ -12,7 +12,7 @@ import pytest
 import torch
 from sklearn.metrics import roc_auc_score
 
-from owleye import OwlEye, cli, read_graph, write_graph
+from owleye import OwlEye, cli, read_graph, synthetic, write_graph
 from owleye._dgl import dgl
 
 
@@ -202,3 +202,29 @@ def test_known_labels_are_counted_with_those_of_absent_nodes(run, line):
     Path("k.csv").write_text("node,label\n3,1\n4,0\n5,0\ngone,1\n")
     status, _, err = run(f"{line} --known k.csv")
     assert status == 0 and "known labels: 1 anomalous, 2 normal; 1 more are not in the graph" in err
+
+
+def test_adding_says_what_the_file_holds_and_scoring_how_much_it_counted(run, planted):
+    write_graph(replace(planted.graph, ids=[f"u{at}@example.org" for at in range(600)]), "march.bin")
+    write_graph(synthetic.generate(400, features="words", layout="teams", seed=3).graph, "other.bin")
+    err = run("patterns add march.bin -o m")[2]
+    assert "no node ids" in err and "its label" in err and "12 named columns" in err
+    assert "example.org" not in run("explain g.bin 3 --model m --json")[1]
+    assert "node ids of 'other'" in run("patterns add other.bin --model m --keep-ids")[2]
+    for line in "score g.bin", "explain g.bin 3", "evaluate g.bin":
+        err = run(f"{line} --model m")[2]
+        assert "'march': its labels count 100%" in err and "'other': its labels count 0%" in err
+
+
+def test_an_edit_is_made_again_if_another_command_saved_first(run, shipped, monkeypatch):
+    shipped.save("m")
+    save = OwlEye.save
+
+    def overtaken(detector, path):
+        monkeypatch.setattr(OwlEye, "save", save)
+        OwlEye.load("m").add_patterns("g.bin", "first").save("m")
+        save(detector, path)
+
+    monkeypatch.setattr(OwlEye, "save", overtaken)
+    assert run("patterns add g.bin --model m --name second")[0] == 0
+    assert [each.name for each in OwlEye.load("m").dictionaries[-2:]] == ["first", "second"]

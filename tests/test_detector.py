@@ -15,7 +15,7 @@ from sklearn.base import clone
 from owleye import Graph, OwlEye, memory, synthetic
 from owleye._dgl import dgl
 from owleye.evaluation import evaluate
-from owleye.learning import scorer
+from owleye.models import scorer
 
 RNG = np.random.default_rng(0)
 PATH = np.arange(29), np.arange(1, 30), 30

@@ -8,6 +8,7 @@ import pytest
 from scipy.special import logsumexp
 
 from owleye import as_graph, synthetic
+from owleye.explain import explain
 
 
 def rebuilt_score(explanation, config):
@@ -44,12 +45,12 @@ def test_the_weights_shown_rebuild_the_score(detector, planted, known):
 
 def test_the_weights_shown_rebuild_the_score_of_each_type_in_a_log(shipped):
     graph = synthetic.generate_log(300, layout="cards", seed=1).graph
-    explanations = shipped.explain(graph, ["merchant-2", "customer-7"], {"customer-1": 1, "customer-2": 0})
-    assert [(each.node, each.type) for each in explanations] == [
-        ("merchant-2", "merchant"),
-        ("customer-7", "customer"),
-    ]
-    assert [list(each.shifts) for each in explanations] == [[], ["known nodes"]]
+    linked = graph.ids[graph.adjacency()[graph.locate(["customer-1"])].indices]
+    near = next(name for name in linked if name.startswith("merchant"))
+    far = next(name for name in graph.ids if name.startswith("merchant") and name not in linked)
+    explanations = shipped.explain(graph, [far, near, "customer-7"], {"customer-1": 1, "customer-2": 0})
+    assert [each.type for each in explanations] == ["merchant", "merchant", "customer"]
+    assert [list(each.shifts) for each in explanations] == [[], ["known nodes"], ["known nodes"]]
     for each in explanations:
         assert rebuilt_score(each, shipped.config) == pytest.approx(each.score, rel=1e-3, abs=1e-3)
         assert all(it.node.startswith(each.type) for it in each.resembles if it.dictionary == "this graph")
@@ -85,6 +86,56 @@ def test_a_node_resembles_the_known_cases_of_its_kind(shipped, planted):
         first = explanation.resembles[0]
         assert (first.dictionary, first.label) == ("known nodes", "anomalous")
         assert int(first.node) in clique
+
+
+@pytest.fixture(scope="module")
+def by_age():
+    """Only a moderately high age makes a node anomalous."""
+    features = np.random.default_rng(0).normal(40, 10, (2000, 6)).round()
+    graph = synthetic.background(2000, features=None, seed=1)
+    labels = (features[:, 2] > 50) & (features[:, 2] < 60)
+    return replace(graph, features=features, labels=labels, columns=("a", "b", "age", "d", "e", "f"))
+
+
+@pytest.mark.parametrize("source", ["known nodes", "march"])
+def test_the_column_that_moved_the_score_is_named(shipped, by_age, source):
+    ordinary = shipped.decision_function(by_age) < -2
+    if source == "march":
+        analysis = shipped.add_patterns(by_age, source).analyse(by_age)
+    else:
+        analysis = shipped.analyse(by_age, dict(enumerate(by_age.labels[:400])))
+    nodes = 400 + np.flatnonzero((by_age.labels & ordinary)[400:])[:20]
+    for node, explanation in zip(nodes, explain(analysis, nodes), strict=True):
+        first, *others = explanation.contributions
+        assert (first.name, first.text) == ("age", f"age is {by_age.features[node, 2]:g} (usually 40)")
+        assert first.shift > 2 * max((abs(each.shift) for each in others), default=0)
+        assert explanation.reasons[0].kind == "like confirmed nodes"
+        assert explanation.reasons[0].text.startswith(first.text)
+        assert (explanation.resembles[0].dictionary, explanation.resembles[0].label) == (source, "anomalous")
+        assert first.text in str(explanation) and explanation.to_dict()["contributions"][0]["name"] == "age"
+
+
+def test_a_contribution_is_what_the_usual_value_would_take_off(shipped, by_age):
+    known = dict(enumerate(by_age.labels[:400]))
+    nodes = 400 + np.flatnonzero(by_age.labels[400:])[:20]
+    analysis, features = shipped.analyse(by_age, known), by_age.features.copy()
+    features[nodes, 2] = 40
+    fallen = analysis.scores - shipped.decision_function(replace(by_age, features=features), known)
+    told = [each.contributions[0].shift for each in explain(analysis, nodes)]
+    assert np.mean(told) == pytest.approx(fallen[nodes].mean(), rel=0.25)
+
+
+def test_confirmed_neighbours_are_named(shipped, by_age):
+    around = by_age.adjacency()[9].indices[:3]
+    (explanation,) = shipped.explain(by_age, [9], dict.fromkeys(around, 1) | {1000: 0, 1001: 0})
+    assert f"linked to 3 confirmed nodes: {', '.join(sorted(map(str, around)))}" in str(explanation)
+
+
+def test_labels_of_another_kind_leave_a_reason_as_it_was(shipped, planted):
+    clique, inflated = (np.flatnonzero(planted.families == family) for family in ("clique", "inflated"))
+    explanations = shipped.explain(planted.graph, clique, dict.fromkeys(inflated[:5], 1))
+    before = shipped.explain(planted.graph, clique)
+    assert [each.reasons[0].text for each in explanations] == [each.reasons[0].text for each in before]
 
 
 def test_close_numbers_are_told_apart(shipped):

@@ -1,9 +1,11 @@
 """The commands that make and edit models."""
 
 import json
+from collections.abc import Callable
+from contextlib import suppress
 from dataclasses import replace
 from pathlib import Path
-from typing import Annotated
+from typing import TYPE_CHECKING, Annotated
 
 import typer
 from typer import Argument, Option
@@ -12,11 +14,17 @@ from owleye.atomic import check_output
 from owleye.cli.options import AsJson, GraphPath, GraphPaths, ModelPath, Reading, Running, grouped, summary
 from owleye.cli.terminal import print_table, say
 
+if TYPE_CHECKING:
+    from owleye import OwlEye
+
 patterns = typer.Typer(
     help="Add, list or remove a model's dictionaries.", no_args_is_help=True, rich_markup_mode=None
 )
 EditedPath = Annotated[
     Path | None, Option("--output", "-o", help="Where to save. Default: --model, in place.")
+]
+KeepIds = Annotated[
+    bool, Option("--keep-ids", help="Store the nodes' ids, so that explanations can name them.")
 ]
 
 
@@ -43,6 +51,7 @@ def train(
     planted_graphs: Annotated[
         int | None, Option(help="Graphs to plant anomalies in (default preset).")
     ] = None,
+    keep_ids: KeepIds = False,
 ) -> None:
     """Train a model, or fine-tune one."""
     inputs = [*paths, *(unlabelled or []), *(real or [])]
@@ -72,12 +81,14 @@ def train(
         notes = [note for note in graph.notes if not note.startswith("labels")]
         graphs.append(replace(graph, labels=None, notes=(*notes, "labels: none taken (--unlabelled)")))
     sets = [reading.read(path) for path in real or []]
-    (
-        detector.fit(graphs, real=sets, cache=cache) if start is None else detector.finetune(graphs, steps)
-    ).save(output)
+    if start is None:
+        detector.fit(graphs, real=sets, cache=cache, keep_ids=keep_ids)
+    else:
+        detector.finetune(graphs, steps, keep_ids=keep_ids)
+    detector.save(output)
     for graph in *graphs, *sets:
         say(*summary(graph))
-    say(f"Wrote {output}")
+    say(f"Wrote {output}", _ids_held(detector))
 
 
 @patterns.command()
@@ -89,19 +100,28 @@ def add(
     model: ModelPath = None,
     output: EditedPath = None,
     name: Annotated[str | None, Option(help="Of the new dictionary. Default: the graph's.")] = None,
+    keep_ids: KeepIds = False,
 ) -> None:
     """Add a graph's patterns, with its labels if it has any."""
     destination = _destination(model, output)
     reading.check_outputs([destination], [path])
-    detector, graph = running.load(model), reading.read(path)
-    detector.add_patterns(graph, name).save(destination)
+    running.load(model)  # a wrong model is refused before a long read
+    graph = reading.read(path)
+    detector = _saved(lambda: running.load(model).add_patterns(graph, name, keep_ids=keep_ids), destination)
     say(*summary(graph))
     added = detector.dictionaries[-1]
     if len(graph.type_names) > 1:
-        kind = graph.node_types()[graph.locate(added.nodes[:1])[0]]
-        say(f"Only the type {kind!r} was added; add another with --node-type")
+        say(f"Only the type {added.node_type!r} was added; add another with --node-type")
     say(
         f"Wrote {destination}, with {len(added):,} patterns ({added.anomalous:,} anomalous) as {added.name!r}"
+    )
+    held = ["its label"] * bool(added.cases) + ["statistics of its values, links and events"]
+    if added.cases and added.cases.names:
+        held.append(f"its rank in each of {len(added.cases.names):,} named columns")
+    say(
+        _ids_held(detector),
+        f"For each added pattern it holds {'; '.join(held)}.",
+        "Whoever has the same data could match those to its nodes.",
     )
 
 
@@ -127,8 +147,24 @@ def remove(
 ) -> None:
     """Remove a dictionary."""
     destination = _destination(model, output)
-    Running().load(model).remove_patterns(name).save(destination)
+    _saved(lambda: Running().load(model).remove_patterns(name), destination)
     say(f"Wrote {destination}")
+
+
+def _saved(edited: Callable[[], "OwlEye"], destination: Path) -> "OwlEye":
+    """If another command has saved the model first, the edit is made again on top of that one's."""
+    from owleye.models.files import ModelChangedError
+
+    while True:
+        with suppress(ModelChangedError):
+            detector = edited()
+            detector.save(destination)
+            return detector
+
+
+def _ids_held(detector: "OwlEye") -> str:
+    names = ", ".join(repr(each.name) for each in detector.dictionaries if each.has_ids)
+    return f"It holds the node ids of {names}." if names else "It holds no node ids."
 
 
 def _destination(model: Path | None, output: Path | None) -> Path:

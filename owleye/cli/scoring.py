@@ -52,8 +52,6 @@ def score(
     ranking.flagged_count(1, contamination)
     detector, graph = running.load(model), reading.read(paths)
     analysis = detector.analyse(graph, known)
-    if unlisted := int((analysis.known[graph.num_listed :] >= 0).sum()):
-        say(f"{unlisted:,} known nodes are not of the type {graph.listed_type!r}, and change nothing")
     guarded = 0
     with ExitStack() as stack:
         if report:  # it takes its place only once the scores are written too
@@ -70,7 +68,7 @@ def score(
             graph, analysis.scores, analysis.ranks, analysis.flags(contamination), sys.stdout
         )
         sys.stdout.flush()
-    say(*summary(graph), *_known_summary(analysis))
+    say(*summary(graph), *_labels_summary(analysis))
     if sys.stdout.isatty():
         print_top(analysis, top)
     if guarded:
@@ -79,10 +77,18 @@ def score(
         say(f"Wrote {destination}")
 
 
-def _known_summary(analysis: "Analysis") -> list[str]:
+def _labels_summary(analysis: "Analysis") -> list[str]:
+    from owleye.explain.added import added_notes
+
+    graph, notes = analysis.graph, added_notes(analysis)
     anomalous, normal = (int((analysis.known == label).sum()) for label in (1, 0))
-    absent = f"; {len(analysis.absent):,} more are not in the graph" * bool(analysis.absent)
-    return [f"  known labels: {anomalous:,} anomalous, {normal:,} normal{absent}"] * bool(anomalous + normal)
+    if anomalous + normal:
+        absent = f"; {len(analysis.absent):,} more are not in the graph" * bool(analysis.absent)
+        notes.append(f"known labels: {anomalous:,} anomalous, {normal:,} normal{absent}")
+    if unlisted := int((analysis.known[graph.num_listed :] >= 0).sum()):
+        effect = "count only by their links" if analysis.model.network.constants else "change nothing"
+        notes.append(f"{unlisted:,} known nodes are not of the type {graph.listed_type!r}, and {effect}")
+    return [f"  {note}" for note in notes]
 
 
 def print_top(analysis: "Analysis", count: int) -> None:
@@ -121,7 +127,7 @@ def explain(
     nodes = [name if at >= 0 else io.unguard(name) for name, at in zip(names, graph.find(names), strict=True)]
     indices, analysis = graph.locate(nodes), detector.analyse(graph, known)
     explanations = explained(analysis, indices)
-    say(*summary(graph), *_known_summary(analysis))
+    say(*summary(graph), *_labels_summary(analysis))
     if as_json:
         print(json.dumps([each.to_dict() for each in explanations], indent=2))
     else:
@@ -156,6 +162,8 @@ def evaluate(
         notes += summary(graph) + [f"  known labels: {shots // 2} anomalous, {shots // 2} normal"] * bool(
             shots
         )
+        if any(each.is_added for each in detector.dictionaries):
+            notes += _labels_summary(detector.analyse(graph))
         runs = [evaluation.evaluate(detector, graph, shots=shots, seed=seed) for seed in seeds]
         results.append([list(asdict(run).values()) for run in runs])
     say(*notes)

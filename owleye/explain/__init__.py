@@ -1,6 +1,8 @@
 """Why a node scored as it did."""
 
-from owleye.explain.explanation import AttentionMap, Explanation, Resemblance, explain
+from owleye.explain.attention import AttentionMap, Resemblance
+from owleye.explain.contributions import Contribution
+from owleye.explain.explanation import Explanation, explain
 from owleye.explain.reasons import Reason
 
-__all__ = ["AttentionMap", "Explanation", "Reason", "Resemblance", "explain"]
+__all__ = ["AttentionMap", "Contribution", "Explanation", "Reason", "Resemblance", "explain"]

@@ -8,13 +8,12 @@ import numpy as np
 from owleye import kinds
 from owleye.data.graph import Graph
 from owleye.explain.tracing import MAX_MATCHED, WINDOWS, EventIndex, Tracer
-from owleye.explain.wording import number, plural, seconds_in_unit, span, within
+from owleye.explain.wording import NAMED_NODES, listing, number, plural, seconds_in_unit, span, within
 from owleye.statistics.catalogue import ABSOLUTE, PHRASES, reads_events
 from owleye.statistics.event_values import measured_values, quantities, without_currencies
 from owleye.statistics.profile import Profiles
 from owleye.statistics.settings import ProfileSettings
 
-NAMED_NODES = 3
 NAMED_STATISTICS = 2
 MIN_JUMP = 0.7  # between levels: values twice as large
 MIN_Z_SCORE = 1.0  # of a statistic that is named
@@ -225,6 +224,4 @@ class EventReasons:
         return plural(len(nodes), self._shown(self._graph.type_names[types[0]]) if named else "account")
 
     def _names(self, nodes: Iterable[int]) -> str:
-        names = sorted(self._shown(self._ids[node]) for node in nodes)
-        more = f" and {len(names) - NAMED_NODES:,} more" if len(names) > NAMED_NODES else ""
-        return ", ".join(names[:NAMED_NODES]) + more
+        return listing(self._shown(self._ids[node]) for node in nodes)

@@ -43,7 +43,9 @@ class FeatureReasons:
         chosen = [at for at in np.argsort(-gaps, kind="stable")[: NAMED_COLUMNS - 1] if gaps[at] > 0.25]
         medians = ((at, np.median(self._column(columns[at], peers))) for at in chosen)
         return [
-            "{} is {} against its neighbours' {}".format(self._name(columns[at]), *_pair(own[at], median))
+            "{} is {} against its neighbours' {}".format(
+                self._name(columns[at]), *feature_pair(own[at], median)
+            )
             for at, median in medians
             if own[at] != median
         ]
@@ -75,7 +77,7 @@ class FeatureReasons:
             return None
         return "{} is {} (usually {}; {} of nodes are as {})".format(
             self._name(column),
-            *_pair(value, usual),
+            *feature_pair(value, usual),
             percent(beyond / len(values)),
             "high" if value > usual else "low",
         )
@@ -101,7 +103,7 @@ class FeatureReasons:
         return self._shown(self._graph.columns[column]) if self._graph.columns else f"column {column}"
 
 
-def _pair(one: float, other: float) -> list[str]:
+def feature_pair(one: float, other: float) -> list[str]:
     """Features are held to seven digits, and any further one would be invented."""
     return pair(float(f"{one:.7g}"), float(f"{other:.7g}"))
 

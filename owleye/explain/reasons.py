@@ -1,7 +1,7 @@
 """Which kinds of anomaly explain a node's score, each with its text."""
 
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 
 import numpy as np
@@ -24,7 +24,7 @@ MIN_SIGN = 0.3  # and the mean z-score that its statistics need, for there to be
 class Reason:
     kind: str
     text: str
-    weight: float  # its share of the zero-shot score
+    weight: float  # its share of the score
 
 
 class Reasons:
@@ -63,8 +63,7 @@ class Reasons:
                 reasons.append(Reason(kind, tellers[kind](node), weight))
         if not reasons:
             return (Reason("isolated", "it has no edges and no features", 1.0),)
-        first, *others = sorted(reasons, key=lambda each: -each.weight)
-        return (first, *(each for each in others if each.weight >= MIN_WEIGHT))
+        return _heaviest(reasons)
 
     def _event_reasons(
         self, node: int, profiles: Profiles, weights: dict[str, float], cases: Dictionary | None
@@ -86,3 +85,15 @@ class Reasons:
         if (rest := total + real - sum(each.weight for each in reasons)) > 1e-9 or not reasons:
             reasons.append(Reason(UNUSUAL_ACTIVITY, self._of_events.summary(node, profiles, row), rest))
         return reasons
+
+
+def with_reason(reasons: tuple[Reason, ...], added: Reason) -> tuple[Reason, ...]:
+    """The others share what weight it leaves."""
+    if added.weight < MIN_WEIGHT:
+        return reasons
+    return _heaviest([added, *(replace(it, weight=it.weight * (1 - added.weight)) for it in reasons)])
+
+
+def _heaviest(reasons: list[Reason]) -> tuple[Reason, ...]:
+    first, *others = sorted(reasons, key=lambda each: -each.weight)
+    return (first, *(each for each in others if each.weight >= MIN_WEIGHT))

@@ -1,7 +1,10 @@
 """Numbers, durations and counts as a reason writes them."""
 
+from collections.abc import Iterable
+
 import numpy as np
 
+NAMED_NODES = 3
 _UNITS = (("second", 1), ("minute", 60), ("hour", 3600), ("day", 86_400))
 
 
@@ -11,6 +14,13 @@ def plural(count: int, noun: str) -> str:
     elif count != 1 and not noun.endswith("s"):
         noun += "s"
     return f"{count:,} {noun}"
+
+
+def listing(names: Iterable[str]) -> str:
+    """The first few in alphabetical order, and how many more there are."""
+    names = sorted(names)
+    more = f" and {len(names) - NAMED_NODES:,} more" if len(names) > NAMED_NODES else ""
+    return ", ".join(names[:NAMED_NODES]) + more
 
 
 def percent(share: float) -> str:

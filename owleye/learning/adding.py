@@ -1,16 +1,22 @@
 """A graph as one more dictionary of a model."""
 
+from dataclasses import replace
 from typing import cast
 
 import numpy as np
 
 from owleye.data.checks import UNLABELLED
-from owleye.learning.selection import stored_cases
-from owleye.models.dictionary import Dictionary
+from owleye.data.graph import Graph
+from owleye.learning.columns import telling_columns
+from owleye.learning.features import ColumnViews
+from owleye.learning.matching import column_quantiles, log_summary, masked
+from owleye.learning.selection import case_nodes
+from owleye.models.constants import CaseSettings
+from owleye.models.dictionary import CaseColumns, Dictionary
 from owleye.models.model import Model
 from owleye.models.scorer import normal_patterns
 from owleye.statistics.profile import Profiles
-from owleye.statistics.table import NodeTable
+from owleye.statistics.table import NodeTable, checked_tables
 
 
 def main_table(tables: list[NodeTable], labels: np.ndarray) -> NodeTable:
@@ -19,13 +25,34 @@ def main_table(tables: list[NodeTable], labels: np.ndarray) -> NodeTable:
 
 
 def added_patterns(
-    model: Model, name: str, tables: list[NodeTable], labels: np.ndarray, seed: int, backend: str
+    model: Model, name: str, graph: Graph, keep_ids: bool, seed: int, backend: str
 ) -> Dictionary:
     """Cases from a labelled graph, if the model learns from cases; otherwise normal patterns."""
-    table, constants = main_table(tables, labels), model.network.constants
-    labels = labels[table.nodes]
+    labels = np.full(graph.num_nodes, UNLABELLED) if graph.labels is None else graph.labels
+    table = main_table(checked_tables(model.network.tabulator(), graph, seed), labels)
+    labels, constants = labels[table.nodes], model.network.constants
     if (labels == 1).all():
         raise ValueError(f"{name}: every node is labelled anomalous, so it has no normal pattern")
     if constants is None or (labels == UNLABELLED).all():
-        return normal_patterns(model, name, table, labels, backend)
-    return stored_cases(name, cast(Profiles, table), labels, constants.cases, seed)
+        added = normal_patterns(model, name, table, labels, backend)
+    else:
+        added = _stored_cases(name, cast(Profiles, table), labels, keep_ids, constants.cases, seed)
+    added = replace(added, node_type=graph.node_types()[table.nodes[0]])
+    return added if keep_ids else added.without_ids()
+
+
+def _stored_cases(
+    name: str, table: Profiles, labels: np.ndarray, keep_ids: bool, settings: CaseSettings, seed: int
+) -> Dictionary:
+    # In the order of the file, a case's number would tell who it is.
+    nodes = np.random.default_rng(seed).permutation(case_nodes(table, labels, settings, seed))
+    places, columns = telling_columns(table, labels, nodes, settings), ColumnViews(table)
+    order = columns.by_content(places)
+    names = [table.columns.names[at] for at in places[order]]
+    stored = CaseColumns(
+        tuple(names if keep_ids else map(masked, names)),
+        columns.of(places)[nodes][:, :, order],
+        column_quantiles(table, places[order]),
+        log_summary(table),
+    )
+    return replace(Dictionary.of(name, table, nodes, labels[nodes]), cases=stored)

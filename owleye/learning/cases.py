@@ -1,109 +1,121 @@
-"""Labelled cases: the nodes that a user knows, or those of an added graph like the one being scored.
+"""Labelled cases, fitted to one table: the nodes that a user knows, or those of an added graph.
 
-No weight changes. A small convex fit finds what sets the anomalous cases apart, and gives each case a
-value: how far the zero-shot score should move there. A node's shift is its attention over those values.
+No weight of the network changes.
 """
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from functools import cached_property
 
 import numpy as np
-import scipy.sparse as sp
 import torch
-from scipy.special import expit
 
 from owleye.data.checks import UNLABELLED
+from owleye.learning import rescoring
+from owleye.learning.features import Features
+from owleye.learning.learner import Learner
+from owleye.learning.selection import case_weights
+from owleye.learning.unseen import Unseen
 from owleye.models.constants import CaseSettings
-from owleye.models.lookup import EncodedPatterns, Lookup, by_distance, with_one
-from owleye.models.scorer import ScoreParts
-from owleye.statistics.profile import NEIGHBOUR_RANK, RANK, VIEWS
 
-NEWTON_STEPS = 15
+CHUNK_VALUES = 1 << 22
 
 
-def traits(rows: torch.Tensor, parts: ScoreParts, columns: torch.Tensor) -> torch.Tensor:
-    """What cases are compared on: profile ranks, the embeddings, the zero-shot score and the columns."""
-    device = parts.scores.device
-    views = rows.to(device).unflatten(1, (VIEWS, -1)).nan_to_num()
-    embeddings = [lookup.embedding for lookup in parts.lookups if lookup.patterns.role == "normal"]
-    return torch.cat(
-        [views[:, RANK], views[:, NEIGHBOUR_RANK], *embeddings, parts.scores[:, None], columns.to(device)],
-        dim=1,
-    )
+@dataclass(frozen=True, eq=False)
+class CaseRows:
+    """What is known of each case."""
+
+    names: tuple[str, ...]
+    labels: np.ndarray
+    rows: np.ndarray  # as `Features` gives them
+    z_scores: torch.Tensor  # of the statistics that the scored table has
+    scores: np.ndarray  # before these cases count
 
 
 @dataclass(frozen=True, eq=False)
 class Cases:
-    """A dictionary of cases, ready to be looked up."""
-
-    patterns: EncodedPatterns
-    centre: torch.Tensor
-    projection: torch.Tensor  # [traits, 1 + details]
-    weight: float
-    values: sp.csr_matrix  # the scored graph's columns
+    name: str
+    names: tuple[str, ...]  # of the rows that the learner was fitted on
+    labels: np.ndarray
+    features: Features
+    learner: Learner
+    rescore: rescoring.Rescoring
+    before: np.ndarray  # [nodes] the scores without these cases
+    log_odds: np.ndarray  # [nodes] the learner's
+    weight: float = 1.0  # how far the scores move towards those of `rescore`
 
     @classmethod
     def fit(
         cls,
-        place: int,
-        traits: torch.Tensor,
-        labels: torch.Tensor,
-        scores: torch.Tensor,
-        weight: float,
-        values: sp.csr_matrix,
-        temperature: float,
+        name: str,
+        cases: CaseRows,
+        features: Features,
+        before: np.ndarray,
+        known: np.ndarray,
         settings: CaseSettings,
-    ) -> "Cases":
-        ordinary = labels != 1
-        scale = traits.new_ones(traits.shape[1])
-        scale[traits.shape[1] - values.shape[1] :] = settings.column_weight
-        centre = (traits[ordinary] if ordinary.any() else traits).mean(dim=0)
-        traits = traits - centre
-        direction = scale * traits.new_tensor(
-            _direction(
-                (traits * scale).double().cpu().numpy(), labels.numpy(), scores.cpu().numpy(), settings
+        seed: int,
+    ) -> "Cases | None":
+        """`known` holds the labels of any of the table's own nodes. None if there is nothing to contrast."""
+        table, confirmed = features.table, int((cases.labels == 1).sum())
+        if confirmed:
+            fitted, weights = cases, case_weights(cases.labels, settings)
+        else:
+            fitted, weights = _against_the_rest(cases, features, before, known, settings)
+        positive = fitted.labels == (1 if confirmed else UNLABELLED)
+        if positive.all() or not positive.any():
+            return None
+        learner = Learner.fit(fitted.rows, positive, weights, features.own, settings.learner, seed)
+        if confirmed:
+            learner = learner.with_prior(settings.link_weight * features.link_prior)
+        size = CHUNK_VALUES // fitted.rows.shape[1]
+        chunks = (slice(start, start + size) for start in range(0, len(table), size))
+        log_odds = np.concatenate([learner.log_odds(features.rows(chunk)) for chunk in chunks])
+
+        coverage = float((known != UNLABELLED).mean())
+        unseen = Unseen.of(
+            table, before, cases.z_scores, cases.scores, cases.labels, coverage, settings.unseen
+        )
+        rescore: rescoring.Rescoring
+        if confirmed:
+            rescore = rescoring.WithConfirmed.of(
+                before, log_odds, table.sample, unseen, confirmed, not coverage, settings
             )
-        )
-        shifts = traits @ direction
-        pull = direction.abs() * traits.square().mean(dim=0).sqrt()
-        details = torch.diag(direction)[:, pull.topk(settings.details).indices]
-        details *= settings.detail_weight / (traits @ details).square().mean().sqrt().clamp(min=1e-6)
-        along = direction / (settings.bandwidth * shifts.square().mean().sqrt().clamp(min=1e-6))
-        projection = torch.cat([along[:, None], details], dim=1) * (temperature / 2) ** 0.5
-        keys = by_distance(traits @ projection)
-        # The fit did not see a score's excess over `max_offset`. It fades where cases speak against it.
-        fading = (shifts + settings.fade_margin).clamp(max=0).exp() - 1
-        shifts = settings.gain * shifts + (scores - settings.max_offset).relu() * fading
-        if ordinary.all():  # being unlike the cleared nodes is no evidence against a node
-            shifts = shifts.clamp(max=0)
-        patterns = EncodedPatterns(
-            "cases", "cases", keys, shifts[:, None], (place,), (torch.arange(len(keys)),)
-        )
-        return cls(patterns, centre, projection, weight, values)
+        else:
+            doubt = rescoring.doubt(before, np.flatnonzero(known == 0), settings)
+            rescore = rescoring.WithClearedOnly(before, unseen, doubt, settings)
+        return cls(name, fitted.names, fitted.labels, features, learner, rescore, before, log_odds)
 
-    def look_up(self, traits: torch.Tensor) -> Lookup:
-        points = (traits - self.centre) @ self.projection
-        return Lookup(self.patterns, points, with_one(points), points.new_full((len(points), 1), self.weight))
+    @cached_property
+    def usual_log_odds(self) -> np.ndarray:
+        return np.median(self.log_odds[self.features.table.sample], keepdims=True)
+
+    def shifts(self, nodes: np.ndarray | slice, log_odds: np.ndarray | None = None) -> np.ndarray:
+        """How far the cases move these nodes' scores, or would if the learner gave other `log_odds`."""
+        scores = self.rescore(nodes, self.log_odds[nodes] if log_odds is None else log_odds)
+        return self.weight * (scores - self.before[nodes])
 
 
-def _direction(
-    traits: np.ndarray, labels: np.ndarray, scores: np.ndarray, settings: CaseSettings
-) -> np.ndarray:
-    """Ridge logistic regression on top of `scores`.
+def _against_the_rest(
+    cases: CaseRows,
+    features: Features,
+    before: np.ndarray,
+    known: np.ndarray,
+    settings: CaseSettings,
+) -> tuple[CaseRows, np.ndarray]:
+    """The cleared cases and some unlabelled nodes, with their weights.
 
-    Unlabelled patterns hold the model to its own opinion of them, so labels of one class are enough.
+    Users clear the top of the ranking. Its other nodes keep a few false alarms from sinking it all.
     """
-    unlabelled, scores = labels == UNLABELLED, np.minimum(scores, settings.max_offset)
-    targets = np.where(unlabelled, expit(scores), labels)
-    weights = np.where(
-        unlabelled, max(settings.background_weight, (~unlabelled).sum()) / max(unlabelled.sum(), 1), 1.0
+    table, cleared = features.table, np.flatnonzero(cases.labels == 0)
+    unlabelled = table.sample[known[table.sample] == UNLABELLED]
+    top = unlabelled[np.argsort(-before[unlabelled], kind="stable")]
+    groups = unlabelled[: settings.background], top[: min(settings.top_background, len(top) // 20)]
+    # Each group weighs the same. The learner balances them against the cleared cases.
+    weights = [np.ones(len(cleared)), *(np.full(len(group), 0.5) / len(group) for group in groups)]
+    others = np.concatenate(groups)
+    joined = replace(
+        cases,
+        names=(*(cases.names[at] for at in cleared), *map(str, table.ids[others].tolist())),
+        labels=np.r_[cases.labels[cleared], known[others]],
+        rows=np.concatenate([cases.rows[cleared], features.rows(others)]),
     )
-    design = np.column_stack([traits, np.full(len(traits), 10.0)])  # a large constant leaves the offset free
-    penalty = settings.ridge * np.eye(design.shape[1])
-    solution = np.zeros(design.shape[1])
-    for _ in range(NEWTON_STEPS):
-        chances = expit(design @ solution + scores)
-        # The floor keeps steps from overshooting.
-        curvature = weights * np.maximum(chances * (1 - chances), 0.08)
-        gradient = design.T @ (weights * (chances - targets)) + penalty @ solution
-        solution -= np.linalg.solve((design.T * curvature) @ design + penalty, gradient)
-    return solution[:-1]
+    return joined, np.concatenate(weights)

@@ -1,55 +1,98 @@
 """Whether the cases of an added graph apply to the one being scored, and on which columns."""
 
+import hashlib
 from dataclasses import dataclass
 
 import numpy as np
-import scipy.sparse as sp
 import torch
 
-from owleye.models.constants import CaseSettings
-from owleye.models.dictionary import CaseColumns, Dictionary
+from owleye.models.constants import MatchSettings
+from owleye.models.dictionary import Dictionary, LogSummary
 from owleye.statistics.columns import free_of_units
+from owleye.statistics.event_lists import duration
 from owleye.statistics.profile import MEAN, VIEWS, Profiles
 
 LEVELS = (0.02, 0.1, 0.25, 0.75, 0.9, 0.98)  # of the quantiles that a model file holds
 
 
-def measure_columns(table: Profiles, places: np.ndarray) -> tuple[sp.csr_matrix, torch.Tensor]:
-    """Some of the user's columns free of their units, and their quantiles."""
-    columns = free_of_units(table.columns.values[:, places])
-    quantiles = np.quantile(columns.size[table.sample].toarray(), LEVELS, axis=0).reshape(len(LEVELS), -1).T
-    return columns.rarity.tocsr(), torch.tensor(quantiles, dtype=torch.float32)
-
-
-def case_columns(table: Profiles, places: np.ndarray, nodes: np.ndarray) -> CaseColumns:
-    values, quantiles = measure_columns(table, places)
-    names = tuple(table.columns.names[at] for at in places)
-    return CaseColumns(names, torch.from_numpy(values[nodes].toarray()), quantiles)
-
-
 @dataclass(frozen=True, eq=False)
 class Match:
-    resemblance: float  # 0 to 1
-    stored: torch.Tensor  # [patterns, columns in common]
-    values: sp.csr_matrix  # [nodes, columns in common]
+    weight: float  # 0 to 1
+    stored: np.ndarray  # the columns in common: their places among the cases' columns
+    places: np.ndarray  # and among the table's
+    statistics: np.ndarray  # the places in `table.measured` of those that the cases have too
 
 
-def match(cases: Dictionary, table: Profiles, settings: CaseSettings) -> Match | None:
+def column_quantiles(table: Profiles, places: np.ndarray) -> torch.Tensor:
+    """[places, LEVELS], free of the columns' units."""
+    sizes = free_of_units(table.columns.values[table.sample][:, places]).size.toarray()
+    return torch.tensor(np.quantile(sizes, LEVELS, axis=0).reshape(len(LEVELS), -1).T, dtype=torch.float32)
+
+
+def masked(name: str) -> str:
+    """A category's column is called `manager=ann`, and the category may be a person."""
+    column, equals, category = name.partition("=")
+    digest = hashlib.sha256(category.encode(errors="replace")).hexdigest()
+    return f"{column}=#{digest[:8]}" if equals else name
+
+
+def type_name(table: Profiles) -> str:
+    graph = table.graph
+    return "node" if graph.types is None else graph.type_names[graph.types[table.nodes[0]]]
+
+
+def log_summary(table: Profiles) -> LogSummary | None:
+    """What is the same in a day of a log as in a month."""
+    log = table.graph.log
+    if log is None or log.times is None or not log.is_timed:
+        return None
+    quantiles = {
+        name: tuple(np.quantile(known, LEVELS, method="nearest").round(6).tolist())
+        for name, values in log.values.items()
+        if len(known := values[~np.isnan(values)])
+    }
+    return LogSummary(len(log) / duration(log.times[~np.isnan(log.times)]), quantiles)
+
+
+def match(cases: Dictionary, table: Profiles, settings: MatchSettings) -> Match | None:
     """None if the nodes are not like those that the cases came from."""
     assert cases.cases is not None
     stored = cases.cases
     means = torch.stack([cases.rows[0], table.rows(slice(1))[0]]).view(2, VIEWS, -1)[:, MEAN]
     theirs, ours = means[:, ~means.isnan().all(dim=0)].nan_to_num()
     distance = float((theirs - ours).square().mean().sqrt().nan_to_num())
-    if distance > 1.5 * settings.max_distance_with_same_columns:
+    same_log = _same_log(stored.log, log_summary(table), settings) * (cases.node_type == type_name(table))
+    if distance > 1.5 * settings.max_distance_with_same_columns and same_log < settings.least_weight:
         return None
-    where = {name: at for at, name in enumerate(table.columns.names)}
+
+    where = {form: at for at, name in enumerate(table.columns.names) for form in (masked(name), name)}
     present = np.array([at for at, name in enumerate(stored.names) if name in where], int)
-    values, quantiles = measure_columns(table, np.array([where[stored.names[at]] for at in present], int))
-    alike = ((quantiles - stored.quantiles[present]).abs().mean(dim=1) < settings.same_distribution).numpy()
+    places = np.array([where[stored.names[at]] for at in present], int)
+    differences = (column_quantiles(table, places) - stored.quantiles[present]).abs().mean(dim=1).numpy()
+    alike = differences < settings.same_distribution
     alike &= alike.sum() > 0.6 * len(stored.names)
     max_distance = settings.max_distance_with_same_columns if alike.any() else settings.max_distance
-    resemblance = float(np.exp(-((distance / max_distance) ** 4)))
-    return (
-        Match(resemblance, stored.values[:, present[alike]], values[:, alike]) if resemblance > 0.01 else None
-    )
+    weight = max(float(np.exp(-((distance / max_distance) ** 4))), same_log)
+    if same_log > 0.5:
+        alike[:] = True
+    measured = means[:, [*map(table.names.index, table.measured)]]
+    statistics = np.flatnonzero(measured.isfinite().all(dim=0).numpy())
+    if weight < settings.least_weight or not len(statistics) + alike.sum():
+        return None
+    return Match(weight, present[alike], places[alike], statistics)
+
+
+def _same_log(theirs: LogSummary | None, ours: LogSummary | None, settings: MatchSettings) -> float:
+    """0 to 1: whether events come at a like pace, with the same columns and like values."""
+    if theirs is None or ours is None or bool(theirs.quantiles) != bool(ours.quantiles):
+        return 0.0
+    distance = abs(np.log(theirs.pace / ours.pace) / np.log(settings.max_pace_ratio))
+    if theirs.quantiles:
+        shared = theirs.quantiles.keys() & ours.quantiles.keys()
+        if 2 * len(shared) < len(theirs.quantiles):
+            return 0.0
+        pairs = np.array([[theirs.quantiles[name], ours.quantiles[name]] for name in sorted(shared)])
+        sizes = np.abs(pairs).sum(axis=1)
+        gaps = np.abs(pairs[:, 0] - pairs[:, 1]) / np.where(sizes > 0, sizes, 1)
+        distance = max(distance, float(np.median(gaps.mean(axis=1))) / settings.max_value_gap)
+    return float(np.exp(-(distance**4)))

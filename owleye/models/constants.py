@@ -56,29 +56,90 @@ class Floor:
 
 
 @dataclass(frozen=True, kw_only=True)
+class LearnerSettings:
+    """A vote is a weight in the mean of the log odds. The regression on all the features has 1."""
+
+    trees: int = 48
+    many_trees: int = 100  # beside boosting
+    split_share: float = 0.2  # of the features, tried at each split
+    max_leaf_share: float = 0.02
+    least_probability: float = 0.02  # that the forest gives either class
+    trees_vote: float = 2.5  # of the forest, which shares it evenly with boosting
+    ridge: float = 50.0
+    own_ridge: float = 12.0
+    own_vote: float = 0.6
+    cases_for_boosting: int = 300
+    boosting_leaves: int = 16
+
+
+@dataclass(frozen=True, kw_only=True)
+class UnseenSettings:
+    """When a cleared case speaks for a suspect, and where a suspect stays if none does."""
+
+    least_cosine: float = 0.6  # between their z-scores
+    cosine_range: float = 0.2  # above that, to be fully alike
+    score_share: float = 0.8  # of the suspect's score, which the case must reach
+    plain_score: float = 8.0  # higher ones count as this
+    coverage_weight: float = 150.0  # in cleared cases; times the square of the graph's labelled share
+    power: float = 1.5
+    false_alarm_share: float = 0.16  # a suspect that is less unseen than this is a false alarm
+    false_alarm_range: float = 0.06  # below that, to be wholly one
+    suspect_score: float = 2.0  # a node with this stays at the edge of the learner's `top_share`
+    top_share: float = 0.015
+    slope: float = 0.5  # of the floor above that, in the learner's log odds
+    # The log odds that a node with a score of 0 is of a kind which an added graph lacks. They rise by a share
+    # of the learner's certainty, which is how far its median log odds lie under 0.
+    new_kind_odds: float = -3.5
+    certainty_share: float = 0.8
+    max_certainty: float = 5.0
+
+
+@dataclass(frozen=True, kw_only=True)
+class MatchSettings:
+    """How far two graphs may differ before cases stop carrying over. At a `max`, they count a third."""
+
+    max_distance: float = 0.12  # between their mean statistics
+    max_distance_with_same_columns: float = 0.45
+    same_distribution: float = 0.3  # the most that two columns' quantiles may differ on average
+    max_pace_ratio: float = 8.0
+    max_value_gap: float = 0.15  # between quantiles of the events' values, as a share of their sum
+    least_weight: float = 0.01
+
+
+@dataclass(frozen=True, kw_only=True)
 class CaseSettings:
     """How labelled cases move scores."""
 
-    max_anomalous: int = 1000
-    max_normal: int = 2000
-    background: int = 256  # unlabelled nodes kept beside a few cases
-    top_background: int = 96  # and more of them from the top of the ranking
-    background_weight: float = 15.0  # of all the unlabelled nodes together, in labelled cases
-    max_columns: int = 64
-    column_weight: float = 1.5  # of the user's own columns, against the many statistics
-    cases_to_choose_columns: int = 50  # of each class
-    ridge: float = 10.0
-    # Scores count as no higher, so that one confident mistake cannot take over the fit.
-    max_offset: float = 0.0
-    fade_margin: float = 0.75  # how far cases must lower a score before its excess over that fades too
-    bandwidth: float = 0.6  # of the attention, in standard deviations of the cases' values
-    gain: float = 2.0  # averaging over patterns shrinks their values; this restores them
-    details: int = 15  # traits that attention compares beside the value, so that a node finds cases like it
-    detail_weight: float = 0.5
-    # How far two graphs' mean statistics may lie apart before cases stop carrying over.
-    max_distance: float = 0.12
-    max_distance_with_same_columns: float = 0.45
-    same_distribution: float = 0.3  # the most that two columns' quantiles may differ on average
+    max_anomalous: int = 5000
+    max_normal: int = 10_000
+    background: int = 512  # unlabelled nodes kept beside the cases
+    background_weight: float = 2.0  # of them all together, in labelled cases
+    background_share: float = 0.15  # of the shortage of cleared cases, which they make up
+    top_background: int = 96  # more of them from the top of the ranking, while none is confirmed
+    max_columns: int = 256
+    cases_to_choose_columns: int = 50  # of each class, in a wider table
+    dense_columns: int = 32  # chosen with fewer, unless most values are zero
+    column_weight: float = 1.25  # of the user's own columns, against the many statistics
+    link_weight: float = 1.5  # of links to confirmed nodes, before the cases say anything of them
+    # The earlier score's Gaussian rank counts `prior_weight / confirmed ** prior_decay`.
+    prior_weight: float = 0.5
+    prior_decay: float = 0.75
+    # A score is `offset + gain * log odds`, so that it reads like a zero-shot score.
+    offset: float = -2.0
+    gain: float = 2.0
+    agreement: float = 1.0  # log odds from which an earlier, higher score returns; at twice this, wholly
+    clearing_gain: float = 2.5
+    false_alarm_score: float = -1.0
+    cleared_for_doubt: int = 6
+    added_vote: float = 2.0  # of added graphs, against the root of the number of confirmed nodes
+    learner: LearnerSettings = field(default_factory=LearnerSettings)
+    unseen: UnseenSettings = field(default_factory=UnseenSettings)
+    matching: MatchSettings = field(default_factory=MatchSettings)
+
+    @classmethod
+    def from_json(cls, saved: dict[str, Any]) -> "CaseSettings":
+        records = {"learner": LearnerSettings, "unseen": UnseenSettings, "matching": MatchSettings}
+        return cls(**{name: records[name](**it) if name in records else it for name, it in saved.items()})
 
 
 _STATISTICS = tuple(name for name in BLOCK_OF if name not in FORMAT_1_ONLY)
@@ -172,6 +233,6 @@ class Constants:
             "channels": tuple(Channel(**with_tuples(each)) for each in saved["channels"]),
             "floors": tuple(Floor(**with_tuples(each)) for each in saved["floors"]),
             "profile": ProfileSettings(**saved["profile"]),
-            "cases": CaseSettings(**saved["cases"]),
+            "cases": CaseSettings.from_json(saved["cases"]),
         }
         return cls(**with_tuples(saved) | parts)

@@ -1,6 +1,6 @@
 """Dictionaries of patterns (Eq. 9). A pattern is a row of a node table, so it outlives any fine-tuning."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 import torch
@@ -14,13 +14,22 @@ OWN = "this graph"
 KNOWN = "known nodes"
 
 
+@dataclass(frozen=True)
+class LogSummary:
+    """What tells that another window is of the same log."""
+
+    pace: float  # events in a unit of time
+    quantiles: dict[str, tuple[float, ...]]  # of each column of the events
+
+
 @dataclass(frozen=True, eq=False)
 class CaseColumns:
     """What lets the labelled cases of one graph be used on another graph like it."""
 
     names: tuple[str, ...]
-    values: torch.Tensor  # [patterns, columns], free of units
+    values: torch.Tensor  # [patterns, views, columns] float16: Gaussian ranks, then means over neighbours
     quantiles: torch.Tensor  # [columns, levels]: how each column was distributed
+    log: LogSummary | None = None
 
 
 @dataclass(frozen=True, eq=False)
@@ -33,6 +42,8 @@ class Dictionary:
     channels: torch.Tensor | None = None
     kind: str | None = None  # of anomaly, if all the patterns are of one
     cases: CaseColumns | None = None  # set if the patterns are cases, used only on graphs like their own
+    node_type: str | None = None  # set if the patterns were added, not trained with
+    has_ids: bool = False  # whether `nodes` are the ids of a user's graph
 
     def __len__(self) -> int:
         return len(self.rows)
@@ -41,8 +52,18 @@ class Dictionary:
     def anomalous(self) -> int:
         return int((self.labels == 1).sum())
 
+    @property
+    def is_added(self) -> bool:
+        return bool(self.cases or self.node_type)
+
+    def without_ids(self) -> "Dictionary":
+        """With numbers for names, so that a model file names nobody."""
+        word = "case" if self.cases else "pattern"
+        numbers = tuple(f"{word} {at + 1}" for at in range(len(self)))
+        return replace(self, nodes=numbers, has_ids=False) if self.has_ids else self
+
     @classmethod
     def of(cls, name: str, table: NodeTable, nodes: np.ndarray, labels: np.ndarray) -> "Dictionary":
         """The patterns of some nodes of a table. `labels` has one entry for each of `nodes`."""
         names = tuple(map(str, table.ids[nodes].tolist()))
-        return cls(name, table.rows(nodes), torch.tensor(labels, dtype=torch.int8), names)
+        return cls(name, table.rows(nodes), torch.tensor(labels, dtype=torch.int8), names, has_ids=True)

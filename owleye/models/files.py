@@ -3,21 +3,23 @@
 import hashlib
 import json
 import os
-from dataclasses import asdict
+from dataclasses import asdict, replace
 from pathlib import Path
 
 import torch
+from filelock import SoftFileLock, Timeout
 from safetensors import SafetensorError, safe_open
 from safetensors.torch import save
 
-from owleye.atomic import replacing
+from owleye.atomic import OutputError, check_output, replacing
 from owleye.models.config import Config
 from owleye.models.constants import Constants, UnknownStatisticError
-from owleye.models.dictionary import CaseColumns, Dictionary
+from owleye.models.dictionary import CaseColumns, Dictionary, LogSummary
 from owleye.models.migration import from_format_1
-from owleye.models.model import Model, new_network
+from owleye.models.model import Model, Source, new_network
 
 FORMAT = 2
+LOCK_SECONDS = 30
 SHIPPED = Path(__file__).parents[1] / "weights" / "default.safetensors"
 
 
@@ -25,7 +27,41 @@ class ModelFileError(ValueError):
     """The file is not a whole OwlEye model that this release can read."""
 
 
-def write_model(model: Model, path: str | os.PathLike[str]) -> None:
+class ModelChangedError(OutputError):
+    """Saving would undo what somebody else has saved in the meantime."""
+
+
+def write_model(model: Model, path: str | os.PathLike[str]) -> Source | None:
+    """Returns the model's source as it is afterwards. That file is replaced only if it is as it was read."""
+    source = model.source
+    if source is None or source.path != os.path.realpath(path):
+        _write(model, path)
+        return source
+    check_output(path)
+    try:
+        with SoftFileLock(f"{source.path}.lock", timeout=LOCK_SECONDS):
+            if _saved_checksum(path) not in (None, source.checksum):
+                raise ModelChangedError(
+                    f"{path}: has changed since it was loaded; load it again and repeat the edit, "
+                    "or save to another file"
+                )
+            return Source(source.path, _write(model, path))
+    except Timeout as error:
+        raise OutputError(
+            f"{path}: is being saved by another program; if not, delete {error.lock_file}"
+        ) from error
+
+
+def _saved_checksum(path: str | os.PathLike[str]) -> str | None:
+    try:
+        with safe_open(path, "pt") as file:
+            return (file.metadata() or {}).get("checksum")
+    except (SafetensorError, OSError):
+        return None
+
+
+def _write(model: Model, path: str | os.PathLike[str]) -> str:
+    """Returns the checksum."""
     tensors = {f"network.{name}": tensor for name, tensor in model.network.state_dict().items()}
     tensors["losses"] = torch.tensor(model.losses, dtype=torch.float32)
     entries = []
@@ -47,6 +83,9 @@ def write_model(model: Model, path: str | os.PathLike[str]) -> None:
                 "nodes": dictionary.nodes,
                 "kind": dictionary.kind,
                 "columns": cases and cases.names,
+                "log": cases and cases.log and asdict(cases.log),
+                "type": dictionary.node_type,
+                "has_ids": dictionary.has_ids,
             }
         )
     tensors = {name: tensor.detach().cpu().contiguous().clone() for name, tensor in tensors.items()}
@@ -57,8 +96,10 @@ def write_model(model: Model, path: str | os.PathLike[str]) -> None:
         "seed": str(model.seed),
         "dictionaries": json.dumps(entries),
     }
+    checksum = _checksum(tensors, metadata)
     with replacing(path) as temporary:
-        temporary.write_bytes(save(tensors, metadata | {"checksum": _checksum(tensors, metadata)}))
+        temporary.write_bytes(save(tensors, metadata | {"checksum": checksum}))
+    return checksum
 
 
 def read_model(path: str | os.PathLike[str]) -> Model:
@@ -77,12 +118,12 @@ def read_model(path: str | os.PathLike[str]) -> Model:
         raise ModelFileError(
             f"{path}: has model format {version!r}, and this release reads up to {FORMAT}; upgrade OwlEye"
         )
-    if metadata.pop("checksum") != _checksum(tensors, metadata):
+    if (checksum := metadata.pop("checksum")) != _checksum(tensors, metadata):
         raise ModelFileError(f"{path}: is damaged (its checksum does not match)")
     try:
         if version == "1":
             from_format_1(tensors, metadata)
-        return _assemble(tensors, metadata)
+        return replace(_assemble(tensors, metadata), source=Source(os.path.realpath(path), checksum))
     except UnknownStatisticError as error:
         raise ModelFileError(f"{path}: {error}") from error
     except (LookupError, TypeError, ValueError, RuntimeError) as error:
@@ -103,9 +144,12 @@ def _assemble(tensors: dict[str, torch.Tensor], metadata: dict[str, str]) -> Mod
     dictionaries = []
     for at, entry in enumerate(json.loads(metadata["dictionaries"])):
         parts, columns = under(f"dictionary.{at}."), entry["columns"]
-        cases = None if columns is None else CaseColumns(tuple(columns), parts["values"], parts["quantiles"])
+        log, cases = entry["log"] and LogSummary(**entry["log"]), None
+        if columns is not None:
+            cases = CaseColumns(tuple(columns), parts["values"], parts["quantiles"], log)
         patterns = parts["rows"].float(), parts["labels"], tuple(entry["nodes"]), parts.get("channels")
-        dictionaries.append(Dictionary(entry["name"], *patterns, entry["kind"], cases))
+        origin = entry["kind"], cases, entry["type"], entry["has_ids"]
+        dictionaries.append(Dictionary(entry["name"], *patterns, *origin))
     return Model(network, tuple(dictionaries), int(metadata["seed"]), tuple(tensors["losses"].tolist()))
 
 

@@ -13,7 +13,7 @@ class EncodedPatterns:
     """Keys and values, in groups that lie end to end. Each group comes from one dictionary."""
 
     channel: str
-    role: str  # "normal", "anomalous" or "cases"
+    role: str  # "normal" or "anomalous"
     keys: torch.Tensor
     values: torch.Tensor
     dictionaries: tuple[int, ...]  # each group's place in the list of dictionaries

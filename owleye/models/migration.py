@@ -39,38 +39,28 @@ _CONSTANTS = {
     "own_patterns": 1024,
     "own_share": 0.9,
     "profile": {"per_type": False, "sample_size": 4096},
-    "cases": {
-        "max_anomalous": 1000,
-        "max_normal": 2000,
-        "background": 256,
-        "top_background": 96,
-        "background_weight": 20.0,
-        "max_columns": 64,
-        "column_weight": 1.0,
-        "cases_to_choose_columns": 50,
-        "ridge": 10.0,
-        "max_offset": 0.0,
-        "fade_margin": 0.75,
-        "bandwidth": 0.6,
-        "gain": 2.0,
-        "details": 15,
-        "detail_weight": 0.5,
-        "max_distance": 0.12,
-        "max_distance_with_same_columns": 0.45,
-        "same_distribution": 0.3,
-    },
+    "cases": {},  # its learner is gone, so its cases go to today's
 }
 
 
 def from_format_1(tensors: dict[str, torch.Tensor], metadata: dict[str, str]) -> None:
     """In place."""
+    entries = json.loads(metadata["dictionaries"])
+    for entry in entries:
+        planted = entry["kind"] is not None or entry["name"] == "planted: normal"
+        entry |= {"log": None, "type": None, "has_ids": not planted}
+    metadata["dictionaries"] = json.dumps(entries)
     if json.loads(metadata["config"])["preset"] == "paper":
         metadata["constants"] = json.dumps(None)
         return
     metadata["constants"] = json.dumps(_CONSTANTS)
-    for at in range(len(json.loads(metadata["dictionaries"]))):
+    for at in range(len(entries)):
         # It had numbers for the attributes of a graph without features, and a channel for normal patterns.
         rows = tensors[f"dictionary.{at}.rows"].unflatten(1, (4, -1))
         rows[rows[:, 3, _ATTRIBUTES.index("filled_columns")] == 0, :, : len(_ATTRIBUTES)] = torch.nan
         if (channels := tensors.get(f"dictionary.{at}.channels")) is not None:
             channels[tensors[f"dictionary.{at}.labels"] != 1] = -1
+        if (rarity := tensors.get(f"dictionary.{at}.values")) is not None:
+            # Its cases' columns were rarities, not Gaussian ranks, and had no means over neighbours.
+            ranks = -torch.special.ndtri((-rarity.double().abs()).exp() / 2) * rarity.sign()
+            tensors[f"dictionary.{at}.values"] = ranks[:, None].half()

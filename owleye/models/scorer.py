@@ -10,18 +10,21 @@ from owleye.models.dictionary import OWN, Dictionary
 from owleye.models.lookup import EncodedPatterns, Lookup
 from owleye.models.model import Model
 from owleye.models.network import Calibrate, Network
+from owleye.progress import track
+from owleye.statistics.sampling import scramble
 from owleye.statistics.table import NodeTable
+
+CHUNK_VALUES = 1 << 21  # nodes in a chunk times the network's width
 
 
 @dataclass(frozen=True, eq=False)
 class ScoreParts:
     """All that went into the scores of some nodes."""
 
-    lookups: list[Lookup]  # the network's, then one for each dictionary of cases
+    lookups: list[Lookup]
     evidence: torch.Tensor  # [nodes, channels]
     discounts: torch.Tensor  # [nodes, channels] what calibration took off the evidence
     shares: torch.Tensor  # [nodes, channels]
-    shifts: list[torch.Tensor]  # by each dictionary of cases
     scores: torch.Tensor
 
 
@@ -50,7 +53,17 @@ class ZeroShotScorer:
         evidence = network.weigh(lookups, self.backend)
         counted = self.calibrate(rows, evidence)
         scores, shares = network.combine(counted)
-        return ScoreParts(lookups, evidence, evidence - counted, shares, [], scores)
+        return ScoreParts(lookups, evidence, evidence - counted, shares, scores)
+
+    def scores(self, table: NodeTable) -> np.ndarray:
+        # Equal rows are scored once. Matrix products round by position, and would break their tie.
+        _, nodes, twin = np.unique(_row_hashes(table), return_index=True, return_inverse=True)
+        distinct, scores = np.sort(nodes), np.zeros(len(table))
+        size = CHUNK_VALUES // max(self.network.config.width, 256)
+        for start in track(range(0, len(distinct), size), "Scoring nodes"):
+            chunk = distinct[start : start + size]
+            scores[chunk] = self.score(table.rows(chunk)).scores.cpu().numpy()
+        return scores[nodes][twin]
 
 
 def normal_patterns(
@@ -75,3 +88,11 @@ def _uncalibrated(
     return ZeroShotScorer(
         network, dictionaries, channels, patterns, network.calibration(channels, None), backend
     )
+
+
+def _row_hashes(table: NodeTable) -> np.ndarray:
+    hashes = np.zeros(len(table), np.uint64)
+    for start in range(0, len(hashes), 4096):
+        words = np.ascontiguousarray(table.values[start : start + 4096]).view(np.uint16)
+        hashes[start : start + 4096] = words @ scramble(np.arange(words.shape[1]))
+    return hashes

@@ -7,7 +7,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from owleye.explain import AttentionMap, Explanation
-from owleye.explain.explanation import LABELS
+from owleye.explain.attention import LABELS
 
 MOST_CELLS = 64
 MOST_ROWS = 8

@@ -7,7 +7,7 @@ import numpy as np
 from owleye.analysis import Analysis
 from owleye.data.checks import UNLABELLED
 from owleye.explain import Explanation, explain
-from owleye.explain.explanation import LABELS
+from owleye.explain.attention import LABELS
 from owleye.report.heat import attention_strips
 from owleye.report.names import shown
 from owleye.report.neighbourhood import neighbourhood
@@ -65,6 +65,7 @@ def _explained(explanation: Explanation) -> dict[str, Any]:
         "known": explanation.known,
         "shares": explanation.shares,
         "shifts": [(shown(name), shift) for name, shift in shifts[:5]],
+        "contributions": [(it.text, it.shift) for it in explanation.contributions],
         "reasons": [vars(reason) for reason in explanation.reasons],
         "resembles": [
             vars(it) | {"node": shown(it.node), "dictionary": shown(it.dictionary)}

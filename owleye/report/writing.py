@@ -13,6 +13,7 @@ from jinja2 import Environment, FileSystemLoader, StrictUndefined
 from owleye.analysis import Analysis
 from owleye.atomic import check_output, replacing
 from owleye.data.checks import UNLABELLED
+from owleye.explain.added import added_notes
 from owleye.report import charts, heat, marks, nodes
 from owleye.report.names import shown
 
@@ -49,6 +50,7 @@ def write_report(
         contamination=contamination,
         flagged=int((analysis.scores > threshold).sum()),
         known=int((~unknown).sum()),
+        added=added_notes(analysis, shown),
         nodes=details,
         distribution=charts.distribution(analysis.scores[unknown], threshold),
         quality=charts.quality(

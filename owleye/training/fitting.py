@@ -23,6 +23,7 @@ def train(
     finetuning: bool,
     real: dict[str, Graph],
     cache: Path | None,
+    keep_ids: bool,
 ) -> Model:
     """Train `start`'s network in place, and return it with the dictionaries of `graphs` and `real` added."""
     network, config = start.network, start.network.config
@@ -53,7 +54,8 @@ def train(
     network.zero_grad()
     if not all(weights.isfinite().all() for weights in network.parameters()):
         raise ValueError("training diverged: lower the learning rate")
-    dictionaries = (*start.dictionaries, *trained.dictionaries)
+    added = [each if keep_ids else each.without_ids() for each in trained.dictionaries]
+    dictionaries = (*start.dictionaries, *added)
     network.check(dictionaries)
     return Model(network, dictionaries, seed, tuple(trained.losses))
 

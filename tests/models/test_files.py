@@ -11,6 +11,7 @@ from safetensors.torch import save_file
 from scipy.stats import spearmanr
 
 from owleye import Graph, OwlEye, read_graph, synthetic
+from owleye.evaluation import measure
 from owleye.models import files
 from owleye.models.constants import Constants
 
@@ -48,17 +49,18 @@ def test_a_format_1_paper_model_scores_as_when_it_was_saved():
 def test_a_format_1_default_model_keeps_its_cases():
     saved = np.load(RELEASED / "format-1.npz")
     detector, graph = format_1("default"), (saved["adjacency"], saved["features"])
-    assert spearmanr(detector.decision_function(graph), saved["default"])[0] > 0.99
-    assert spearmanr(detector.remove_patterns("march").decision_function(graph), saved["default"])[0] < 0.9
+    analysis, top = detector.analyse(graph), saved["default"] > np.quantile(saved["default"], 0.9)
+    assert analysis.added["march"] > 0.99 and measure(top.astype(int), analysis.scores).auprc > 0.9
+    assert measure(top.astype(int), detector.remove_patterns("march").decision_function(graph)).auprc < 0.7
 
 
 def test_the_model_shipped_in_format_1_ranks_graphs_and_logs_as_it_did():
     saved, detector = np.load(RELEASED / "format-1-shipped.npz"), format_1("shipped")
     log = pd.DataFrame({name: saved[f"log_{name}"] for name in ("payer", "payee", "amount", "time")})
     log = read_graph(log, nodes=pd.DataFrame({"id": range(300)}))
-    assert spearmanr(detector.decision_function(log), saved["log_with_cases"])[0] > 0.95
-    detector.remove_patterns("may")
-    assert spearmanr(detector.decision_function(log), saved["log_with_cases"])[0] < 0.5
+    top = (saved["log_with_cases"] > np.quantile(saved["log_with_cases"], 0.9)).astype(int)
+    assert measure(top, detector.decision_function(log)).auroc > 0.7  # by another learner than then
+    assert measure(top, detector.remove_patterns("may").decision_function(log)).auroc < 0.4
     graph = Graph.from_edges(*saved["edges"], 500, saved["features"])
     for name, given in ("graph", graph), ("bare", replace(graph, features=None)), ("log", log):
         assert spearmanr(detector.decision_function(given), saved[name])[0] > 0.95, name
@@ -76,6 +78,7 @@ def test_a_format_1_model_opens_whole_and_can_be_saved_and_tuned(name, planted, 
     assert [
         (each.name, list(each.nodes), each.cases and list(each.cases.names)) for each in again.dictionaries
     ] == [(each["name"], each["nodes"], each["columns"]) for each in entries]
+    assert [each.has_ids for each in again.dictionaries] == [each["nodes"][0].isdigit() for each in entries]
     np.testing.assert_array_equal(
         again.decision_function(planted.graph), detector.decision_function(planted.graph)
     )

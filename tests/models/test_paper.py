@@ -53,7 +53,7 @@ def analysis(planted):
 
 def test_scores_follow_equations_5_to_14(analysis):
     (scorer,) = analysis.scorers
-    channels = by_hand(analysis.model.network, scorer.table.rows(slice(None)), scorer.dictionaries)
+    channels = by_hand(analysis.model.network, scorer.table.rows(slice(None)), scorer.zero_shot.dictionaries)
     attributes, structure = (np.square(embedded - rebuilt).sum(1) for embedded, rebuilt in channels)
     # Two logits within rounding of each other may fall on either side of the cut.
     assert np.isclose(analysis.scores, attributes + 0.5 * structure, rtol=1e-3, atol=0).mean() > 0.99
@@ -61,13 +61,13 @@ def test_scores_follow_equations_5_to_14(analysis):
 
 def test_the_loss_follows_equation_13(analysis):
     (scorer,), network, nodes = analysis.scorers, analysis.model.network, np.arange(20)
-    (h, h_hat), (r, r_hat) = by_hand(network, scorer.table.rows(nodes), scorer.dictionaries)
+    (h, h_hat), (r, r_hat) = by_hand(network, scorer.table.rows(nodes), scorer.zero_shot.dictionaries)
     cosine = (h * h_hat).sum(1) / np.linalg.norm(h, axis=1) / np.linalg.norm(h_hat, axis=1)
     expected = cosine[:10].mean() - cosine[10:].mean()
     for weight, own, rebuilt in (1, h, h_hat), (0.5, r, r_hat):
         gap = np.square(rebuilt - own)[:10].sum(1) - np.square(rebuilt[:10] - rebuilt[10:]).sum(1)
         expected += weight * np.maximum(gap + 0.2, 0).mean()
-    lookups = scorer.parts(nodes).lookups
+    lookups = scorer.zero_shot.score(scorer.table.rows(nodes)).lookups
     with torch.no_grad():
         found = loss(lookups, [lookup.reconstruct(network.config, "auto") for lookup in lookups], network)
     assert found.item() == pytest.approx(expected, rel=2e-3)

@@ -87,7 +87,9 @@ def test_many_large_dictionaries_are_summed_and_not_dropped(graph, tmp_path):
     for strips in heat.attention_strips(explain(analysis, [0])[0]).values():
         assert len(strips) == 8 and max(len(strip.cells) for strip in strips) <= 64
         assert sum(strip.share for strip in strips) == pytest.approx(1, abs=1e-4)
-        assert sum(strip.patterns for strip in strips) == sum(map(len, analysis.scorers[0].dictionaries))
+        assert sum(strip.patterns for strip in strips) == sum(
+            map(len, analysis.scorers[0].zero_shot.dictionaries)
+        )
     rows = heat.similarity_table(analysis.similarity()).rows
     assert (len(rows), rows[-1][0]) == (24, "9 others")
     assert sum(shares[0] for _, shares in rows) == pytest.approx(1)

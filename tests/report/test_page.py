@@ -1,5 +1,6 @@
 """The page as an analyst uses it, in Chromium."""
 
+import copy
 from dataclasses import replace
 
 import numpy as np
@@ -178,3 +179,12 @@ def test_the_policy_allows_only_the_pages_own_script_and_style(open_report, anal
     assert policy.startswith("default-src 'none';")
     sources = {source for directive in policy.split(";") for source in directive.split()[1:]}
     assert {source for source in sources if not source.startswith("'sha256-")} == {"'none'", "data:"}
+
+
+def test_it_says_what_the_labels_did(open_report, detector, graph):
+    graph = replace(graph, columns=tuple(f"<b>{at}" for at in range(6)))
+    analysis = copy.copy(detector).add_patterns(graph, "<i>march").analyse(graph)
+    page, (first,) = open_report(analysis), explain(analysis, analysis.top(1))
+    assert "added graph '<i>march': its labels count 100%" in page.inner_text("header")
+    shown = page.locator(".contributions div").all_text_contents()
+    assert shown and shown == [each.text for each in first.contributions]

@@ -56,8 +56,10 @@ def test_training_is_seeded_and_leaves_global_state_alone(preset, planted):
     np.testing.assert_array_equal(states[1], np.random.get_state()[1])
 
 
-def test_paper_patterns_are_normal_nodes(paper_file, planted):
-    (dictionary,) = OwlEye.load(paper_file).dictionaries
+def test_paper_patterns_are_normal_nodes(planted):
+    (dictionary,) = (
+        OwlEye("paper", width=8, patterns=30, steps=1).fit(planted.graph, keep_ids=True).dictionaries
+    )
     assert len(dictionary) == 30
     assert not planted.graph.labels[[int(node) for node in dictionary.nodes]].any()
 

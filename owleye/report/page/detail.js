@@ -4,6 +4,8 @@ const part = (title, note, ...content) =>
 const weighted = (weight, ...content) =>
   html("li", {}, html("span", { class: "weight" }, percent(weight)), html("div", {}, ...content));
 
+const signed = (shift) => `${shift < 0 ? "−" : "+"}${Math.abs(shift).toFixed(2)}`;
+
 function drawHeading(node) {
   const standing = [`rank ${count(node.rank)}`, `score ${node.scoreText}`];
   if (node.type) standing.unshift(node.type);
@@ -22,19 +24,25 @@ function drawHeading(node) {
   );
 }
 
+function drawContributions(contributions) {
+  const rows = contributions.map(([text, shift]) =>
+    html("li", {}, html("span", { class: "weight" }, signed(shift)), html("div", {}, text)),
+  );
+  return html("ul", { class: "contributions", "aria-label": "What moved its score" }, rows);
+}
+
 function drawReasons(node) {
   const shares = Object.entries(node.shares).map(([channel, share]) => `${percent(share)} from ${channel}`);
   const notes =
     node.known === null
-      ? node.shifts.map(
-          ([name, shift]) => `The cases in “${name}” moved its score by ${shift < 0 ? "−" : "+"}${Math.abs(shift).toFixed(2)}.`,
-        )
+      ? node.shifts.map(([name, shift]) => `The cases in “${name}” moved its score by ${signed(shift)}.`)
       : [`You ${node.known ? "confirmed" : "cleared"} it earlier, which sets its score.`];
   return part(
     node.flagged && node.known === null ? "Why it stands out" : "Its least usual side",
     shares.join(", "),
     html("ul", { class: "reasons" }, node.reasons.map((it) => weighted(it.weight, html("b", {}, it.kind), `: ${it.text}`))),
     notes.map((note) => html("p", { class: "note" }, note)),
+    node.known === null && node.contributions.length > 0 && drawContributions(node.contributions),
   );
 }
 

@@ -1,0 +1,19 @@
+"""How much each added graph counted, in words."""
+
+from collections.abc import Callable
+
+from owleye.analysis import Analysis
+from owleye.explain.wording import share
+
+
+def added_notes(analysis: Analysis, shown: Callable[[object], str] = str) -> list[str]:
+    labelled, notes = {each.name for each in analysis.model.dictionaries if each.cases}, []
+    for name, weight in analysis.added.items():
+        if name not in labelled:
+            counted = f"it has {share(weight)} of the weight of the normal patterns"
+        elif weight:
+            counted = f"its labels count {share(round(weight, 2) or weight)}"
+        else:
+            counted = "its labels count 0%, because this graph is not like it"
+        notes.append(f"added graph {shown(name)!r}: {counted}")
+    return notes

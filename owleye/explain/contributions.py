@@ -1,0 +1,114 @@
+"""What in a node made the labelled cases move its score."""
+
+from collections import defaultdict
+from collections.abc import Callable
+from dataclasses import dataclass
+from functools import cache
+
+import numpy as np
+
+from owleye.explain.attention import CASES, AttentionMap, heaviest
+from owleye.explain.feature_reasons import feature_pair
+from owleye.explain.wording import listing, plural
+from owleye.kinds import LIKE_CONFIRMED, LINKED_TO_CONFIRMED
+from owleye.learning import links
+from owleye.learning.cases import Cases
+from owleye.learning.features import Feature
+from owleye.learning.scorer import Scorer
+from owleye.models.dictionary import KNOWN
+
+NAMED = 5
+NAMED_COLUMNS = 3  # the user's own, which are named even if other things count for more
+NAMED_CASES = 2
+MIN_SHIFT = 0.02
+SAMPLE = 1024
+
+
+@dataclass(frozen=True)
+class Contribution:
+    name: str  # of one of the user's columns, or what a statistic measures
+    text: str
+    shift: float  # how much lower the score would be if this were as usual
+
+
+class Contributions:
+    """Each feature is set to its median in turn, and the learners are asked again."""
+
+    def __init__(self, scorer: Scorer, shown: Callable[[object], str]) -> None:
+        self._scorer, self._table, self._shown = scorer, scorer.columns.table, shown
+        self._entries = cache(_entries)
+        self._usual_row = cache(lambda cases: np.median(cases.features.rows(self._table.sample[:SAMPLE]), 0))
+        self._median = cache(lambda column: float(np.median(self._values(slice(None), column))))
+
+    def of(self, row: int) -> tuple[Contribution, ...]:
+        """The largest first."""
+        shifts: dict[Feature, float] = defaultdict(float)
+        for cases in self._scorer.cases:
+            features, entries = self._entries(cases)
+            changed = np.where(entries, self._usual_row(cases), cases.features.rows(np.array([row])))
+            without = cases.shifts(np.full(len(features), row), cases.learner.log_odds(changed))
+            for feature, shift in zip(features, cases.shifts(np.array([row])) - without, strict=True):
+                shifts[feature] += float(shift)
+        if self._scorer.linked is not None:
+            shifts[Feature(links.LINKS)] = float(self._scorer.linked[row])
+        order = sorted((it for it in shifts if abs(shifts[it]) >= MIN_SHIFT), key=lambda it: -abs(shifts[it]))
+        columns = [it for it in order if it.column is not None and not it.of_neighbours][:NAMED_COLUMNS]
+        named = columns + [it for it in order if it not in columns][: NAMED - len(columns)]
+        return tuple(Contribution(it.name, self._text(it, row), shifts[it]) for it in order if it in named)
+
+    def reason(
+        self, row: int, maps: list[AttentionMap], contributions: tuple[Contribution, ...]
+    ) -> tuple[str, str, float] | None:
+        """The kind, the text and the share of the score's height, if confirmed cases raised the node."""
+        scorer, at = self._scorer, np.array([row])
+        # The whole scale moves with labels, so only what this node gained over a usual one counts.
+        gains = {
+            cases.name: float(
+                min(shift := cases.shifts(at), shift - cases.shifts(at, cases.usual_log_odds))[0]
+            )
+            for cases in scorer.cases
+            if (cases.labels == 1).any()
+        } | ({} if scorer.linked is None else {KNOWN: float(scorer.linked[row])})
+        gain, height = sum(max(each, 0) for each in gains.values()), scorer.scores[row] - scorer.usual_score
+        if min(gain, height) <= 0:
+            return None
+        name, raising = max(gains, key=lambda name: gains[name]), [it for it in contributions if it.shift > 0]
+        weight, texts = float(min(gain / height, 1)), [it.text for it in raising[:2]]
+        if raising and raising[0].name == links.LINKS and len(self._confirmed_neighbours(row)):
+            return LINKED_TO_CONFIRMED, "; ".join(texts), weight
+        of_cases = [each for each in maps if (each.role, each.dictionary) == (CASES, name)]
+        alike = [it.node for it in heaviest(of_cases, (1,), str(self._table.ids[row]))[:NAMED_CASES]]
+        if alike:
+            where = "which you confirmed" if name == KNOWN else f"confirmed in {self._shown(name)}"
+            texts.append(f"it resembles {' and '.join(map(self._shown, alike))}, {where}")
+        return (LIKE_CONFIRMED, "; ".join(texts), weight) if texts else None
+
+    def _text(self, feature: Feature, row: int) -> str:
+        name = self._shown(feature.name) if feature.column is not None else feature.name
+        if feature.of_neighbours:
+            return f"among its neighbours: {name}"
+        if feature.column is not None:
+            own = float(self._values(slice(row, row + 1), feature.column)[0])
+            return "{} is {} (usually {})".format(name, *feature_pair(own, self._median(feature.column)))
+        if feature.statistic:
+            z_score = self._table.z_score(feature.statistic, row)
+            return f"{'high' if z_score > 0 else 'low' if z_score <= 0 else 'none'} for its type: {name}"
+        if feature.name == links.LINKS and len(confirmed := self._confirmed_neighbours(row)):
+            names = listing(map(self._shown, self._table.graph.node_ids()[confirmed].tolist()))
+            return f"it is linked to {plural(len(confirmed), 'confirmed node')}: {names}"
+        return name
+
+    def _confirmed_neighbours(self, row: int) -> np.ndarray:
+        known = self._scorer.links
+        return known.confirmed_neighbours(self._table.nodes[row]) if known else np.zeros(0, int)
+
+    def _values(self, rows: slice, column: int) -> np.ndarray:
+        values = self._table.columns.values[rows, column]
+        return (values if isinstance(values, np.ndarray) else values.toarray()[:, 0]).astype(np.float64)
+
+
+def _entries(cases: Cases) -> tuple[list[Feature], np.ndarray]:
+    """The distinct features, and [features, entries of a row]: which entries are forms of each."""
+    numbers: dict[Feature, int] = {}
+    codes = np.array([numbers.setdefault(each, len(numbers)) for each in cases.features.names])
+    return list(numbers), codes == np.arange(len(numbers))[:, None]
