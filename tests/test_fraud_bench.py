@@ -6,7 +6,7 @@ import numpy as np
 import pytest
 
 from bench.fraud import __main__ as command
-from bench.fraud import ablation, rivals, sets
+from bench.fraud import ablation, labels, rivals, sets
 from owleye import OwlEye, synthetic
 from owleye.training import curriculum
 
@@ -72,3 +72,26 @@ def test_the_rivals_and_each_ablation_get_a_row(run, monkeypatch):
     table = run("ablation", "--seeds", "0")
     assert {*ablation.IN_SCORING, *ablation.IN_TRAINING} <= set(table)
     assert table["shorter training"] == table["whole"] != table["no real channels"]
+
+
+def test_labels_are_measured_on_the_nodes_that_were_not_given():
+    truth = np.r_[np.ones(200, int), np.zeros(800, int), np.full(50, -1)]
+
+    def parrot(nodes):
+        scores = np.zeros(len(truth))
+        scores[nodes] = 2 * truth[nodes] - 1
+        return scores
+
+    found = labels.figures(truth, parrot)
+    assert [found[f"{name} 0"] for name in ("5 + 5", "20 + 80", "40%", "top 10 cleared")] == [50] * 4
+    found = labels.figures(truth, lambda nodes: np.abs(truth) + 0.5 * (truth < 0))
+    assert (found["review 0"], found["review 1"], found["40% 1"]) == (100, 100, 100)
+
+
+def test_labels_get_a_row_beside_the_forests(run, monkeypatch):
+    monkeypatch.setattr(sets, "SUITE", sets.SUITE[8:9])
+    monkeypatch.setattr(sets, "PAPER", sets.PAPER[:1])
+    monkeypatch.setattr(labels, "ROUNDS", 2)
+    table = run("labels", "--seeds", "0")
+    assert table["bitcoin_otc"] == table["fraud suite"] != table["six graphs"]
+    assert float(table["six graphs, forest or boosting"][2].split()[0]) > 0

@@ -2,6 +2,7 @@
 
     python -m bench.fraud DATA build -o FILE   the shipped model
     python -m bench.fraud DATA left-out        each set, beside an isolation forest
+    python -m bench.fraud DATA labels          each set with some of its labels, beside a random forest
     python -m bench.fraud DATA rivals          a plain network and boosted trees, on the same rows
     python -m bench.fraud DATA ablation        the model without each of its parts
 
@@ -15,9 +16,10 @@ from functools import cache, partial
 from pathlib import Path
 
 import numpy as np
+import pandas as pd
 
 from bench.experiments.store import Measured, Store
-from bench.fraud import ablation, rivals, sets
+from bench.fraud import ablation, labels, rivals, sets
 from bench.obvious.logs import share_on_top
 from owleye import OwlEye
 from owleye.evaluation import measure
@@ -83,6 +85,35 @@ def left_out(study: Study, seeds: Sequence[int]) -> None:
     study.print_means(rows)
 
 
+def with_labels(study: Study, seeds: Sequence[int]) -> None:
+    def run(each: sets.Set, seed: int | None) -> Measured:
+        graph = sets.read(study.data / each.path)
+        if seed is None:
+            return labels.figures(graph.labels, labels.supervised(graph))
+        return labels.figures(graph.labels, labels.product(study.model(seed, each.fold), graph))
+
+    def cells(group: Sequence[sets.Set], seeds: Sequence[int | None], names: Sequence[str]) -> list[str]:
+        runs = [
+            study.store.run(
+                ("labels", study.steps, study.planted_graphs, seed, each), partial(run, each, seed)
+            )
+            for each in group
+            for seed in seeds
+        ]
+        means = pd.DataFrame(runs).mean()
+        return [f"{means[f'{name} 0']:.1f} / {means[f'{name} 1']:.1f}".replace("nan", "-") for name in names]
+
+    names = *labels.BUDGETS, *labels.ONE_CLASS
+    _print_row("", *names)
+    for title, group in (
+        *((it.name, [it]) for it in sets.SUITE),
+        ("fraud suite", sets.SUITE),
+        ("six graphs", sets.PAPER),
+    ):
+        _print_row(title, *cells(group, seeds, names))
+        _print_row(f"{title}, forest or boosting", *cells(group, [None], labels.BUDGETS))
+
+
 def against_rivals(study: Study, seeds: Sequence[int]) -> None:
     rows = {"attention": [study.attention(seed) for seed in seeds]}
     for seed in seeds:
@@ -132,7 +163,7 @@ def _print_row(*cells: str) -> None:
     print("|", " | ".join(cells), "|", flush=True)
 
 
-REPORTS = {"left-out": left_out, "rivals": against_rivals, "ablation": without_parts}
+REPORTS = {"left-out": left_out, "labels": with_labels, "rivals": against_rivals, "ablation": without_parts}
 
 
 def main(arguments: Sequence[str] | None = None) -> None:

@@ -28,6 +28,16 @@ def ten_line_script(graph: Graph) -> np.ndarray:
     """An isolation forest on a graph's features, or on what each account of a log sent and received."""
     if graph.log is None:
         return isolation_forest(graph, 0)
+    rows, log = account_totals(graph), graph.log
+    two_sided = not np.isin(log.sources, log.targets).any()
+    return (
+        -IsolationForest(random_state=0)
+        .fit(rows[np.unique(log.sources)] if two_sided else rows)
+        .score_samples(rows)
+    )
+
+
+def account_totals(graph: Graph) -> np.ndarray:
     log, columns = graph.log, []
     for own, other in (log.sources, log.targets), (log.targets, log.sources):
         events = graph.event_table()[[*log.values]].assign(other=other, time=log.times).groupby(own)
@@ -36,13 +46,7 @@ def ten_line_script(graph: Graph) -> np.ndarray:
         columns += [
             events[name].agg(how) for name in log.values for how in ("sum", "mean", "max", "min", "std")
         ]
-    rows = np.column_stack([column.reindex(range(graph.num_nodes)).fillna(0) for column in columns])
-    two_sided = not np.isin(log.sources, log.targets).any()
-    return (
-        -IsolationForest(random_state=0)
-        .fit(rows[np.unique(log.sources)] if two_sided else rows)
-        .score_samples(rows)
-    )
+    return np.column_stack([column.reindex(range(graph.num_nodes)).fillna(0) for column in columns])
 
 
 def plain_network(seed: int) -> Any:
