@@ -113,8 +113,10 @@ class Analysis:
         """How much each added graph counted, from 0 to 1: its labels, else its share of normal patterns."""
         added = [each for each in self.model.dictionaries if each.is_added]
         counted = dict.fromkeys((each.name for each in added), 0.0)
-        for cases in (each for scorer in self.base for each in scorer.cases):
-            counted[cases.name] = max(counted[cases.name], cases.weight)
+        for base, scorer in zip(self.base, self.scorers, strict=True):
+            known = sum(each.weight for each in scorer.cases[len(base.cases) :] if (each.labels == 1).any())
+            for cases in base.cases:
+                counted[cases.name] = max(counted[cases.name], cases.weight * (1 - known))
         if unlabelled := [each.name for each in added if not each.cases]:
             lookups = [means for title, means in self.similarity().items() if title.endswith("normal")]
             for name in unlabelled:

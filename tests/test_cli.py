@@ -208,7 +208,7 @@ def test_adding_says_what_the_file_holds_and_scoring_how_much_it_counted(run, pl
     write_graph(replace(planted.graph, ids=[f"u{at}@example.org" for at in range(600)]), "march.bin")
     write_graph(synthetic.generate(400, features="words", layout="teams", seed=3).graph, "other.bin")
     err = run("patterns add march.bin -o m")[2]
-    assert "no node ids" in err and "its label" in err and "12 named columns" in err
+    assert "no node ids" in err and "its label" in err and "12 columns" in err
     assert "example.org" not in run("explain g.bin 3 --model m --json")[1]
     assert "node ids of 'other'" in run("patterns add other.bin --model m --keep-ids")[2]
     for line in "score g.bin", "explain g.bin 3", "evaluate g.bin":
@@ -228,3 +228,18 @@ def test_an_edit_is_made_again_if_another_command_saved_first(run, shipped, monk
     monkeypatch.setattr(OwlEye, "save", overtaken)
     assert run("patterns add g.bin --model m --name second")[0] == 0
     assert [each.name for each in OwlEye.load("m").dictionaries[-2:]] == ["first", "second"]
+
+
+def test_an_output_that_another_command_wrote_in_the_meantime_is_kept(run, monkeypatch):
+    add = OwlEye.add_patterns
+
+    def overtaken(detector, *arguments, **options):
+        add(OwlEye.load(), "g.bin", "first").save("m")
+        return add(detector, *arguments, **options)
+
+    with monkeypatch.context() as patched:
+        patched.setattr(OwlEye, "add_patterns", overtaken)
+        status, _, err = run("patterns add g.bin -o m --name second")
+    assert status == 2 and "changed by somebody else" in err
+    assert OwlEye.load("m").dictionaries[-1].name == "first"
+    assert run("patterns add g.bin -o m --name second")[0] == run("patterns add g.bin -o /dev/null")[0] == 0

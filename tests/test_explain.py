@@ -51,6 +51,8 @@ def test_the_weights_shown_rebuild_the_score_of_each_type_in_a_log(shipped):
     explanations = shipped.explain(graph, [far, near, "customer-7"], {"customer-1": 1, "customer-2": 0})
     assert [each.type for each in explanations] == ["merchant", "merchant", "customer"]
     assert [list(each.shifts) for each in explanations] == [[], ["known nodes"], ["known nodes"]]
+    assert all(it.dictionary != "known nodes" for it in explanations[1].resembles)
+    assert explanations[1].contributions[0].text.startswith("it is linked to 1 confirmed node: customer-1")
     for each in explanations:
         assert rebuilt_score(each, shipped.config) == pytest.approx(each.score, rel=1e-3, abs=1e-3)
         assert all(it.node.startswith(each.type) for it in each.resembles if it.dictionary == "this graph")

@@ -105,9 +105,10 @@ def add(
     """Add a graph's patterns, with its labels if it has any."""
     destination = _destination(model, output)
     reading.check_outputs([destination], [path])
+    save = _saver(destination, in_place=output is None)
     running.load(model)  # a wrong model is refused before a long read
     graph = reading.read(path)
-    detector = _saved(lambda: running.load(model).add_patterns(graph, name, keep_ids=keep_ids), destination)
+    detector = save(lambda: running.load(model).add_patterns(graph, name, keep_ids=keep_ids))
     say(*summary(graph))
     added = detector.dictionaries[-1]
     if len(graph.type_names) > 1:
@@ -117,7 +118,9 @@ def add(
     )
     held = ["its label"] * bool(added.cases) + ["statistics of its values, links and events"]
     if added.cases and added.cases.names:
-        held.append(f"its rank in each of {len(added.cases.names):,} named columns")
+        held.append(f"its rank in each of {len(added.cases.names):,} columns")
+    if added.cases and added.cases.log:
+        held.append("and for the whole log, its pace and quantiles of its values")
     say(
         _ids_held(detector),
         f"For each added pattern it holds {'; '.join(held)}.",
@@ -147,19 +150,27 @@ def remove(
 ) -> None:
     """Remove a dictionary."""
     destination = _destination(model, output)
-    _saved(lambda: Running().load(model).remove_patterns(name), destination)
+    _saver(destination, in_place=output is None)(lambda: Running().load(model).remove_patterns(name))
     say(f"Wrote {destination}")
 
 
-def _saved(edited: Callable[[], "OwlEye"], destination: Path) -> "OwlEye":
-    """If another command has saved the model first, the edit is made again on top of that one's."""
-    from owleye.models.files import ModelChangedError
+def _saver(destination: Path, in_place: bool) -> Callable[[Callable[[], "OwlEye"]], "OwlEye"]:
+    """Makes an edit and saves it, without undoing what another command saves from now on."""
+    from owleye.models import files
 
-    while True:
-        with suppress(ModelChangedError):
-            detector = edited()
-            detector.save(destination)
-            return detector
+    found = files.source_of(destination)
+
+    def save(edited: Callable[[], "OwlEye"]) -> "OwlEye":
+        while in_place:  # if another was first, the edit is made again on top of that one's
+            with suppress(files.ModelChangedError):
+                detector = edited()
+                detector.save(destination)
+                return detector
+        detector = edited()
+        files.write_model(replace(detector.model, seed=detector.seed, source=found), destination)
+        return detector
+
+    return save
 
 
 def _ids_held(detector: "OwlEye") -> str:

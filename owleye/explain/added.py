@@ -8,10 +8,11 @@ from owleye.explain.wording import share
 
 def added_notes(analysis: Analysis, shown: Callable[[object], str] = str) -> list[str]:
     labelled, notes = {each.name for each in analysis.model.dictionaries if each.cases}, []
+    matched = {cases.name for scorer in analysis.base for cases in scorer.cases}
     for name, weight in analysis.added.items():
         if name not in labelled:
             counted = f"it has {share(weight)} of the weight of the normal patterns"
-        elif weight:
+        elif name in matched:
             counted = f"its labels count {share(round(weight, 2) or weight)}"
         else:
             counted = "its labels count 0%, because this graph is not like it"

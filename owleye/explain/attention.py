@@ -7,6 +7,7 @@ from typing import Any
 import numpy as np
 
 from owleye.data.checks import UNLABELLED
+from owleye.kinds import LINKED_TO_CONFIRMED
 from owleye.learning.cases import Cases
 from owleye.learning.scorer import Scorer
 from owleye.models.dictionary import KNOWN, OWN
@@ -56,10 +57,10 @@ def attention_maps(scorer: Scorer, found: ScoreParts, rows: np.ndarray) -> list[
     if scorer.links and scorer.linked is not None:
         ids = scorer.columns.table.graph.node_ids()
         for own, row in zip(maps, rows, strict=True):
-            if count := len(confirmed := scorer.links.confirmed_neighbours(scorer.table.nodes[row])):
+            if count := len(confirmed := scorer.links.neighbours(scorer.table.nodes[row], 1)):
                 weights = np.full(count, 1 / count), np.full((count, 1), scorer.linked[row])
                 names = np.ones(count, np.int8), tuple(map(str, ids[confirmed].tolist()))
-                own.append(AttentionMap(CASES, CASES, KNOWN, None, 1.0, *weights, *names))
+                own.append(AttentionMap(CASES, CASES, KNOWN, LINKED_TO_CONFIRMED, 1.0, *weights, *names))
     return maps
 
 
@@ -109,7 +110,7 @@ def resemblances(
     channel = max(shares, key=lambda name: shares[name])
     contrasted = any(each.role == "anomalous" for each in maps)
     role = "anomalous" if contrasted and channel in suspect else "normal"
-    of_cases = [each for each in maps if each.role == CASES]
+    of_cases = [each for each in maps if each.role == CASES and each.kind != LINKED_TO_CONFIRMED]
     label = max((0, 1), key=lambda it: sum(m.similarity * m.attention @ (m.labels == it) for m in of_cases))
     cases = heaviest(of_cases, (1 if raised else label,), node)
     others = heaviest(

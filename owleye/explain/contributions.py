@@ -43,9 +43,12 @@ class Contributions:
     def of(self, row: int) -> tuple[Contribution, ...]:
         """The largest first."""
         shifts: dict[Feature, float] = defaultdict(float)
+        higher: dict[Feature, bool] = defaultdict(bool)
         for cases in self._scorer.cases:
             features, entries = self._entries(cases)
-            changed = np.where(entries, self._usual_row(cases), cases.features.rows(np.array([row])))
+            own, usual = cases.features.rows(np.array([row]))[0], self._usual_row(cases)
+            higher.update(zip(features, (own > usual)[entries.argmax(axis=1)], strict=True))
+            changed = np.where(entries, usual, own)
             without = cases.shifts(np.full(len(features), row), cases.learner.log_odds(changed))
             for feature, shift in zip(features, cases.shifts(np.array([row])) - without, strict=True):
                 shifts[feature] += float(shift)
@@ -54,7 +57,11 @@ class Contributions:
         order = sorted((it for it in shifts if abs(shifts[it]) >= MIN_SHIFT), key=lambda it: -abs(shifts[it]))
         columns = [it for it in order if it.column is not None and not it.of_neighbours][:NAMED_COLUMNS]
         named = columns + [it for it in order if it not in columns][: NAMED - len(columns)]
-        return tuple(Contribution(it.name, self._text(it, row), shifts[it]) for it in order if it in named)
+        return tuple(
+            Contribution(self._name(it), self._text(it, row, higher[it]), shifts[it])
+            for it in order
+            if it in named
+        )
 
     def reason(
         self, row: int, maps: list[AttentionMap], contributions: tuple[Contribution, ...]
@@ -74,33 +81,48 @@ class Contributions:
             return None
         name, raising = max(gains, key=lambda name: gains[name]), [it for it in contributions if it.shift > 0]
         weight, texts = float(min(gain / height, 1)), [it.text for it in raising[:2]]
-        if raising and raising[0].name == links.LINKS and len(self._confirmed_neighbours(row)):
+        if (
+            raising
+            and raising[0].name == links.LINKS
+            and scorer.links
+            and len(scorer.links.neighbours(self._table.nodes[row], 1))
+        ):
             return LINKED_TO_CONFIRMED, "; ".join(texts), weight
-        of_cases = [each for each in maps if (each.role, each.dictionary) == (CASES, name)]
+        of_cases = [each for each in maps if (each.role, each.dictionary, each.kind) == (CASES, name, None)]
         alike = [it.node for it in heaviest(of_cases, (1,), str(self._table.ids[row]))[:NAMED_CASES]]
         if alike:
             where = "which you confirmed" if name == KNOWN else f"confirmed in {self._shown(name)}"
             texts.append(f"it resembles {' and '.join(map(self._shown, alike))}, {where}")
         return (LIKE_CONFIRMED, "; ".join(texts), weight) if texts else None
 
-    def _text(self, feature: Feature, row: int) -> str:
-        name = self._shown(feature.name) if feature.column is not None else feature.name
+    def _name(self, feature: Feature) -> str:
+        graph = self._table.graph
+        unnamed = feature.column is not None and not graph.columns
+        return feature.name.removesuffix(f" of {graph.features.shape[1]}") if unnamed else feature.name
+
+    def _text(self, feature: Feature, row: int, is_higher: bool) -> str:
+        name = feature.name if feature.column is None else self._shown(self._name(feature))
+        side = "above usual" if is_higher else "below usual"
         if feature.of_neighbours:
-            return f"among its neighbours: {name}"
+            return f"{side} among its neighbours: {name}"
         if feature.column is not None:
             own = float(self._values(slice(row, row + 1), feature.column)[0])
             return "{} is {} (usually {})".format(name, *feature_pair(own, self._median(feature.column)))
         if feature.statistic:
-            z_score = self._table.z_score(feature.statistic, row)
-            return f"{'high' if z_score > 0 else 'low' if z_score <= 0 else 'none'} for its type: {name}"
-        if feature.name == links.LINKS and len(confirmed := self._confirmed_neighbours(row)):
-            names = listing(map(self._shown, self._table.graph.node_ids()[confirmed].tolist()))
-            return f"it is linked to {plural(len(confirmed), 'confirmed node')}: {names}"
-        return name
+            applies = not np.isnan(self._table.z_score(feature.statistic, row))
+            return f"{side} for its type: {name}" if applies else f"it has no {name}"
+        return self._link_text(feature, self._table.nodes[row])
 
-    def _confirmed_neighbours(self, row: int) -> np.ndarray:
+    def _link_text(self, feature: Feature, node: int) -> str:
         known = self._scorer.links
-        return known.confirmed_neighbours(self._table.nodes[row]) if known else np.zeros(0, int)
+        assert known is not None
+        if feature.name == links.SHARED_NEIGHBOURS:
+            counts = plural(len(known.neighbours(node)), "neighbour"), *known.shared(node)
+            return "of its {}, it shares {:,} with confirmed nodes and {:,} with cleared ones".format(*counts)
+        confirmed, cleared = known.neighbours(node, 1), known.neighbours(node, 0)
+        names = listing(map(self._shown, self._table.graph.node_ids()[confirmed].tolist()))
+        text = f"it is linked to {plural(len(confirmed), 'confirmed node')}{': ' * bool(names)}{names}"
+        return f"{text}, and to {plural(len(cleared), 'cleared node')}" if len(cleared) else text
 
     def _values(self, rows: slice, column: int) -> np.ndarray:
         values = self._table.columns.values[rows, column]

@@ -119,8 +119,11 @@ def _explain(
         )
         suspect = {name for name in channels if evidence[name] > max(discounts[name] + ORDINARY, 0)}
         counted: dict[str, float] = defaultdict(float)
+        shifts: dict[str, float] = defaultdict(float)
         for each in maps:
-            if each.role != CASES:
+            if each.role == CASES:
+                shifts[each.dictionary] += each.shift
+            else:
                 counted[each.dictionary] += shares[each.channel] * each.similarity
         total = sum(counted.values()) or 1.0
         told = reasons.of(
@@ -140,7 +143,7 @@ def _explain(
             known=None if analysis.known[node] == UNLABELLED else int(analysis.known[node]),
             shares=_by_input(shares),
             discounts=discounts,
-            shifts={each.dictionary: each.shift for each in maps if each.role == CASES},
+            shifts=dict(shifts),
             contributions=moved,
             reasons=told,
             dictionaries={

@@ -44,8 +44,8 @@ def added_patterns(
 def _stored_cases(
     name: str, table: Profiles, labels: np.ndarray, keep_ids: bool, settings: CaseSettings, seed: int
 ) -> Dictionary:
-    # In the order of the file, a case's number would tell who it is.
-    nodes = np.random.default_rng(seed).permutation(case_nodes(table, labels, settings, seed))
+    nodes = case_nodes(table, labels, settings, seed)
+    nodes = nodes[np.lexsort(table.values[nodes].T)]  # in the file's order, a number would tell who it is
     places, columns = telling_columns(table, labels, nodes, settings), ColumnViews(table)
     order = columns.by_content(places)
     names = [table.columns.names[at] for at in places[order]]

@@ -61,7 +61,7 @@ class Cases:
         else:
             fitted, weights = _against_the_rest(cases, features, before, known, settings)
         positive = fitted.labels == (1 if confirmed else UNLABELLED)
-        if positive.all() or not positive.any():
+        if positive.all() or not positive.any() or not fitted.rows.size:
             return None
         learner = Learner.fit(fitted.rows, positive, weights, features.own, settings.learner, seed)
         if confirmed:
@@ -80,8 +80,7 @@ class Cases:
                 before, log_odds, table.sample, unseen, confirmed, not coverage, settings
             )
         else:
-            doubt = rescoring.doubt(before, np.flatnonzero(known == 0), settings)
-            rescore = rescoring.WithClearedOnly(before, unseen, doubt, settings)
+            rescore = rescoring.WithClearedOnly.of(before, log_odds, unseen, known, settings)
         return cls(name, fitted.names, fitted.labels, features, learner, rescore, before, log_odds)
 
     @cached_property

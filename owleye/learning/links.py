@@ -10,6 +10,7 @@ from owleye.statistics.messages import Adjacency
 LINKS, SHARED_NEIGHBOURS = "links to known nodes", "neighbours shared with known nodes"
 NAMES = (*[LINKS] * 3, *[SHARED_NEIGHBOURS] * 3)  # of the statistics
 IS_EXCESS = np.array([False, False, True] * 2)
+CONFIRMED_SHARE = 1  # the place of that statistic, one step away
 
 
 @dataclass(frozen=True, eq=False)
@@ -23,9 +24,8 @@ class KnownLinks:
 
         A node's own label never comes back to it, so a case looks as it would without one.
         """
-        labels = np.column_stack([self.known == 1, self.known == 0]).astype(np.float32)
+        labels, near = self._labels, self._near
         degree = np.maximum(self.adjacency.degree, 1).astype(np.float32)
-        near = self.adjacency.sum(labels)
         onward = 1 / np.maximum(degree - 1, 1)[:, None]  # to share a hub says little
         far, returns = np.split(self.adjacency.sum(np.hstack([near * onward, onward])), [2], axis=1)
         own = labels * returns
@@ -37,6 +37,19 @@ class KnownLinks:
             columns += [np.log1p(confirmed), confirmed / degree, excess]
         return np.column_stack(columns)
 
-    def confirmed_neighbours(self, node: int) -> np.ndarray:
+    def neighbours(self, node: int, label: int | None = None) -> np.ndarray:
+        """All, or those with this label."""
         around = self.adjacency.nodes[self.adjacency.starts[node] : self.adjacency.starts[node + 1]]
-        return around[self.known[around] == 1]
+        return around if label is None else around[self.known[around] == label]
+
+    def shared(self, node: int) -> list[int]:
+        """How many of its neighbours are linked to other confirmed nodes, and how many to cleared ones."""
+        return (self._near[self.neighbours(node)] > self._labels[node]).sum(axis=0).tolist()
+
+    @cached_property
+    def _labels(self) -> np.ndarray:
+        return np.column_stack([self.known == 1, self.known == 0]).astype(np.float32)
+
+    @cached_property
+    def _near(self) -> np.ndarray:
+        return self.adjacency.sum(self._labels)

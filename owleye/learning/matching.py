@@ -30,10 +30,8 @@ def column_quantiles(table: Profiles, places: np.ndarray) -> torch.Tensor:
 
 
 def masked(name: str) -> str:
-    """A category's column is called `manager=ann`, and the category may be a person."""
-    column, equals, category = name.partition("=")
-    digest = hashlib.sha256(category.encode(errors="replace")).hexdigest()
-    return f"{column}=#{digest[:8]}" if equals else name
+    """A column may be called after one of the user's values, as `manager=ann` is."""
+    return "#" + hashlib.sha256(name.encode(errors="replace")).hexdigest()[:12]
 
 
 def type_name(table: Profiles) -> str:
@@ -47,7 +45,7 @@ def log_summary(table: Profiles) -> LogSummary | None:
     if log is None or log.times is None or not log.is_timed:
         return None
     quantiles = {
-        name: tuple(np.quantile(known, LEVELS, method="nearest").round(6).tolist())
+        masked(name): tuple(np.quantile(known, LEVELS, method="nearest").round(6).tolist())
         for name, values in log.values.items()
         if len(known := values[~np.isnan(values)])
     }

@@ -1,6 +1,6 @@
 """From a learner's log odds and the scores before it, to new scores. docs/labels.md gives the reasons."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Protocol
 
 import numpy as np
@@ -61,25 +61,54 @@ class WithConfirmed:
 
 @dataclass(frozen=True, eq=False)
 class WithClearedOnly:
-    """The scores before, lowered where the learner finds a node like the cleared cases."""
+    """The scores before, lowered where the learner finds a node like the cleared cases.
+
+    If those were the very top of the ranking, a few nodes that are least like them join the new top, so that
+    a review moves on. Raising every such node would turn a good ranking over for its first few mistakes.
+    """
 
     before: np.ndarray
     unseen: Unseen
-    doubt: float  # 0 to 1: how far the ranking itself has been shown wrong
     settings: CaseSettings
+    least_promise: float = np.inf  # of the nodes that join the top
+    top: float = 0.0  # the score at which they do
+
+    @classmethod
+    def of(
+        cls,
+        before: np.ndarray,
+        log_odds: np.ndarray,
+        unseen: Unseen,
+        known: np.ndarray,
+        settings: CaseSettings,
+    ) -> "WithClearedOnly":
+        lowered, waiting = cls(before, unseen, settings), np.flatnonzero(known != 0)
+        page = min(settings.page, len(waiting) // settings.page)
+        joining = round(page * _doubt(before, np.flatnonzero(known == 0), settings))
+        if not joining:
+            return lowered
+        least = np.sort(lowered._promise(waiting, log_odds[waiting]))[-joining]
+        return replace(
+            lowered, least_promise=least, top=np.sort(lowered(waiting, log_odds[waiting]))[joining - page - 1]
+        )
 
     def __call__(self, nodes: np.ndarray | slice, log_odds: np.ndarray) -> np.ndarray:
         settings, before, suspect = self.settings, self.before[nodes], self.settings.unseen.suspect_score
-        # Being unlike the cleared nodes is no evidence, until the search must go elsewhere.
-        scores = np.minimum(before, suspect) + settings.clearing_gain * np.minimum(
-            log_odds, self.doubt * log_odds
-        )
+        scores = self._promise(nodes, np.minimum(log_odds, 0))
         scores = _raised(scores, before + 3 * np.minimum(before - suspect, 0), self.unseen.share[nodes])
         ceiling = settings.false_alarm_score + 0.3 * np.arcsinh(before)  # they keep their order
-        return scores - self.unseen.false_alarm[nodes] * np.maximum(scores - ceiling, 0)
+        scores -= self.unseen.false_alarm[nodes] * np.maximum(scores - ceiling, 0)
+        excess = self._promise(nodes, log_odds) - self.least_promise
+        return np.where(excess >= 0, np.maximum(scores, self.top + excess), scores)
+
+    def _promise(self, nodes: np.ndarray | slice, log_odds: np.ndarray) -> np.ndarray:
+        settings = self.settings
+        return (
+            np.minimum(self.before[nodes], settings.unseen.suspect_score) + settings.clearing_gain * log_odds
+        )
 
 
-def doubt(before: np.ndarray, cleared: np.ndarray, settings: CaseSettings) -> float:
+def _doubt(before: np.ndarray, cleared: np.ndarray, settings: CaseSettings) -> float:
     """Near 1 if many nodes were cleared, and they are the very top of the ranking."""
     if not len(cleared):
         return 0.0

@@ -10,7 +10,7 @@ from owleye.data.checks import UNLABELLED
 from owleye.learning.cases import CaseRows, Cases
 from owleye.learning.columns import telling_columns
 from owleye.learning.features import ColumnViews, Features
-from owleye.learning.links import KnownLinks
+from owleye.learning.links import CONFIRMED_SHARE, KnownLinks
 from owleye.learning.matching import Match, match
 from owleye.learning.selection import case_nodes
 from owleye.learning.unseen import own_z_scores
@@ -32,7 +32,7 @@ class Scorer:
     columns: ColumnViews
     cases: tuple[Cases, ...] = ()
     links: KnownLinks | None = None
-    linked: np.ndarray | None = None  # the shifts of a type that has no labels, by links to one that has
+    linked: np.ndarray | None = None  # the shifts of a type with no confirmed node, by links to other types
 
     @classmethod
     def of(cls, zero_shot: ZeroShotScorer, table: NodeTable, seed: int) -> "Scorer":
@@ -42,15 +42,22 @@ class Scorer:
         return scorer._with_stored_cases(constants.cases, seed) if constants else scorer
 
     def with_known(self, links: KnownLinks, settings: CaseSettings, seed: int) -> "Scorer":
+        known = links.known[self.table.nodes]
+        scorer = self._with_known_cases(links, settings, seed) if (known != UNLABELLED).any() else self
+        if (known == 1).any():
+            return replace(scorer, links=links)
+        shifts = settings.gain * settings.link_weight * links.statistics[self.table.nodes, CONFIRMED_SHARE]
+        return replace(scorer, scores=scorer.scores + shifts, links=links, linked=shifts)
+
+    @cached_property
+    def usual_score(self) -> float:
+        """The median, but not where cases have pushed the ordinary nodes far down."""
+        before = self.cases[0].before if self.cases else self.scores
+        return float(max(np.median(each[self.table.sample]) for each in (before, self.scores)))
+
+    def _with_known_cases(self, links: KnownLinks, settings: CaseSettings, seed: int) -> "Scorer":
         table = self.columns.table
         known, linked = links.known[table.nodes], links.statistics[table.nodes]
-        if (known == UNLABELLED).all():
-            shifts = settings.gain * settings.link_weight * linked[:, 1]
-            return (
-                replace(self, scores=self.scores + shifts, links=links, linked=shifts)
-                if shifts.any()
-                else self
-            )
         nodes = case_nodes(table, known, settings, seed)
         places = telling_columns(table, known, nodes, settings)
         features = Features(
@@ -74,13 +81,7 @@ class Scorer:
         if confirmed := (known == 1).sum():  # a few of them must not overrule a month of labels
             added = sum(each.weight for each in self.cases if (each.labels == 1).any())
             cases = replace(cases, weight=confirmed**0.5 / (confirmed**0.5 + settings.added_vote * added))
-        return replace(self._with([cases]), links=links)
-
-    @cached_property
-    def usual_score(self) -> float:
-        """The median, but not where cases have pushed the ordinary nodes far down."""
-        before = self.cases[0].before if self.cases else self.scores
-        return float(max(np.median(each[self.table.sample]) for each in (before, self.scores)))
+        return self._with([cases])
 
     def _with(self, cases: list[Cases]) -> "Scorer":
         scores = sum((each.shifts(slice(None)) for each in cases), self.scores)

@@ -57,11 +57,14 @@ class Unseen:
             cosines = own @ directions.T
             likeness = cosines.sub_(settings.least_cosine).div_(settings.cosine_range).clamp_(0, 1)
             needed = settings.score_share * np.minimum(scores[nodes], settings.plain_score)
-            likeness *= (levels - torch.from_numpy(needed)[:, None]).mul_(2).sigmoid_()
+            as_high = (levels - torch.from_numpy(needed)[:, None]).mul_(2).sigmoid_()
+            likeness *= as_high
+            mistakes = (as_high @ torch.from_numpy(counts[near, 0])).numpy()
             cleared, confirmed, expected = (likeness @ torch.from_numpy(counts[near])).numpy().T
             surplus[nodes] = np.maximum(expected - cleared - confirmed, 0) / (1 + cleared)
             # If much of the graph is labelled, a kind without a case is rare, unless it was passed over.
-            against = cleared + settings.coverage_weight * coverage**2 * np.exp(-surplus[nodes])
+            others_weight = (settings.coverage_weight + settings.mistake_weight * mistakes) * coverage**2
+            against = cleared + others_weight * np.exp(-surplus[nodes])
             support = 1 + np.maximum(expected - cleared, 0)
             share[nodes] = (support / (support + against)) ** settings.power
         # The profile does not say which of a node's values are unusual, so only the learner can clear those.

@@ -80,10 +80,13 @@ class UnseenSettings:
     cosine_range: float = 0.2  # above that, to be fully alike
     score_share: float = 0.8  # of the suspect's score, which the case must reach
     plain_score: float = 8.0  # higher ones count as this
-    coverage_weight: float = 150.0  # in cleared cases; times the square of the graph's labelled share
-    power: float = 1.5
-    false_alarm_share: float = 0.16  # a suspect that is less unseen than this is a false alarm
-    false_alarm_range: float = 0.06  # below that, to be wholly one
+    # Unlike cases speak too, by the square of the graph's labelled share: this many, and more for each one
+    # that was cleared with as high a score.
+    coverage_weight: float = 40.0
+    mistake_weight: float = 8.0
+    power: float = 1.2
+    false_alarm_share: float = 0.23  # a suspect that is less unseen than this is a false alarm
+    false_alarm_range: float = 0.07  # below that, to be wholly one
     suspect_score: float = 2.0  # a node with this stays at the edge of the learner's `top_share`
     top_share: float = 0.015
     slope: float = 0.5  # of the floor above that, in the learner's log odds
@@ -130,6 +133,7 @@ class CaseSettings:
     agreement: float = 1.0  # log odds from which an earlier, higher score returns; at twice this, wholly
     clearing_gain: float = 2.5
     false_alarm_score: float = -1.0
+    page: int = 10  # nodes that a user reviews at a time
     cleared_for_doubt: int = 6
     added_vote: float = 2.0  # of added graphs, against the root of the number of confirmed nodes
     learner: LearnerSettings = field(default_factory=LearnerSettings)

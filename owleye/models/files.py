@@ -42,7 +42,7 @@ def write_model(model: Model, path: str | os.PathLike[str]) -> Source | None:
         with SoftFileLock(f"{source.path}.lock", timeout=LOCK_SECONDS):
             if _saved_checksum(path) not in (None, source.checksum):
                 raise ModelChangedError(
-                    f"{path}: has changed since it was loaded; load it again and repeat the edit, "
+                    f"{path}: was changed by somebody else in the meantime; load it and repeat the edit, "
                     "or save to another file"
                 )
             return Source(source.path, _write(model, path))
@@ -50,6 +50,12 @@ def write_model(model: Model, path: str | os.PathLike[str]) -> Source | None:
         raise OutputError(
             f"{path}: is being saved by another program; if not, delete {error.lock_file}"
         ) from error
+
+
+def source_of(path: str | os.PathLike[str]) -> Source | None:
+    """A file as it is now, though it may not exist yet. None for a pipe or a device."""
+    is_stream = os.path.exists(path) and not os.path.isfile(path)
+    return None if is_stream else Source(os.path.realpath(path), _saved_checksum(path) or "")
 
 
 def _saved_checksum(path: str | os.PathLike[str]) -> str | None:

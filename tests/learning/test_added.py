@@ -104,3 +104,8 @@ def test_a_few_known_nodes_do_not_overrule_an_added_graph(shipped, subtle):
     first, second = halves(subtle)
     alone = evaluate(shipped.add_patterns(first), second).auprc
     assert evaluate(shipped, second, shots=4).auprc > alone - 0.05
+    few, many = (
+        shipped.analyse(second, dict(zip(second.ids[:n], second.labels, strict=False))).added
+        for n in (20, 1000)
+    )
+    assert few["synthetic"] > 0.45 > 0.25 > many["synthetic"] > 0

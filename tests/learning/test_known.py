@@ -57,6 +57,19 @@ def test_clearing_the_worst_false_alarms_does_not_sink_the_true_ones(shipped, se
     assert after.auprc > measure(labels, before.scores).auprc - 0.03
 
 
+@pytest.mark.parametrize("seed", range(3))
+def test_clearing_the_very_top_raises_only_a_few_and_keeps_the_ranking(shipped, seed):
+    graph = synthetic.generate(1500, seed=seed).graph
+    before = shipped.analyse(graph)
+    after = before.with_known(dict.fromkeys(before.top(10), 0))
+    assert 0 < (after.scores > before.scores + 1e-6).sum() <= 10
+    assert spearmanr(after.scores, before.scores)[0] > 0.85
+
+
+def test_a_graph_with_nothing_to_read_takes_a_cleared_node(shipped):
+    assert shipped.analyse(Graph.from_edges([], [], 30), {0: 0}).ranks.tolist() == [30] + [1] * 29
+
+
 def test_known_nodes_go_to_the_ends(detector, planted):
     top = detector.analyse(planted.graph).top(600)
     ranks = detector.analyse(planted.graph, {top[0]: 0, top[-1]: 1}).ranks
@@ -94,11 +107,12 @@ def test_a_link_to_a_confirmed_node_is_evidence(shipped):
     assert given(shipped.analyse(Graph.from_edges([], [], 2000, graph.features)), labels, known).auroc < 0.6
 
 
-def test_a_confirmed_customer_raises_its_merchants(shipped):
+@pytest.mark.parametrize("cleared", [{}, {"merchant-3": 0}])
+def test_a_confirmed_customer_raises_its_merchants(shipped, cleared):
     graph = synthetic.generate_log(300, layout="cards", seed=1).graph
     before, customer = shipped.analyse(graph), graph.locate(["customer-1"])[0]
-    shifts = before.with_known({"customer-1": 1}).scores - before.scores
-    merchants = np.flatnonzero(graph.node_types() == "merchant")
+    shifts = before.with_known(cleared | {"customer-1": 1}).scores - before.with_known(cleared).scores
+    merchants = np.flatnonzero((graph.node_types() == "merchant") & (graph.ids != "merchant-3"))
     linked = np.isin(merchants, graph.adjacency()[customer].indices)
     assert (shifts[merchants[linked]] > 0).all() and not shifts[merchants[~linked]].any()
 
@@ -169,3 +183,13 @@ def test_any_labels_of_a_tiny_graph_give_finite_scores(shipped, nodes):
         scores = analysis.with_known({at: label for at, label in enumerate(labels) if label >= 0}).scores
         assert np.isfinite(scores).all()
         assert scores[labels == 1].min(initial=np.inf) > scores[labels != 1].max(initial=-np.inf)
+
+
+def test_many_labels_do_not_sink_a_small_plain_group_that_they_passed_over(shipped):
+    people = synthetic.background(2000, features="table", seed=7)
+    planted = synthetic.plant(people, ["outlier", "spammer"], rate=0.05, seed=1)
+    outliers, normal = (np.flatnonzero(planted.families == family) for family in ("outlier", ""))
+    labels = np.where(planted.families == "spammer", 1, -1)
+    labels[normal[700:]] = 0
+    known = dict.fromkeys(outliers[:40], 1) | dict.fromkeys(normal[:700], 0)
+    assert measure(labels, shipped.decision_function(planted.graph, known)).auprc > 0.8

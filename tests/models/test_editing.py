@@ -8,9 +8,11 @@ from concurrent.futures import ThreadPoolExecutor
 from dataclasses import replace
 
 import numpy as np
+import pandas as pd
 import pytest
+from safetensors import safe_open
 
-from owleye import OwlEye, write_graph
+from owleye import OwlEye, read_graph, write_graph
 from owleye.models import files
 
 
@@ -91,7 +93,7 @@ def test_a_file_that_changed_since_it_was_loaded_is_not_replaced(shipped, plante
     one, other = OwlEye.load(path), OwlEye.load(tmp_path / "link")
     one.add_patterns(planted.graph, "one").save(path)
     one.add_patterns(planted.graph, "two").save(path)
-    with pytest.raises(ValueError, match="changed since it was loaded"):
+    with pytest.raises(ValueError, match="changed by somebody else"):
         other.add_patterns(planted.graph, "other").save(path)
     other.save(tmp_path / "elsewhere")
     assert names(OwlEye.load(path))[-2:] == ["one", "two"]
@@ -117,3 +119,15 @@ def test_commands_at_once_all_land(shipped, planted, tmp_path):
 
 def test_a_detector_can_be_pickled(shipped):
     assert names(pickle.loads(pickle.dumps(shipped))) == names(shipped)
+
+
+def test_the_currencies_of_a_log_are_not_stored(shipped, tmp_path):
+    rng = np.random.default_rng(0)
+    ends = {"payer": rng.integers(50, size=900), "payee": rng.integers(50, size=900)}
+    values = {"time": range(900), "amount": rng.random(900), "currency": rng.choice(["XTS", "XXB"], 900)}
+    graph = read_graph(pd.DataFrame(ends | values))
+    assert any("XTS" in name for name in graph.log.values)
+    shipped.add_patterns(replace(graph, labels=np.arange(50) < 5), "may").save(tmp_path / "m")
+    with safe_open(tmp_path / "m", "pt") as file:
+        assert "XTS" not in str(file.metadata())
+    assert OwlEye.load(tmp_path / "m").analyse(graph).added["may"] == pytest.approx(1)
