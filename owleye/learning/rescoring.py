@@ -41,13 +41,15 @@ class WithConfirmed:
         prior = settings.prior_weight / confirmed**settings.prior_decay * _gaussian_ranks(before, sample)
         rule = settings.unseen
         level = np.quantile((log_odds + prior)[sample], 1 - rule.top_share)
-        excess = before - rule.suspect_score
-        floor = level + np.log1p(unseen.surplus) + np.minimum(excess, rule.slope * np.arcsinh(excess / 3))
         new_kind = np.full(len(before), -np.inf)
         if is_added:  # the order among nodes that a learner is sure are normal is noise
             certainty = min(-np.median(log_odds[sample]), rule.max_certainty)
             own = np.minimum(before, np.arcsinh(np.maximum(before, 0) * (1 + unseen.share) / 2))
-            new_kind = rule.new_kind_odds + rule.certainty_share * certainty + own
+            # Where the cases' own kind is plainly there, it goes first.
+            new_kind = rule.new_kind_odds + rule.certainty_share * certainty - max(level, 0) + own
+            level = min(level, rule.max_added_level)
+        excess = before - rule.suspect_score
+        floor = level + np.log1p(unseen.surplus) + np.minimum(excess, rule.slope * np.arcsinh(excess / 3))
         return cls(before, prior, unseen, floor, new_kind, settings)
 
     def __call__(self, nodes: np.ndarray | slice, log_odds: np.ndarray) -> np.ndarray:

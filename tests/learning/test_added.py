@@ -109,3 +109,16 @@ def test_a_few_known_nodes_do_not_overrule_an_added_graph(shipped, subtle):
         for n in (20, 1000)
     )
     assert few["synthetic"] > 0.45 > 0.25 > many["synthetic"] > 0
+
+
+def test_a_new_kind_stays_high_beside_the_old_one(shipped):
+    people = synthetic.background(3000, features="table", seed=2)
+    planted = synthetic.plant(people, ["shifted", "ring"], rate=0.05, seed=3)
+    rings, shifted = (
+        np.where(planted.families == it, -1, planted.graph.labels) for it in ("shifted", "ring")
+    )
+    before = shipped.decision_function(planted.graph)
+    shipped.add_patterns(synthetic.plant(people, ["shifted"], rate=0.03, seed=1).graph)
+    after = shipped.decision_function(planted.graph)
+    assert measure(rings, after).auprc > measure(rings, before).auprc - 0.1 > 0.5
+    assert measure(shifted, after).auprc > measure(shifted, before).auprc - 0.1
