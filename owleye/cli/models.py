@@ -119,11 +119,12 @@ def add(
     held = ["its label"] * bool(added.cases) + ["statistics of its values, links and events"]
     if added.cases and added.cases.names:
         held.append(f"its rank in each of {len(added.cases.names):,} columns")
-    if added.cases and added.cases.log:
-        held.append("and for the whole log, its pace and quantiles of its values")
+    of_log = " Of the log it holds the pace, and quantiles of the values." * bool(
+        added.cases and added.cases.log
+    )
     say(
         _ids_held(detector),
-        f"For each added pattern it holds {'; '.join(held)}.",
+        f"For each added pattern it holds {'; '.join(held)}.{of_log}",
         "Whoever has the same data could match those to its nodes.",
     )
 

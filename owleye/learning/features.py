@@ -6,6 +6,7 @@ from functools import cached_property
 import numpy as np
 import torch
 
+from owleye import memory
 from owleye.learning import links
 from owleye.learning.columns import gaussian_ranks
 from owleye.models.dictionary import Dictionary
@@ -42,6 +43,10 @@ class ColumnViews:
         for cached, views in self._latest:
             if np.array_equal(cached, places):
                 return views
+        graph = self.table.graph
+        memory.require(
+            20 * graph.num_nodes * len(places), f"{graph.name}: learning from {len(places)} columns"
+        )
         nodes, ranks = self.table.nodes, torch.from_numpy(gaussian_ranks(self.table, places))
         views = ranks.new_empty((len(nodes), 3, len(places)))
         views[:, 0] = ranks

@@ -8,7 +8,7 @@ import scipy.sparse as sp
 from scipy.stats import spearmanr
 from sklearn.ensemble import HistGradientBoostingClassifier
 
-from owleye import Graph, synthetic
+from owleye import Graph, memory, synthetic
 from owleye.evaluation import evaluate, measure
 
 
@@ -193,3 +193,10 @@ def test_many_labels_do_not_sink_a_small_plain_group_that_they_passed_over(shipp
     labels[normal[700:]] = 0
     known = dict.fromkeys(outliers[:40], 1) | dict.fromkeys(normal[:700], 0)
     assert measure(labels, shipped.decision_function(planted.graph, known)).auprc > 0.8
+
+
+def test_columns_that_would_not_fit_in_memory_are_refused(shipped, monkeypatch):
+    analysis = shipped.analyse(synthetic.background(5000, features="vectors", width=200, degree=2))
+    monkeypatch.setattr(memory, "available", lambda: 100_000)
+    with pytest.raises(ValueError, match="learning from 200 columns"):
+        analysis.with_known({0: 1})
