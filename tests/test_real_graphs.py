@@ -13,6 +13,7 @@ import pytest
 import torch
 from scipy.stats import spearmanr
 
+from bench.added import cards
 from owleye import OwlEye, read_graph, write_graph
 from owleye.evaluation import evaluate
 from owleye.explain import explain
@@ -38,6 +39,13 @@ def test_injected_anomalies_are_found_and_ten_labels_do_no_harm(shipped, data, n
 def test_loud_and_quiet_fraud_in_logs(shipped, real, name, auroc, auprc):
     found = evaluate(shipped, real / "logs" / name)
     assert found.auroc >= auroc and found.auprc >= auprc
+
+
+def test_the_labels_of_a_month_help_the_next_month_and_one_day_of_it(shipped, real):
+    (_, may, june), (_, _, day) = cards(real / "logs")
+    alone = evaluate(shipped, day).auprc
+    assert evaluate(shipped.add_patterns(may), june).auprc > 0.95
+    assert evaluate(shipped, day).auprc > alone + 0.1
 
 
 def test_tables(shipped, real):
