@@ -114,7 +114,7 @@ class Analysis:
         added = [each for each in self.model.dictionaries if each.is_added]
         counted = dict.fromkeys((each.name for each in added), 0.0)
         for base, scorer in zip(self.base, self.scorers, strict=True):
-            known = sum(each.weight for each in scorer.cases[len(base.cases) :] if (each.labels == 1).any())
+            known = sum(each.weight for each in scorer.cases[len(base.cases) :] if each.has_confirmed)
             for cases in base.cases:
                 counted[cases.name] = max(counted[cases.name], cases.weight * (1 - known))
         if unlabelled := [each.name for each in added if not each.cases]:

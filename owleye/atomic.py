@@ -24,7 +24,7 @@ def check_output(path: str | os.PathLike[str], inputs: Iterable[str | os.PathLik
     target = Path(os.path.realpath(path))
     if os.path.isdir(path):
         raise OutputError(f"{path}: is a folder; name a file to write")
-    if _is_stream(path):
+    if is_stream(path):
         return
     if not os.path.isdir(target.parent):
         raise OutputError(f"{path}: the folder {target.parent} does not exist")
@@ -58,7 +58,7 @@ def replacing(path: str | os.PathLike[str]) -> Iterator[Path]:
     path = Path(path)
     check_output(path)
     try:
-        if _is_stream(path):  # renaming over /dev/null or a named pipe would destroy it
+        if is_stream(path):  # renaming over /dev/null or a named pipe would destroy it
             with tempfile.TemporaryDirectory() as folder:
                 yield Path(folder, path.name)
                 with open(Path(folder, path.name), "rb") as whole, open(path, "ab") as stream:
@@ -83,7 +83,7 @@ def replacing(path: str | os.PathLike[str]) -> Iterator[Path]:
         raise OutputError(f"{path}: could not be written: {error.strerror or error}") from error
 
 
-def _is_stream(path: Path) -> bool:
+def is_stream(path: Path) -> bool:
     descriptor = os.path.abspath(path).startswith(
         ("/dev/stdout", "/dev/stderr", "/dev/fd/", "/proc/self/fd/")
     )

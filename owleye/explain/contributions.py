@@ -74,7 +74,7 @@ class Contributions:
                 min(shift := cases.shifts(at), shift - cases.shifts(at, cases.usual_log_odds))[0]
             )
             for cases in scorer.cases
-            if (cases.labels == 1).any()
+            if cases.has_confirmed
         } | ({} if scorer.linked is None else {KNOWN: float(scorer.linked[row])})
         gain, height = sum(max(each, 0) for each in gains.values()), scorer.scores[row] - scorer.usual_score
         if min(gain, height) <= 0:

@@ -83,6 +83,10 @@ class Cases:
             rescore = rescoring.WithClearedOnly.of(before, log_odds, unseen, known, settings)
         return cls(name, fitted.names, fitted.labels, features, learner, rescore, before, log_odds)
 
+    @property
+    def has_confirmed(self) -> bool:
+        return bool((self.labels == 1).any())
+
     @cached_property
     def usual_log_odds(self) -> np.ndarray:
         return np.median(self.log_odds[self.features.table.sample], keepdims=True)

@@ -91,8 +91,7 @@ class Features:
 
     def stored_rows(self, cases: Dictionary, views: torch.Tensor) -> np.ndarray:
         """The same of an added graph's cases, with their `views` of the same columns."""
-        measured = [*map(self.table.names.index, self.table.measured)]
-        profiles = cases.rows.unflatten(1, (VIEWS, -1))[:, :MEAN, measured]
+        profiles = cases.rows.unflatten(1, (VIEWS, -1))[:, :MEAN, self.table.measured_places]
         return self._joined(views, profiles, torch.zeros(len(cases), 0))
 
     def _joined(self, views: torch.Tensor, profiles: torch.Tensor, links: torch.Tensor) -> np.ndarray:

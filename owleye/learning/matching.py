@@ -6,11 +6,13 @@ from dataclasses import dataclass
 import numpy as np
 import torch
 
+from owleye.data.graph import Graph
 from owleye.models.constants import MatchSettings
 from owleye.models.dictionary import Dictionary, LogSummary
 from owleye.statistics.columns import free_of_units
 from owleye.statistics.event_lists import duration
 from owleye.statistics.profile import MEAN, VIEWS, Profiles
+from owleye.statistics.table import NodeTable
 
 LEVELS = (0.02, 0.1, 0.25, 0.75, 0.9, 0.98)  # of the quantiles that a model file holds
 
@@ -34,8 +36,7 @@ def masked(name: str) -> str:
     return "#" + hashlib.sha256(name.encode(errors="replace")).hexdigest()[:12]
 
 
-def type_name(table: Profiles) -> str:
-    graph = table.graph
+def type_name(graph: Graph, table: NodeTable) -> str:
     return "node" if graph.types is None else graph.type_names[graph.types[table.nodes[0]]]
 
 
@@ -52,14 +53,16 @@ def log_summary(table: Profiles) -> LogSummary | None:
     return LogSummary(len(log) / duration(log.times[~np.isnan(log.times)]), quantiles)
 
 
-def match(cases: Dictionary, table: Profiles, settings: MatchSettings) -> Match | None:
-    """None if the nodes are not like those that the cases came from."""
+def match(
+    cases: Dictionary, table: Profiles, log: LogSummary | None, settings: MatchSettings
+) -> Match | None:
+    """None if the nodes are not like those that the cases came from. `log` is the table's summary."""
     assert cases.cases is not None
     stored = cases.cases
     means = torch.stack([cases.rows[0], table.rows(slice(1))[0]]).view(2, VIEWS, -1)[:, MEAN]
     theirs, ours = means[:, ~means.isnan().all(dim=0)].nan_to_num()
     distance = float((theirs - ours).square().mean().sqrt().nan_to_num())
-    same_log = _same_log(stored.log, log_summary(table), settings) * (cases.node_type == type_name(table))
+    same_log = _same_log(stored.log, log, settings) * (cases.node_type == type_name(table.graph, table))
     if distance > 1.5 * settings.max_distance_with_same_columns and same_log < settings.least_weight:
         return None
 
@@ -73,7 +76,7 @@ def match(cases: Dictionary, table: Profiles, settings: MatchSettings) -> Match 
     weight = max(float(np.exp(-((distance / max_distance) ** 4))), same_log)
     if same_log > 0.5:
         alike[:] = True
-    measured = means[:, [*map(table.names.index, table.measured)]]
+    measured = means[:, table.measured_places]
     statistics = np.flatnonzero(measured.isfinite().all(dim=0).numpy())
     if weight < settings.least_weight or not len(statistics) + alike.sum():
         return None

@@ -11,7 +11,7 @@ from owleye.learning.cases import CaseRows, Cases
 from owleye.learning.columns import telling_columns
 from owleye.learning.features import ColumnViews, Features
 from owleye.learning.links import CONFIRMED_SHARE, KnownLinks
-from owleye.learning.matching import Match, match
+from owleye.learning.matching import Match, log_summary, match
 from owleye.learning.selection import case_nodes
 from owleye.learning.unseen import own_z_scores
 from owleye.models.constants import CaseSettings
@@ -79,7 +79,7 @@ class Scorer:
         if cases is None:
             return self
         if confirmed := (known == 1).sum():  # a few of them must not overrule a month of labels
-            added = sum(each.weight for each in self.cases if (each.labels == 1).any())
+            added = sum(each.weight for each in self.cases if each.has_confirmed)
             cases = replace(cases, weight=confirmed**0.5 / (confirmed**0.5 + settings.added_vote * added))
         return self._with([cases])
 
@@ -88,11 +88,12 @@ class Scorer:
         return replace(self, scores=scores, cases=(*self.cases, *cases))
 
     def _with_stored_cases(self, settings: CaseSettings, seed: int) -> "Scorer":
+        table, stored = self.columns.table, [each for each in self.zero_shot.dictionaries if each.cases]
+        log = log_summary(table) if any(each.cases and each.cases.log for each in stored) else None
         fitted = [
             replace(cases, weight=found.weight)
-            for dictionary in self.zero_shot.dictionaries
-            if dictionary.cases
-            and (found := match(dictionary, self.columns.table, settings.matching))
+            for dictionary in stored
+            if (found := match(dictionary, table, log, settings.matching))
             and (cases := self._fit_stored(dictionary, found, settings, seed))
         ]
         # Each is fitted as if it were alone, so several must share one vote.
@@ -113,12 +114,11 @@ class Scorer:
             settings.column_weight,
             np.zeros((len(table), 0), np.float32),
         )
-        measured = [*map(table.names.index, table.measured)]
         rows = CaseRows(
             stored.nodes,
             stored.labels.numpy(),
             features.stored_rows(stored, views),
-            stored.rows.unflatten(1, (VIEWS, -1))[:, Z_SCORE, measured],
+            stored.rows.unflatten(1, (VIEWS, -1))[:, Z_SCORE, table.measured_places],
             self.zero_shot.score(stored.rows).scores.cpu().numpy(),
         )
         with working(f"Learning from {len(stored):,} cases"):

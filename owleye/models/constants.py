@@ -90,7 +90,7 @@ class UnseenSettings:
     suspect_score: float = 2.0  # a node with this stays at the edge of the learner's `top_share`
     top_share: float = 0.015
     max_added_level: float = 1.0  # the log odds of that edge count as no higher, with an added graph
-    slope: float = 0.5  # of the floor above that, in the learner's log odds
+    slope: float = 0.5  # of the floor above `suspect_score`, in the learner's log odds
     # The log odds that a node with a score of 0 is of a kind which an added graph lacks. They rise by a share
     # of the learner's certainty, which is how far its median log odds lie under 0.
     new_kind_odds: float = -3.5

@@ -11,7 +11,7 @@ from filelock import SoftFileLock, Timeout
 from safetensors import SafetensorError, safe_open
 from safetensors.torch import save
 
-from owleye.atomic import OutputError, check_output, replacing
+from owleye.atomic import OutputError, check_output, is_stream, replacing
 from owleye.models.config import Config
 from owleye.models.constants import Constants, UnknownStatisticError
 from owleye.models.dictionary import CaseColumns, Dictionary, LogSummary
@@ -54,8 +54,7 @@ def write_model(model: Model, path: str | os.PathLike[str]) -> Source | None:
 
 def source_of(path: str | os.PathLike[str]) -> Source | None:
     """A file as it is now, though it may not exist yet. None for a pipe or a device."""
-    is_stream = os.path.exists(path) and not os.path.isfile(path)
-    return None if is_stream else Source(os.path.realpath(path), _saved_checksum(path) or "")
+    return None if is_stream(Path(path)) else Source(os.path.realpath(path), _saved_checksum(path) or "")
 
 
 def _saved_checksum(path: str | os.PathLike[str]) -> str | None:

@@ -45,9 +45,9 @@ class Profiles(NodeTable):
     def rows(self, nodes: np.ndarray | slice) -> torch.Tensor:
         own = torch.from_numpy(self.values[nodes])
         rows = torch.full((len(own), VIEWS, len(self.names)), torch.nan, dtype=torch.float32)
-        rows[:, :MEAN, self._places] = own.view(len(own), MEAN, len(self.measured)).float()
+        rows[:, :MEAN, self.measured_places] = own.view(len(own), MEAN, len(self.measured)).float()
         # Halved to the size of the other views, and as precise as they are.
-        rows[:, MEAN, self._places] = torch.from_numpy(self.means / 2).half().float()
+        rows[:, MEAN, self.measured_places] = torch.from_numpy(self.means / 2).half().float()
         return rows.flatten(1)
 
     def z_score(self, name: str, node: int) -> float:
@@ -65,7 +65,8 @@ class Profiles(NodeTable):
         return median + float(np.sinh(self.z_score(name, node)) * self.spreads[at]), median
 
     @cached_property
-    def _places(self) -> torch.Tensor:
+    def measured_places(self) -> torch.Tensor:
+        """Where the measured statistics lie among `names`."""
         return torch.tensor([self.names.index(name) for name in self.measured], dtype=torch.long)
 
 

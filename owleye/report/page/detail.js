@@ -1,8 +1,10 @@
 const part = (title, note, ...content) =>
   html("div", { class: "part" }, html("h3", {}, title, " ", html("small", {}, note)), ...content);
 
-const weighted = (weight, ...content) =>
-  html("li", {}, html("span", { class: "weight" }, percent(weight)), html("div", {}, ...content));
+const item = (figure, ...content) =>
+  html("li", {}, html("span", { class: "weight" }, figure), html("div", {}, ...content));
+
+const weighted = (weight, ...content) => item(percent(weight), ...content);
 
 const signed = (shift) => `${shift < 0 ? "−" : "+"}${Math.abs(shift).toFixed(2)}`;
 
@@ -25,9 +27,7 @@ function drawHeading(node) {
 }
 
 function drawContributions(contributions) {
-  const rows = contributions.map(([text, shift]) =>
-    html("li", {}, html("span", { class: "weight" }, signed(shift)), html("div", {}, text)),
-  );
+  const rows = contributions.map(([text, shift]) => item(signed(shift), text));
   return html("ul", { class: "contributions", "aria-label": "What moved its score" }, rows);
 }
 
