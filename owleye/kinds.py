@@ -17,8 +17,13 @@ SHARED_DEVICE = "shared device"
 LIKE_KNOWN_CASES = "like known cases"  # of a real set
 UNUSUAL_ACTIVITY = "unusual activity"  # of a node whose events bear out none of these
 
+FAN_IN, FAN_OUT = "fan-in", "fan-out"  # of groups, which may also be rings, cycles and so on
+
 LIKE_CONFIRMED = "like confirmed nodes"
 LINKED_TO_CONFIRMED = "linked to confirmed nodes"
+
+# Model files and `Reason.kind` keep the name on the left; people read the one on the right.
+TITLES = {STRAY_EDGES: "links to strangers"}
 
 CHANNEL_OF = {
     **dict.fromkeys((UNUSUAL_VALUES, UNLIKE_NEIGHBOURS), "attributes"),

@@ -10,8 +10,9 @@ from owleye.statistics.catalogue import BLOCK_OF
 
 ROOT = Path(__file__).parents[1]
 LAYERS = [
-    *("kernels", "data", "io", "statistics", "models", "learning", "ranking", "analysis", "explain"),
-    *("synthetic", "training", "detector", "evaluation", "report", "plots", "cli"),
+    *("kernels", "data", "io", "statistics", "models", "learning", "ranking", "wording", "tracing"),
+    *("groups", "scored", "explain", "analysis"),
+    *("synthetic", "training", "detector", "evaluation", "report", "review", "plots", "cli"),
 ]
 FORBIDDEN = {("statistics", "io"), ("models", "io"), ("learning", "io"), ("models", "data")}
 

@@ -56,8 +56,10 @@ def test_a_pipe_gets_utf_8_in_any_locale(run, monkeypatch):
 def test_a_terminal_gets_the_top_nodes_without_control_codes(run, planted, monkeypatch):
     write_graph(replace(planted.graph, ids=[f"\x1b[2J{at}" for at in range(600)]), "ids.bin")
     monkeypatch.setattr(sys.stdout, "isatty", lambda: True)
-    lines = run("score ids.bin --top 3")[1].splitlines()
+    nodes, groups = run("score ids.bin --top 3")[1].split("\n\n")
+    lines = nodes.splitlines()
     assert [line.split()[0] for line in lines] == ["rank", "1", "2", "3"]
+    assert groups.splitlines()[1].split()[:3] == ["1", "dense", "group"]
     assert "\\x1b[2J" in lines[1] and "\x1b" not in "".join(lines)
 
 
@@ -97,15 +99,21 @@ def test_train_finetune_and_edit_patterns(run):
     assert (names("m"), names("less")) == (["g", "march"], ["march"])
 
 
-def test_demo_writes_a_graph_scores_and_a_report(run):
+def test_demo_writes_a_log_its_scores_and_report_and_a_dgl_binary(run):
     status, out, _ = run("demo")
-    assert status == 0 and "AUROC" in out
+    assert status == 0 and "23 are flagged" in out
     assert sorted(file.name for file in Path("owleye-demo").iterdir()) == [
         "report.html",
         "scores.csv",
         "shop.bin",
+        "transfers.csv",
     ]
-    assert run("score owleye-demo/shop.bin")[1] == Path("owleye-demo/scores.csv").read_text()
+    scores = Path("owleye-demo/scores.csv").read_text()
+    assert run("score owleye-demo/transfers.csv")[1] == scores
+    assert scores.startswith("node,score,rank,flagged,type,reason,group\n")
+    kinds = {line.split()[1] for line in out.split("\n\n")[1].splitlines()[1:5]}
+    assert kinds == {"ring", "cycle", "fan-in", "pass-through"}
+    assert dgl.load_graphs("owleye-demo/shop.bin")[0][0].num_nodes() == 3000
 
 
 @pytest.mark.parametrize(

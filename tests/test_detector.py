@@ -227,7 +227,7 @@ def test_new_labels_need_no_profiling_and_leave_the_analysis_as_it_was(detector,
 def test_an_analysis_is_a_data_frame(shipped, planted):
     analysis = shipped.analyse(planted.graph)
     frame = analysis.to_frame(contamination=0.1)
-    assert list(frame) == ["node", "score", "rank", "flagged", "type"]
+    assert list(frame) == ["node", "score", "rank", "flagged", "type", "reason", "group"]
     assert frame.node.tolist() == list(range(600)) and frame.flagged.sum() == 60
     assert frame.sort_values("rank").node[:5].tolist() == analysis.top(5).tolist()
 

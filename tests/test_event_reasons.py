@@ -5,11 +5,13 @@ import pytest
 
 from owleye import Events, Graph
 from owleye.explain.event_reasons import EventReasons
-from owleye.explain.wording import within
 from owleye.statistics.settings import ProfileSettings
+from owleye.tracing.log import IndexedLog
+from owleye.tracing.words import EventWords
+from owleye.wording import NodeWords, within
 
 
-def reason(kind, *rows, types=None):
+def reason(kind, *rows, types=None, column="amount", start=0):
     """Node 0's, with `source, target, time, amount` rows beside the payments of 50 between 20 and 21."""
     others = [(20, 21, time, 50 + time % 2) for time in range(0, 1001, 1)]
     sources, targets, times, amounts = np.array([*rows, *others], float).T
@@ -18,8 +20,9 @@ def reason(kind, *rows, types=None):
         if types
         else {"types": [0] * 22, "type_names": ["account"]}
     )
-    graph = Graph.from_events(Events(sources, targets, times, {"amount": amounts}), 22, **names)
-    return EventReasons(graph, ProfileSettings(), str).text(kind, 0)
+    graph = Graph.from_events(Events(sources, targets, start + times, {column: amounts}), 22, **names)
+    found = EventReasons(EventWords(IndexedLog(graph, ProfileSettings()), NodeWords(graph))).evidence(kind, 0)
+    return found and found.text
 
 
 def test_a_cycle_is_found_however_often_it_goes_round():
@@ -31,13 +34,13 @@ def test_a_cycle_is_found_however_often_it_goes_round():
 def test_a_shop_that_refunds_its_customers_is_no_ring():
     refunds = [row for at in range(1, 9) for row in ((at, 0, 1, 900), (0, at, 2, 900))]
     assert reason("ring", *refunds) is None
-    assert reason("ring", *refunds, (1, 2, 2, 900)).startswith("one of a ring of 9 accounts")
+    assert reason("ring", *refunds, (1, 2, 2, 900)).startswith("one of 9 accounts")
 
 
 def test_a_total_covers_every_event_or_is_not_given():
     mule = (1, 0, 1, 600), (2, 0, 2, 400), (0, 3, 4, 900)
     assert reason("pass-through", *mule) == (
-        "received a total amount of 1,000 from 2 accounts, and sent on 90%, each part within 3 time units"
+        "received 1,000 in all from 2 accounts, and sent on 90%, each part within 3 time units"
     )
     assert reason("pass-through", *mule, (4, 0, 500, 1e6), types={4: 1}) is None
     assert reason("pass-through", *mule, (4, 0, np.nan, 1e6)) is None
@@ -47,7 +50,7 @@ def test_a_total_covers_every_event_or_is_not_given():
 def test_a_row_with_two_targets_counts_once():
     rows = [(0, 1 + at % 2, 100 * at, amount) for at, amount in enumerate([40, 50, 60, 900])]
     copies = [(0, 9, time, amount) for _, _, time, amount in rows]
-    expected = "sent 1 event with amount 900 (its other 3 events: 40 to 60)"
+    expected = "made 1 payment of 900; its other 3 were between 40 and 60"
     assert reason("out of character", *rows, *copies, types={1: 1, 2: 1, 9: 2}) == expected
     assert reason("out of character", *rows[:3], (0, 5, 300, 900), types={1: 1, 2: 1}) == expected
 
@@ -60,7 +63,7 @@ def test_one_small_payment_does_not_make_the_others_large():
 
 def test_payments_to_itself_are_named():
     assert reason("structuring", *((0, 0, at / 10, 9000) for at in range(20))).startswith(
-        "sent 20 events with amount 9,000"
+        "made 20 payments of 9,000"
     )
 
 
@@ -75,3 +78,23 @@ def test_payments_to_itself_are_named():
 )
 def test_durations_are_rounded_up(length, seconds, text):
     assert within(length, seconds) == f"within {text}"
+
+
+@pytest.mark.parametrize(
+    ("column", "text"),
+    [
+        ("amount", "paid 9,900 to each of 8 accounts within 7 seconds; usually 51"),
+        ("amount (EUR)", "paid 9,900 EUR to each of 8 accounts within 7 seconds; usually 51"),
+        ("seconds", "sent 8 events with seconds 9,900 to 8 accounts within 7 seconds; usually 51"),
+    ],
+)
+def test_a_reason_uses_the_words_and_units_of_the_log(column, text):
+    rows = [(0, 1 + at, at, 9900) for at in range(8)]
+    assert reason("fan-in or fan-out", *rows, column=column, start=1_800_000_000) == text
+
+
+def test_a_run_of_the_amount_that_it_always_pays_is_not_the_reason():
+    habit = [(0, 1 + at % 9, 50 * at, 12) for at in range(20)] + [(0, 1 + at, 500.5, 12) for at in range(9)]
+    assert "9,900" in reason(
+        "fan-in or fan-out", *habit, *((at, 0, 700 + 9 * at, 9900) for at in range(1, 5))
+    )

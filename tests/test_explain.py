@@ -52,7 +52,9 @@ def test_the_weights_shown_rebuild_the_score_of_each_type_in_a_log(shipped):
     assert [each.type for each in explanations] == ["merchant", "merchant", "customer"]
     assert [list(each.shifts) for each in explanations] == [[], ["known nodes"], ["known nodes"]]
     assert all(it.dictionary != "known nodes" for it in explanations[1].resembles)
-    assert explanations[1].contributions[0].text.startswith("it is linked to 1 confirmed node: customer-1")
+    assert (
+        explanations[1].contributions[0].text.startswith("it is linked to 1 confirmed customer: customer-1")
+    )
     for each in explanations:
         assert rebuilt_score(each, shipped.config) == pytest.approx(each.score, rel=1e-3, abs=1e-3)
         assert all(it.node.startswith(each.type) for it in each.resembles if it.dictionary == "this graph")
@@ -78,7 +80,9 @@ def test_triangles_are_compared_with_the_usual(shipped):
     network.add_edges_from((one, other) for one in others for other in others if one < other)  # 36 more
     network.add_edges_from((one, 400 + 20 * one + leaf) for one in others for leaf in range(10))
     (explanation,) = shipped.explain(as_graph(network), [40])
-    assert explanation.reasons[0].text == "in 13 times as many triangles as usual, with 13 edges (usually 4)"
+    assert (
+        explanation.reasons[0].text == "has 13 neighbours (usually 4), with 39 links among them (usually 3)"
+    )
 
 
 def test_a_node_resembles_the_known_cases_of_its_kind(shipped, planted):

@@ -40,12 +40,12 @@ CASES = {
     "ring": (
         events(*PAIRS, 9900, START + np.linspace(0, 9.5, 72) * HOUR),
         GROUP,
-        "one of a ring of 9 accounts that sent each other 72 events with amount 9,900 (usually 5",
+        "one of 9 accounts that sent each other 72 payments of 9,900 within 10 hours; usually 5",
     ),
     "cycle": (
         events(GROUP[:4], np.roll(GROUP[:4], -1), [9000, 8900, 8800, 8700], START + np.arange(4) * HOUR),
         GROUP[:4],
-        "within 3 hours: 100 -> 101 -> 102 -> 103 -> 100",
+        "the route is 100 -> 101 -> 102 -> 103 -> 100",
     ),
     "pass-through": (
         pd.concat(
@@ -55,22 +55,22 @@ CASES = {
             ]
         ),
         GROUP[:1],
-        "received a total amount of 12,",
+        "received 12,916 in all from 20 accounts",
     ),
     "out of character": (
         events(100, 300 + np.arange(8), np.linspace(2000, 5000, 8), START + np.arange(8) * 600),
         GROUP[:1],
-        "sent 8 events with amount 2,000 to 5,000 (its other",
+        "made 8 payments of between 2,000 and 5,000 within 70 minutes; its other 7",
     ),
     "structuring": (
         events(100, 101, np.linspace(9500, 9990, 12), START + np.arange(12) * 12 * HOUR),
         GROUP[:1],
-        "12 events with amount 9,500 to 9,990",
+        "12 payments of between 9,500 and 9,990 to 101",
     ),
     "lockstep": (
         events(GROUP[:, None], 300 + np.arange(6), 50, START + RNG.random((9, 6)) * HOUR),
         GROUP,
-        "on two or more with",
+        "; two or more of the same as ",
     ),
 }
 
@@ -122,7 +122,7 @@ def test_a_shared_device_connects_its_customers(shipped):
     analysis = shipped.analyse(graph)
     assert sorted(graph.ids[analysis.top(10)]) == list(range(10))
     text = explain(analysis, analysis.top(1))[0].reasons[0].text
-    assert text == "uses device:999, which is used by 10 customers (usually 1)"
+    assert text == "uses device:999, which is used by 10 customers; usually 1"
 
 
 def test_each_type_is_measured_against_its_own_kind():
@@ -224,7 +224,7 @@ def test_the_paper_preset_reads_a_log_as_totals(paper_file):
 def test_a_report_on_one_type_draws_the_others_too(detector, tmp_path):
     graph = synthetic.generate_log(200, layout="cards", seed=1).graph.listing("merchant")
     write_report(detector.analyse(graph, {"merchant-1": 1, "customer-1": 0}), tmp_path / "r.html")
-    assert f"<b>{len(graph.log):,}</b> events" in (tmp_path / "r.html").read_text()
+    assert f"<b>{len(graph.log):,}</b> payments" in (tmp_path / "r.html").read_text()
 
 
 def test_a_closed_group_with_ordinary_payments_ranks_first_and_is_named(shipped):
@@ -234,4 +234,4 @@ def test_a_closed_group_with_ordinary_payments_ranks_first_and_is_named(shipped)
     graph = among_hubs(events(*pairs, rng.lognormal(4, 1, len(times)), times))
     analysis = shipped.analyse(graph)
     assert sorted(graph.ids[analysis.top(40)]) == members.tolist()
-    assert any("one of 40 nodes" in each.reasons[0].text for each in explain(analysis, analysis.top(40)))
+    assert any("one of 40 accounts" in each.reasons[0].text for each in explain(analysis, analysis.top(40)))

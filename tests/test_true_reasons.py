@@ -10,11 +10,12 @@ import scipy.sparse as sp
 
 from owleye import Graph, synthetic
 from owleye.explain.graph_reasons import GraphReasons
+from owleye.wording import NodeWords
 
 
 def texts(shipped, graph, nodes):
     """All that could be said of each node, whether or not its score would call for it."""
-    reasons = GraphReasons(graph, shipped.analyse(graph).profiles[0], str)
+    reasons = GraphReasons(NodeWords(graph), shipped.analyse(graph).profiles[0])
     return {node: "; ".join(tell(node) for tell in reasons.tellers(node).values()) for node in nodes}
 
 
@@ -58,16 +59,16 @@ def checks(graph):
     return {
         rf"column (\d+) is {NUMBER} \(usually {NUMBER}; {SHARE} of nodes are as (\w+)": tail,
         rf"column (\d+) is {NUMBER} against its neighbours' {NUMBER}": against,
-        r"same features, to seven digits, as ([\d,]+)": lambda node, count: (
+        r"same values, to seven digits, as ([\d,]+)": lambda node, count: (
             number(count) == (rows == rows[node]).all(axis=1).sum() - 1
         ),
-        r"([\d,]+) edges? \(usually": lambda node, count: number(count) == len(around[node]),
+        r"([\d,]+) neighbours? \(usually": lambda node, count: number(count) == len(around[node]),
         r"shares ([\d,]+) neighbour": lambda node, count: number(count) == most_shared(node),
-        r"in ([\d,]+) triangle": lambda node, count: number(count) == nx.triangles(network, node),
+        r"with ([\d,]+) links? among them": lambda node, count: number(count) == nx.triangles(network, node),
         rf"{SHARE} of its neighbours' pairs": lambda node, share: is_share(
             share, nx.clustering(network, node)
         ),
-        rf"{SHARE} of them lead to nodes with no": lambda node, share: is_share(
+        rf"{SHARE} of them have no neighbour": lambda node, share: is_share(
             share, np.mean([not around[node] & around[other] for other in around[node]])
         ),
     }
@@ -88,6 +89,7 @@ def test_every_figure_is_true(shipped):
         ).graph
         hubs = np.argsort(np.diff(graph.neighbours()[0]))[-5:]
         said = texts(shipped, graph, [*np.flatnonzero(graph.labels)[:60].tolist(), *hubs.tolist()])
+        assert not re.search("cosine|edge|triangle", " ".join(said.values()))
         for pattern, holds in checks(graph).items():
             for node, text in said.items():
                 for found in re.finditer(pattern, text):
@@ -103,7 +105,7 @@ def test_close_values_are_not_called_the_same(shipped, nodes):
     said = texts(
         shipped, Graph.from_edges(*rng.integers(nodes, size=(2, 8 * nodes)), nodes, values), range(300)
     )
-    assert [node for node, text in said.items() if "same features" in text] == [0, 1]
+    assert [node for node, text in said.items() if "same values" in text] == [0, 1]
     assert "as 1 other node" in said[0]
 
 
@@ -112,7 +114,7 @@ def test_a_group_is_described_by_its_own_counts(shipped):
     network.remove_edges_from([(1, 2), (3, 4), (5, 6)])  # 42 of 45 pairs
     network.add_edges_from((at, 20 + 10 * at) for at in range(6))  # 84 of 90 ends
     (text,) = texts(shipped, Graph.from_edges(*np.array(network.edges).T, 210), [1]).values()
-    assert "one of 10 nodes of which 93% of the pairs are linked, and 93% of whose edges stay" in text
+    assert "one of 10 nodes of which 93% of the pairs are linked, and 93% of whose links stay" in text
 
 
 def test_no_digit_is_invented(shipped):

@@ -6,7 +6,7 @@ import sys
 
 import typer
 
-from owleye.cli import graphs, models, scoring
+from owleye.cli import graphs, models, review, scoring
 from owleye.cli.terminal import say
 
 app = typer.Typer(
@@ -19,6 +19,7 @@ app = typer.Typer(
 for command in (
     graphs.demo,
     scoring.score,
+    review.review,
     scoring.explain,
     scoring.evaluate,
     models.train,

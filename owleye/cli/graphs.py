@@ -1,5 +1,6 @@
 """The commands that make graph files."""
 
+import shlex
 from pathlib import Path
 from typing import Annotated
 
@@ -15,25 +16,29 @@ def demo(
     running: Running,
     folder: Annotated[Path, Option("--output", "-o", help="The folder to write to.")] = Path("owleye-demo"),
 ) -> None:
-    """Generate a graph with planted anomalies, score it and write a report."""
+    """Generate a log of transfers with planted cases, score it and write a report."""
     from owleye import io
-    from owleye.evaluation import measure
     from owleye.report import write_report
+    from owleye.synthetic.bank import bank, write_transfers
     from owleye.synthetic.shop import shop
 
     detector = running.load(None)
     folder.mkdir(parents=True, exist_ok=True)
+    planted, log = bank(detector.seed), folder / "transfers.csv"
+    write_transfers(planted.graph, log)
     io.write_graph(shop(detector.seed).graph, folder / "shop.bin")
-    graph = io.read_graph(folder / "shop.bin")
+    graph = io.read_graph(log)
     say(*summary(graph))
     analysis = detector.analyse(graph)
-    io.write_scores(graph, analysis.scores, analysis.ranks, analysis.flags(), folder / "scores.csv")
+    io.write_scores(analysis.columns(), folder / "scores.csv")
     write_report(analysis, folder / "report.html")
     print_top(analysis, 10)
-    assert graph.labels is not None
-    found = measure(graph.labels, analysis.scores)
-    print(f"\n{graph.labels.sum()} anomalies were planted: AUROC {found.auroc:.1%}, AUPRC {found.auprc:.1%}")
-    say(f"Wrote shop.bin, scores.csv and report.html to {folder}")
+    guilty = graph.locate(planted.graph.node_ids()[planted.families != ""])
+    flagged, in_groups = analysis.flags()[guilty].sum(), (analysis.group_numbers()[guilty] > 0).sum()
+    print(f"\n{len(planted.groups)} cases were planted, with {len(guilty)} accounts.")
+    print(f"Of those, {flagged} are flagged and {in_groups} are in a group.")
+    say(f"Wrote transfers.csv, its scores.csv and report.html, and the graph shop.bin to {folder}")
+    say(f"Open the report, or run: owleye review {shlex.quote(str(log))}")
 
 
 @grouped

@@ -26,6 +26,7 @@ ModelPath = Annotated[Path | None, Option("--model", help="A model file. Default
 KnownPath = Annotated[
     Path | None, Option("--known", help="A table `node,label` of nodes known to be 1 or 0.")
 ]
+Contamination = Annotated[float, Option(help="The share of nodes to flag.")]
 AsJson = Annotated[bool, Option("--json", help="Print JSON.")]
 
 

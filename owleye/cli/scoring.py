@@ -1,6 +1,7 @@
 """The commands that score a graph."""
 
 import json
+import re
 import sys
 from contextlib import ExitStack
 from dataclasses import asdict
@@ -12,6 +13,7 @@ from typer import Argument, Option
 from owleye.atomic import replacing
 from owleye.cli.options import (
     AsJson,
+    Contamination,
     GraphPath,
     GraphPaths,
     KnownPath,
@@ -26,6 +28,8 @@ from owleye.cli.terminal import inert, print_table, say
 if TYPE_CHECKING:
     from owleye.analysis import Analysis
 
+TERMINAL_TOP = 20
+TERMINAL_GROUPS = 5
 METRICS = {"auroc": "AUROC", "auprc": "AUPRC", "recall_at_k": "recall@k"}
 
 
@@ -40,8 +44,11 @@ def score(
     model: ModelPath = None,
     known: KnownPath = None,
     report: Annotated[Path | None, Option(help="Write a self-contained HTML report.")] = None,
-    contamination: Annotated[float, Option(help="The share of nodes to flag.")] = 0.05,
-    top: Annotated[int, Option(min=1, help="How many nodes a terminal shows.")] = 20,
+    contamination: Contamination = 0.05,
+    top: Annotated[
+        int | None,
+        Option(min=1, help="How many nodes to show. Default: 20, and in a report the flagged ones."),
+    ] = None,
 ) -> None:
     """Rank the nodes of a graph, most suspicious first. Several files are read as one table."""
     reading.check_outputs([output, report], [*paths, model, known])
@@ -57,27 +64,25 @@ def score(
         if report:  # it takes its place only once the scores are written too
             from owleye.report import write_report
 
-            write_report(analysis, stack.enter_context(replacing(report)), contamination=contamination)
-        if output:
-            guarded = io.write_scores(
-                graph, analysis.scores, analysis.ranks, analysis.flags(contamination), output
+            write_report(
+                analysis, stack.enter_context(replacing(report)), contamination=contamination, top=top
             )
+        if output:
+            guarded = io.write_scores(analysis.columns(contamination), output)
     if not output and not sys.stdout.isatty():
         sys.stdout.reconfigure(encoding="utf-8")  # type: ignore[union-attr]  # as in a file, in any locale
-        guarded = io.write_scores(
-            graph, analysis.scores, analysis.ranks, analysis.flags(contamination), sys.stdout
-        )
+        guarded = io.write_scores(analysis.columns(contamination), sys.stdout)
         sys.stdout.flush()
-    say(*summary(graph), *_labels_summary(analysis))
+    say(*summary(graph), *labels_summary(analysis))
     if sys.stdout.isatty():
-        print_top(analysis, top)
+        print_top(analysis, top or TERMINAL_TOP, contamination)
     if guarded:
         say(f"{guarded:,} node ids got a leading apostrophe, or a spreadsheet would run them as formulas")
     for destination in filter(None, (output, report)):
         say(f"Wrote {destination}")
 
 
-def _labels_summary(analysis: "Analysis") -> list[str]:
+def labels_summary(analysis: "Analysis") -> list[str]:
     from owleye.explain.added import added_notes
 
     graph, notes = analysis.graph, added_notes(analysis)
@@ -91,19 +96,28 @@ def _labels_summary(analysis: "Analysis") -> list[str]:
     return [f"  {note}" for note in notes]
 
 
-def print_top(analysis: "Analysis", count: int) -> None:
-    from owleye.explain import explain
+def print_top(analysis: "Analysis", count: int, contamination: float = 0.05) -> None:
+    from owleye.explain import Explainer
 
+    explainer = Explainer(analysis, contamination)
     rows = [
-        (
-            it.rank,
-            it.node,
-            f"{it.score:.2f}",
-            f"{it.reasons[0].kind}: {it.reasons[0].text.partition('; ')[0]}",
-        )
-        for it in explain(analysis, analysis.top(count))
+        (it.rank, it.node, f"{it.score:.2f}", it.group or "", _opening(str(it.reasons[0])))
+        for it in explainer.of(analysis.top(count))
     ]
-    print_table(["rank", "node", "score", "leading reason"], rows, "rlrl")
+    print_table(["rank", "node", "score", "group", "leading reason"], rows, "rlrrl")
+    if groups := explainer.groups:
+        print()
+        rows_of_groups = [(it.number, it.kind, it.summary()) for it in groups[:TERMINAL_GROUPS]]
+        print_table(
+            ["group", "kind", f"what its members did ({len(rows_of_groups)} of {len(groups):,})"],
+            rows_of_groups,
+            "rll",
+        )
+
+
+def _opening(reason: str) -> str:
+    """Its first part, with what is usual."""
+    return re.split("; (?!usually)", reason)[0]
 
 
 @grouped
@@ -127,7 +141,7 @@ def explain(
     nodes = [name if at >= 0 else io.unguard(name) for name, at in zip(names, graph.find(names), strict=True)]
     indices, analysis = graph.locate(nodes), detector.analyse(graph, known)
     explanations = explained(analysis, indices)
-    say(*summary(graph), *_labels_summary(analysis))
+    say(*summary(graph), *labels_summary(analysis))
     if as_json:
         print(json.dumps([each.to_dict() for each in explanations], indent=2))
     else:
@@ -163,7 +177,7 @@ def evaluate(
             shots
         )
         if any(each.is_added for each in detector.dictionaries):
-            notes += _labels_summary(detector.analyse(graph))
+            notes += labels_summary(detector.analyse(graph))
         runs = [evaluation.evaluate(detector, graph, shots=shots, seed=seed) for seed in seeds]
         results.append([list(asdict(run).values()) for run in runs])
     say(*notes)

@@ -1,7 +1,8 @@
 """The checked, frozen graph that every later step takes."""
 
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field, replace
+from functools import cached_property
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
@@ -10,6 +11,7 @@ import torch
 
 from owleye.data import checks
 from owleye.data.events import Events
+from owleye.data.id_index import IdIndex
 from owleye.data.node_types import SIDES, sides
 from owleye.data.undirected import checked_structure, lists_each_edge_both_ways, undirected
 
@@ -156,9 +158,23 @@ class Graph:
         starts, nodes = self.neighbours()
         return sp.csr_matrix((np.ones(len(nodes), bool), nodes, starts), shape=(self.num_nodes,) * 2)
 
+    def neighbours_of(self, node: int) -> np.ndarray:
+        starts, nodes = self.neighbours()
+        return nodes[starts[node] : starts[node + 1]]
+
+    def links_among(self, nodes: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        """Both ends of each link, both ways, as places in `nodes`. A hub costs no more than others."""
+        (starts, ends), nodes = self.neighbours(), nodes.astype(np.int32)
+        lists = (ends[starts[node] : starts[node + 1]] for node in nodes)
+        found = [np.flatnonzero(it.searchsorted(nodes, "right") > it.searchsorted(nodes)) for it in lists]
+        return np.repeat(np.arange(len(nodes)), [*map(len, found)]), np.concatenate(found)
+
     def node_ids(self) -> np.ndarray:
         """The user's names for the nodes, else their indices."""
         return np.arange(self.num_nodes) if self.ids is None else self.ids
+
+    def id_of(self, node: int) -> Any:
+        return int(node) if self.ids is None else self.ids.item(node)
 
     def listed_ids(self) -> np.ndarray:
         """The ids of the nodes that are ranked: integers if they all are, whatever the other types have."""
@@ -175,11 +191,12 @@ class Graph:
             return np.full(self.num_nodes, "node", object)
         return np.array(self.type_names, object)[self.types]
 
-    def event_table(self) -> "pd.DataFrame":
-        """A row an event: `source` and `target` by their ids, then `time`, `relation` and the values."""
+    def event_table(self, rows: np.ndarray | None = None) -> "pd.DataFrame":
+        """The events, or those at `rows`: `source` and `target` by id, `time`, `relation` and the values."""
         import pandas as pd
 
-        (events, owners), ids = self.directed_edges().completed(self.num_nodes), self.node_ids()
+        events = self.directed_edges() if rows is None else self.directed_edges().take(rows)
+        (events, owners), ids = events.completed(self.num_nodes), self.node_ids()
         if empty := len(owners) - len(ids):
             ids = np.append(ids.astype(object), [None] * empty)
         columns: dict[str, Any] = {"source": ids[events.sources], "target": ids[events.targets]}
@@ -187,7 +204,8 @@ class Graph:
             columns["time"] = events.times
         if events.relations is not None:
             columns["relation"] = np.array(events.relation_names, object)[events.relations]
-        return pd.concat([pd.DataFrame(columns), pd.DataFrame(events.values)], axis=1)
+        table = pd.concat([pd.DataFrame(columns), pd.DataFrame(events.values)], axis=1)
+        return table if rows is None else table.set_axis(rows)
 
     def directed_edges(self) -> Events:
         """The events, else each edge of the undirected view both ways."""
@@ -209,13 +227,10 @@ class Graph:
             numbers = (int(name) if name.isdecimal() and len(name) < 11 else -1 for name in names)
             indices = [i if i < count and str(i) == n else -1 for i, n in zip(numbers, names, strict=True)]
             return np.array(indices, dtype=np.int64)
-        wanted = set(names)
-        places = {name: i for i, name in enumerate(map(str, self.node_ids().tolist())) if name in wanted}
-        if self.types is not None and (missing := wanted.difference(places)):
-            for i, name in enumerate(self._other_spellings()):
-                if name in missing:
-                    places[name] = -1 if name in places else i
-        return np.array([places.get(name, -1) for name in names], dtype=np.int64)
+        found = self._index.find(names)
+        if self.types is not None and len(lost := np.flatnonzero(found < 0)):
+            found[lost] = self._find_respelled([names[at] for at in lost], self.types)
+        return found
 
     def locate(self, nodes: Iterable[Any]) -> np.ndarray:
         """The index of each named node. A name that the graph lacks is a `ValueError`."""
@@ -264,6 +279,28 @@ class Graph:
             raise ValueError(f"the graph has no node type {self.listed_type!r}")
         return np.asarray(self.types == self.type_names.index(self.listed_type))
 
-    def _other_spellings(self) -> Iterator[str]:
-        for name, kind in zip(map(str, self.node_ids().tolist()), self.node_types(), strict=True):
-            yield name.removeprefix(f"{kind}:") if name.startswith(f"{kind}:") else f"{kind}:{name}"
+    @cached_property
+    def _index(self) -> IdIndex:
+        return IdIndex(self.node_ids())
+
+    def _find_respelled(self, names: list[str], types: np.ndarray) -> np.ndarray:
+        """With a type's name put in front of each name, or taken off it. Only one node may fit."""
+        fits = []
+        for code, kind in enumerate(self.type_names):
+            prefix = f"{kind}:"
+            bare = [name.removeprefix(prefix) for name in names]
+            for spelled, usable in (
+                ([prefix + name for name in names], np.ones(len(names), bool)),
+                (
+                    bare,
+                    np.array(
+                        [
+                            one != it and not one.startswith(prefix)
+                            for one, it in zip(bare, names, strict=True)
+                        ]
+                    ),
+                ),
+            ):
+                found = self._index.find(spelled)
+                fits.append(np.where(usable & (found >= 0) & (types[found] == code), found, -1))
+        return np.where((np.array(fits) >= 0).sum(axis=0) == 1, np.max(fits, axis=0), -1)

@@ -117,16 +117,27 @@ def of_nodes(
     graph: Graph, names: list[str], labels: list[int], where: Callable[[int], str]
 ) -> tuple[np.ndarray, dict[str, int]]:
     """Each node's label, and the labels of the names that the graph lacks. `where` gives a name's row."""
-    found, absent = np.full(graph.num_nodes, UNLABELLED, np.int8), dict[str, int]()
     if not names:
-        return found, absent
+        return np.full(graph.num_nodes, UNLABELLED, np.int8), {}
     from owleye.data.ids import locate  # pyarrow loads only if there are labels
 
-    indices = locate(graph, names, graph.roles.get("ids")).tolist()
-    if max(indices) < 0:
-        shown, hint = ", ".join(map(repr, names[:3])), graph.naming_hint(names[0])
-        raise ValueError(f"no known label matches a node: {graph.name} has no node {shown}{hint}")
-    for at, (index, name, label) in enumerate(zip(indices, names, labels, strict=True)):
+    indices = locate(graph, names, graph.roles.get("ids"))
+    if indices.max() < 0:
+        raise no_match(graph, names)
+    return labels_at(graph, indices, names, labels, where)
+
+
+def no_match(graph: Graph, names: list[str]) -> ValueError:
+    shown, hint = ", ".join(map(repr, names[:3])), graph.naming_hint(names[0])
+    return ValueError(f"no known label matches a node: {graph.name} has no node {shown}{hint}")
+
+
+def labels_at(
+    graph: Graph, indices: np.ndarray, names: list[str], labels: list[int], where: Callable[[int], str]
+) -> tuple[np.ndarray, dict[str, int]]:
+    """As `of_nodes`, for names whose `indices` are known."""
+    found, absent = np.full(graph.num_nodes, UNLABELLED, np.int8), dict[str, int]()
+    for at, (index, name, label) in enumerate(zip(indices.tolist(), names, labels, strict=True)):
         if index < 0:
             absent[name] = label
         elif found[index] == 1 - label:

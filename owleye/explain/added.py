@@ -2,11 +2,11 @@
 
 from collections.abc import Callable
 
-from owleye.analysis import Analysis
-from owleye.explain.wording import share
+from owleye.scored import ScoredGraph
+from owleye.wording import share
 
 
-def added_notes(analysis: Analysis, shown: Callable[[object], str] = str) -> list[str]:
+def added_notes(analysis: ScoredGraph, shown: Callable[[object], str] = str) -> list[str]:
     labelled, notes = {each.name for each in analysis.model.dictionaries if each.cases}, []
     matched = {cases.name for scorer in analysis.base for cases in scorer.cases}
     for name, weight in analysis.added.items():

@@ -1,7 +1,6 @@
 """What in a node made the labelled cases move its score."""
 
 from collections import defaultdict
-from collections.abc import Callable
 from dataclasses import dataclass
 from functools import cache
 
@@ -9,13 +8,14 @@ import numpy as np
 
 from owleye.explain.attention import CASES, AttentionMap, heaviest
 from owleye.explain.feature_reasons import feature_pair
-from owleye.explain.wording import listing, plural
 from owleye.kinds import LIKE_CONFIRMED, LINKED_TO_CONFIRMED
 from owleye.learning import links
 from owleye.learning.cases import Cases
 from owleye.learning.features import Feature
 from owleye.learning.scorer import Scorer
 from owleye.models.dictionary import KNOWN
+from owleye.tracing.words import EventWords
+from owleye.wording import NodeWords, plural
 
 NAMED = 5
 NAMED_COLUMNS = 3  # the user's own, which are named even if other things count for more
@@ -34,8 +34,9 @@ class Contribution:
 class Contributions:
     """Each feature is set to its median in turn, and the learners are asked again."""
 
-    def __init__(self, scorer: Scorer, shown: Callable[[object], str]) -> None:
-        self._scorer, self._table, self._shown = scorer, scorer.columns.table, shown
+    def __init__(self, scorer: Scorer, words: NodeWords, events: EventWords | None) -> None:
+        self._scorer, self._table, self._shown = scorer, scorer.columns.table, words.shown
+        self._words, self._phrase = words, events.phrase if events else str
         self._entries = cache(_entries)
         self._usual_row = cache(lambda cases: np.median(cases.features.rows(self._table.sample[:SAMPLE]), 0))
         self._median = cache(lambda column: float(np.median(self._values(slice(None), column))))
@@ -101,7 +102,7 @@ class Contributions:
         return feature.name.removesuffix(f" of {graph.features.shape[1]}") if unnamed else feature.name
 
     def _text(self, feature: Feature, row: int, is_higher: bool) -> str:
-        name = feature.name if feature.column is None else self._shown(self._name(feature))
+        name = self._phrase(feature.name) if feature.column is None else self._shown(self._name(feature))
         side = "above usual" if is_higher else "below usual"
         if feature.of_neighbours:
             return f"{side} among its neighbours: {name}"
@@ -110,7 +111,7 @@ class Contributions:
             return "{} is {} (usually {})".format(name, *feature_pair(own, self._median(feature.column)))
         if feature.statistic:
             applies = not np.isnan(self._table.z_score(feature.statistic, row))
-            return f"{side} for its type: {name}" if applies else f"it has no {name}"
+            return f"{side}: {name}" if applies else f"it has no {name}"
         return self._link_text(feature, self._table.nodes[row])
 
     def _link_text(self, feature: Feature, node: int) -> str:
@@ -120,9 +121,9 @@ class Contributions:
             counts = plural(len(known.neighbours(node)), "neighbour"), *known.shared(node)
             return "of its {}, it shares {:,} with confirmed nodes and {:,} with cleared ones".format(*counts)
         confirmed, cleared = known.neighbours(node, 1), known.neighbours(node, 0)
-        names = listing(map(self._shown, self._table.graph.node_ids()[confirmed].tolist()))
-        text = f"it is linked to {plural(len(confirmed), 'confirmed node')}{': ' * bool(names)}{names}"
-        return f"{text}, and to {plural(len(cleared), 'cleared node')}" if len(cleared) else text
+        names, noun = self._words.names(confirmed), self._words.noun(np.r_[confirmed, cleared])
+        text = f"it is linked to {plural(len(confirmed), f'confirmed {noun}')}{': ' * bool(names)}{names}"
+        return f"{text}, and to {plural(len(cleared), f'cleared {noun}')}" if len(cleared) else text
 
     def _values(self, rows: slice, column: int) -> np.ndarray:
         values = self._table.columns.values[rows, column]

@@ -7,7 +7,7 @@ import numpy as np
 import scipy.sparse as sp
 
 from owleye.data.graph import Graph
-from owleye.explain.wording import pair, percent, plural
+from owleye.wording import pair, percent, plural, plural_of
 
 NAMED_COLUMNS = 3
 COMPARED_NEIGHBOURS = 256
@@ -18,8 +18,8 @@ FAR_OUT = 0.1  # the share of the nodes in a column's tail
 class FeatureReasons:
     """`nodes` are those of one type whose features are known."""
 
-    def __init__(self, graph: Graph, nodes: np.ndarray, shown: Callable[[object], str]) -> None:
-        self._graph, self._nodes, self._shown = graph, nodes, shown
+    def __init__(self, graph: Graph, nodes: np.ndarray, noun: str, shown: Callable[[object], str]) -> None:
+        self._graph, self._nodes, self._noun, self._shown = graph, nodes, noun, shown
         self._sample = sp.csc_matrix(graph.features[nodes[:: -(-len(nodes) // SAMPLE)]], dtype=np.float64)
         self._common = np.flatnonzero(2 * np.diff(self._sample.indptr) > self._sample.shape[0])
         self._sorted = lru_cache(maxsize=64)(lambda column: np.sort(self._column(column, nodes)))
@@ -62,7 +62,7 @@ class FeatureReasons:
             - 1
         )
         return (
-            [f"it has the same features, to seven digits, as {plural(others, 'other node')}"]
+            [f"it has the same values, to seven digits, as {plural(others, f'other {self._noun}')}"]
             if others
             else []
         )
@@ -75,10 +75,11 @@ class FeatureReasons:
         )
         if beyond >= FAR_OUT * len(values):
             return None
-        return "{} is {} (usually {}; {} of nodes are as {})".format(
+        return "{} is {} (usually {}; {} of {} are as {})".format(
             self._name(column),
             *feature_pair(value, usual),
             percent(beyond / len(values)),
+            plural_of(self._noun),
             "high" if value > usual else "low",
         )
 

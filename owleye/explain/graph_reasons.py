@@ -6,15 +6,14 @@ from functools import cached_property
 import numpy as np
 import scipy.sparse as sp
 
-from owleye.data.graph import Graph
 from owleye.explain.feature_reasons import FeatureReasons
 from owleye.explain.links import Links
-from owleye.explain.wording import plural, share
 from owleye.kinds import CUT_OFF_RING, DENSE_GROUP, STRAY_EDGES, UNLIKE_NEIGHBOURS, UNUSUAL_VALUES
 from owleye.statistics.catalogue import FEATURES
 from owleye.statistics.motifs import MAX_LATER_NEIGHBOURS
 from owleye.statistics.profile import Profiles
 from owleye.statistics.totals import as_seen_by
+from owleye.wording import NodeWords, plural, share
 
 MIN_CLOSURE = 0.4  # of a group that is described as one
 COMBINATIONS = ("odd_combination", "size_isolation", "remoteness")
@@ -32,9 +31,10 @@ SIGNS = {
 class GraphReasons:
     """For the nodes of one table, by their indices in the graph."""
 
-    def __init__(self, graph: Graph, profiles: Profiles, shown: Callable[[object], str]) -> None:
+    def __init__(self, words: NodeWords, profiles: Profiles) -> None:
+        graph = words.graph
         self._graph = as_seen_by(profiles.names, graph)
-        self.profiles, self._shown = profiles, shown
+        self.profiles, self._shown, self._noun = profiles, words.shown, words.noun(profiles.nodes[:1])
         self._starts, self._neighbours = graph.neighbours()
         self._described = np.ones(graph.num_nodes, bool) if graph.described is None else graph.described
         self._degrees = np.diff(self._starts)
@@ -44,7 +44,7 @@ class GraphReasons:
     @cached_property
     def _features(self) -> FeatureReasons:
         nodes = self.profiles.nodes
-        return FeatureReasons(self._graph, nodes[self._described[nodes]], self._shown)
+        return FeatureReasons(self._graph, nodes[self._described[nodes]], self._noun, self._shown)
 
     @cached_property
     def _adjacency(self) -> sp.csr_matrix:
@@ -91,41 +91,38 @@ class GraphReasons:
     def _around(self, node: int) -> np.ndarray:
         return self._neighbours[self._starts[node] : self._starts[node + 1]]
 
-    def _edges(self, node: int) -> str:
-        return f"{plural(len(self._around(node)), 'edge')} (usually {self._counts('degree', node)[1]:,})"
+    def _degree(self, node: int) -> str:
+        return f"{plural(len(self._around(node)), 'neighbour')} (usually {self._counts('degree', node)[1]:,})"
 
     def _dense_group(self, node: int) -> str:
         links = Links.of(self._adjacency, node)
         own, usual = int(links.triangles.sum()) // 2, self._counts("triangles", node)[1]
         if group := self._group(links):
-            return f"{group}; it has {self._edges(node)}"
+            return f"{group}; it has {self._degree(node)}"
         paired = self._z_score("shared_neighbours", node) > self._z_score("triangles", node) + 0.7
         if own <= 2 * usual or paired:
             shared = plural(links.most_shared, "neighbour")
-            return f"shares {shared} with one other node, and has {self._edges(node)}"
-        if not self._uncut:
-            return f"in {plural(own, 'triangle')} (usually {usual:,} or more), with {self._edges(node)}"
-        if usual:
-            return f"in {own / usual:,.0f} times as many triangles as usual, with {self._edges(node)}"
-        return f"in {plural(own, 'triangle')} where most nodes are in none, with {self._edges(node)}"
+            return f"shares {shared} with one other {self._noun}, and has {self._degree(node)}"
+        usually = f"usually {usual:,}" + " or more" * (not self._uncut)
+        return f"has {self._degree(node)}, with {plural(own, 'link')} among them ({usually})"
 
     def _group(self, links: Links) -> str | None:
         size, density, inside = links.group() or (0, 0.0, 0.0)
         if density * inside < MIN_CLOSURE:
             return None
         return (
-            f"one of {size:,} nodes of which {share(density)} of the pairs are linked, "
-            f"and {share(inside)} of whose edges stay among them"
+            f"one of {plural(size, self._noun)} of which {share(density)} of the pairs are linked, "
+            f"and {share(inside)} of whose links stay among them"
         )
 
     def _ring(self, node: int) -> str:
         links = Links.of(self._adjacency, node)
         if group := self._group(links):
-            return f"{group}; it has {self._edges(node)}"
+            return f"{group}; it has {self._degree(node)}"
         own, usual = self._counts("neighbour_degree", node)
-        parts = [f"has {self._edges(node)}"]
+        parts = [f"has {self._degree(node)}"]
         if own < usual:
-            parts.append(f"its median neighbour has {np.median(self._degrees[links.neighbours]):g}")
+            parts.append(f"their median is {np.median(self._degrees[links.neighbours]):g} neighbours")
         parts += self._above_usual(
             links.clustering, "clustering", node, "of its neighbours' pairs are linked"
         )
@@ -133,10 +130,8 @@ class GraphReasons:
 
     def _stray_edges(self, node: int) -> str:
         loose = float(np.mean(Links.of(self._adjacency, node).triangles == 0))
-        parts = self._above_usual(
-            loose, "loose_edges", node, "of them lead to nodes with no neighbour in common"
-        )
-        return "; ".join([f"has {self._edges(node)}", *parts, *self._mismatch(node)])
+        parts = self._above_usual(loose, "loose_edges", node, "of them have no neighbour in common with it")
+        return "; ".join([f"has {self._degree(node)}", *parts, *self._mismatch(node)])
 
     def _above_usual(self, own: float, name: str, node: int, text: str) -> list[str]:
         usual = float(np.clip(self._statistic(name, node)[1], 0, 1))
@@ -144,15 +139,17 @@ class GraphReasons:
         return [f"{share(own)} {text} (usually {about}{usual:.0%})"] if own > usual + 0.02 else []
 
     def _mismatch(self, node: int) -> list[str]:
-        own, usual = np.round(self._statistic("affinity", node), 2) + 0.0  # never "-0.00"
-        text = f"its mean cosine similarity to its neighbours is {own:.2f} (usually {usual:.2f})"
-        return [text] if own < usual - 0.02 else []
+        own, usual = self._statistic("affinity", node)
+        much = "much " * bool(self._z_score("affinity", node) < -MIN_Z_SCORE)
+        return [f"its values are {much}less like its neighbours' than is usual"] if own < usual - 0.02 else []
 
     def _unlike_neighbours(self, node: int) -> str:
         copies, usual = self._statistic("copies", node)
-        parts = self._mismatch(node) + (self._features.copies(node) if copies > usual + 0.01 else [])
-        parts += self._features.against(node, self._peers(node))
-        return "; ".join(parts) or "no one column sets it far apart from its neighbours"
+        parts = self._features.against(node, self._peers(node))
+        parts += self._features.copies(node) if copies > usual + 0.01 else []
+        return (
+            "; ".join(parts + self._mismatch(node)) or "no one column sets it far apart from its neighbours"
+        )
 
     def _unusual_values(self, node: int) -> str:
         parts = self._features.far_out(node)

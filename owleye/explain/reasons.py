@@ -1,20 +1,19 @@
 """Which kinds of anomaly explain a node's score, each with its text."""
 
-from collections.abc import Callable
 from dataclasses import dataclass, replace
-from functools import cached_property
 
 import numpy as np
 
-from owleye.data.graph import Graph
 from owleye.explain.event_reasons import EventReasons
 from owleye.explain.graph_reasons import GraphReasons
 from owleye.explain.known_cases import shared_traits
-from owleye.kinds import CHANNEL_OF, LIKE_KNOWN_CASES, UNUSUAL_ACTIVITY
+from owleye.kinds import CHANNEL_OF, LIKE_KNOWN_CASES, TITLES, UNUSUAL_ACTIVITY
 from owleye.models.constants import Constants
 from owleye.models.dictionary import Dictionary
 from owleye.statistics.profile import Profiles
-from owleye.statistics.settings import ProfileSettings
+from owleye.tracing.tracer import NOTHING
+from owleye.tracing.words import EventWords
+from owleye.wording import NodeWords
 
 MIN_WEIGHT = 0.1  # of any reason after the first
 MIN_SIGN = 0.3  # and the mean z-score that its statistics need, for there to be something to say
@@ -26,24 +25,32 @@ class Reason:
     text: str
     weight: float  # its share of the score
 
+    @property
+    def title(self) -> str:
+        return TITLES.get(self.kind, self.kind)
+
+    def __str__(self) -> str:
+        return f"{self.title}: {self.text}"
+
 
 class Reasons:
-    """`shown` writes the ids and column names that a text quotes."""
+    """Holds nothing that depends on labels, so one serves every analysis of a graph."""
 
     def __init__(
         self,
-        graph: Graph,
+        nodes: NodeWords,
+        events: EventWords | None,
         profiles: list[Profiles],
         constants: Constants | None,
-        shown: Callable[[object], str],
     ) -> None:
-        self._graph, self._constants, self._shown = graph, constants, shown
-        self._of_types = [GraphReasons(graph, each, shown) for each in profiles]
+        self._constants, self._of_events = constants, events and EventReasons(events)
+        self._of_types = [GraphReasons(nodes, each) for each in profiles]
 
-    @cached_property
-    def _of_events(self) -> EventReasons:
-        settings = self._constants.profile if self._constants else ProfileSettings()
-        return EventReasons(self._graph, settings, self._shown)
+    def events_behind(self, node: int, reasons: tuple[Reason, ...]) -> np.ndarray:
+        """Those of the first reason that is about events."""
+        kinds = (each.kind for each in reasons if CHANNEL_OF.get(each.kind) == "events")
+        found = self._of_events and next((self._of_events.evidence(kind, node) for kind in kinds), None)
+        return found.events if found else NOTHING
 
     def of(self, node: int, weights: dict[str, float], cases: Dictionary | None) -> tuple[Reason, ...]:
         """Reasons for the kinds with the most weight. Without weights, the node's z-scores give them.
@@ -62,7 +69,7 @@ class Reasons:
             if leads or (weight >= MIN_WEIGHT and plain.sign(node, kind) > MIN_SIGN):
                 reasons.append(Reason(kind, tellers[kind](node), weight))
         if not reasons:
-            return (Reason("isolated", "it has no edges and no features", 1.0),)
+            return (Reason("isolated", "it has no links and no features", 1.0),)
         return _heaviest(reasons)
 
     def _event_reasons(
@@ -70,11 +77,11 @@ class Reasons:
     ) -> list[Reason]:
         """The weight of the kinds that the node's events do not bear out goes to those that they do."""
         planted = {kind: weight for kind, weight in weights.items() if CHANNEL_OF.get(kind) == "events"}
-        if not planted and LIKE_KNOWN_CASES not in weights:
+        if not self._of_events or not (planted or LIKE_KNOWN_CASES in weights):
             return []
         total, real = sum(planted.values()), weights.get(LIKE_KNOWN_CASES, 0.0)
         likely = (kind for kind in planted if planted[kind] >= MIN_WEIGHT * total)
-        texts = {kind: text for kind in likely if (text := self._of_events.text(kind, node))}
+        texts = {kind: it.text for kind in likely if (it := self._of_events.evidence(kind, node))}
         scale = total / (sum(map(planted.__getitem__, texts)) or 1)
         reasons = [Reason(kind, text, planted[kind] * scale) for kind, text in texts.items()]
         row = int(np.searchsorted(profiles.nodes, node))

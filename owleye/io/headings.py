@@ -70,6 +70,9 @@ def _rule(anywhere: str = "", last: str = "", only: str = "", beside: str = "") 
 
 
 is_amount = _rule(_AMOUNTS, only="price total sum", beside=_EVENTS)
+is_money = _rule(
+    "amount amt price paid payment cost usd eur gbp betrag montant importe", only="value sum total"
+)
 is_surely_amount = _rule(last="amount amt value", only="amount amt", beside="paid received orig")
 is_currency = _rule("currency ccy curr", only="token asset coin unit", beside="address symbol")
 is_quantity = _rule(

@@ -1,16 +1,50 @@
 """The table of nodes whose labels the user already knows."""
 
 from collections.abc import Sequence
-from typing import Any
+from dataclasses import dataclass
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
 from owleye.data.checks import UNLABELLED
 from owleye.data.graph import Graph
-from owleye.data.labels import Classes, of_nodes
+from owleye.data.labels import Classes, labels_at, no_match
 from owleye.io import headings, sources
 from owleye.io.errors import listing, naming
 from owleye.io.scores import unguard
+
+if TYPE_CHECKING:
+    from owleye.io.table import Table
+
+NOTE_COLUMNS = "note", "notes", "comment", "comments"
+
+
+@dataclass(frozen=True)
+class Mark:
+    label: int  # 1 (anomalous) or 0 (normal)
+    note: str = ""
+
+
+@dataclass(frozen=True, eq=False)
+class KnownTable:
+    """A known-labels table as it was read. The lists have an entry for each row that names a node."""
+
+    node_column: str
+    label_column: str
+    note_column: str | None
+    separator: str | None  # None unless it is delimited text
+    has_header: bool
+    rows: list[int]  # as a spreadsheet numbers them
+    nodes: list[Any]  # the graph's id, or the table's name for a node that the graph lacks
+    indices: np.ndarray  # -1 for those
+    labels: list[int]
+    notes: list[str]
+
+    def marks(self) -> dict[Any, Mark]:
+        """Where a node has several rows, the last note counts."""
+        rows = [row for row in zip(self.nodes, self.labels, self.notes, strict=True) if row[1] != UNLABELLED]
+        notes = {node: note for node, _, note in rows if note}
+        return {node: Mark(label, notes.get(node, "")) for node, label, _ in rows}
 
 
 def read_known(given: Any, graph: Graph) -> dict[Any, int]:
@@ -19,38 +53,95 @@ def read_known(given: Any, graph: Graph) -> dict[Any, int]:
     It is read with the options that the graph was. A node that the graph lacks keeps the table's name for it.
     Rows with an empty label are skipped, so a table of scores with a `label` column added will do.
     """
-    from owleye.io import cells  # pyarrow loads only for tables
-    from owleye.io.column_roles import choose_label
-    from owleye.io.grid import Layout
+    return {node: mark.label for node, mark in read_marks(given, graph).items()}
+
+
+def read_marks(given: Any, graph: Graph) -> dict[Any, Mark]:
+    """As `read_known`, with the notes. A header alone gives none: every mark may have been taken back."""
+    table = _table(sources.find(given, "labels")[0])
+    known = _known_table(table, graph)
+    marks, labelled = known.marks(), np.array(known.labels) != UNLABELLED
+    with naming(table.title):
+        if known.rows and not marks:
+            raise ValueError("no row labels a node 1 (anomalous) or 0 (normal)")
+        if marks and (known.indices[labelled] < 0).all():
+            raise no_match(graph, list(marks))
+    return marks
+
+
+def read_known_table(source: sources.Source, graph: Graph) -> KnownTable:
+    return _known_table(_table([source]), graph)
+
+
+def _table(parts: Sequence[sources.Source]) -> "Table":
+    from owleye.io.grid import Layout  # pyarrow loads only for tables
     from owleye.io.table_formats import read_table
 
-    table = read_table(sources.find(given, "labels")[0], Layout(_is_header))
+    return read_table(parts, Layout(_is_header))
+
+
+def _known_table(table: "Table", graph: Graph) -> KnownTable:
+    from owleye.data.ids import locate
+    from owleye.io.table import as_text, mask
+
     with naming(table.title):
-        columns = [name for name in table.columns if not headings.is_unnamed(name)]
-        named = columns[1:] if table.header is False else list(filter(headings.label_rank, columns))
-        table.roles = dict.fromkeys(named if len(named) == 1 else (), "label")
-        meaning = Classes(graph.roles.get("anomalous", ()), graph.roles.get("normal", ()))
-        choose_label(table, meaning, infer=True)
-        first = [name for name in table.free()[:1] if headings.is_id(name) or len(columns) <= 2]
-        node, labels = next(iter(headings.node_ids(table.free()) + first), None), table.labels
-        if node is None or labels is None:
-            raise ValueError(f"the columns must be node and label, and they are {listing(table.columns)}")
-        if 1 not in labels and {str(cell) for cell in table.sample(table.having("label")[0])} == {"1"}:
-            raise ValueError("every label is 1, as a report saves anomalies; write anomalous or normal")
-        table.drop(labels == UNLABELLED, "no label")
-        if not len(table.rows):
-            raise ValueError("no row labels a node 1 (anomalous) or 0 (normal)")
+        node, label, labels = _roles(table, graph)
+        nameless = mask(table.columns[node].is_null()) & (labels == UNLABELLED)
+        table.drop(nameless, "no label")
         table.require_filled(node)
-        names = [unguard(str(name)) for name in cells.ids(table, node, exact=True).to_pylist()]
-        if (lost := graph.find(names) < 0).any():  # an apostrophe may be the id's own, and a `.0` may not
-            plain = list(map(str, cells.ids(table, node, graph.roles.get("ids") == "exact").to_pylist()))
-            for at in np.flatnonzero(lost & (graph.find(plain) >= 0)):
-                names[at] = plain[at]
-        if kind := headings.find(graph.type_names, headings.thing(node)):  # as in terminal_id,label
-            names = [name if name.startswith(f"{kind}:") else f"{kind}:{name}" for name in names]
-        found, absent = of_nodes(graph, names, labels[labels != UNLABELLED].tolist(), table.where)
-        known = found != UNLABELLED
-        return dict(zip(graph.node_ids()[known].tolist(), found[known].tolist(), strict=True)) | absent
+        labels, names = labels[~nameless], _names(table, node, graph)
+        indices, labelled = graph.find(names), np.flatnonzero(labels != UNLABELLED)
+        marked = [names[at] for at in labelled]
+        indices[labelled] = locate(graph, marked, graph.roles.get("ids"))
+        labels_at(
+            graph, indices[labelled], marked, labels[labelled].tolist(), lambda at: table.where(labelled[at])
+        )
+        note = next((name for name in table.columns if headings.core(name) in NOTE_COLUMNS), None)
+        notes = as_text(table.columns[note]).to_pylist() if note else [None] * len(names)
+    return KnownTable(
+        node,
+        label,
+        note,
+        table.separator,
+        table.header is not False,
+        table.rows.tolist(),
+        [name if at < 0 else graph.id_of(at) for name, at in zip(names, indices.tolist(), strict=True)],
+        indices,
+        labels.tolist(),
+        [unguard(text or "") for text in notes],
+    )
+
+
+def _roles(table: "Table", graph: Graph) -> tuple[str, str, np.ndarray]:
+    """The columns of the nodes and of the labels, and each row's label."""
+    from owleye.io.column_roles import choose_label
+
+    columns = [name for name in table.columns if not headings.is_unnamed(name)]
+    named = columns[1:] if table.header is False else list(filter(headings.label_rank, columns))
+    table.roles = dict.fromkeys(named if len(named) == 1 else (), "label")
+    choose_label(table, Classes(graph.roles.get("anomalous", ()), graph.roles.get("normal", ())), infer=True)
+    few = len([name for name in columns if headings.core(name) not in NOTE_COLUMNS]) <= 2
+    first = [name for name in table.free()[:1] if headings.is_id(name) or few]
+    node, labels = next(iter(headings.node_ids(table.free()) + first), None), table.labels
+    if node is None or labels is None:
+        raise ValueError(f"the columns must be node and label, and they are {listing(table.columns)}")
+    (label,) = table.having("label")
+    if 1 not in labels and {str(cell) for cell in table.sample(label)} == {"1"}:
+        raise ValueError("every label is 1, as a report saves anomalies; write anomalous or normal")
+    return node, label, labels
+
+
+def _names(table: "Table", column: str, graph: Graph) -> list[str]:
+    from owleye.io import cells
+
+    names = [unguard(str(name)) for name in cells.ids(table, column, exact=True).to_pylist()]
+    if (lost := graph.find(names) < 0).any():  # an apostrophe may be the id's own, and a `.0` may not
+        plain = list(map(str, cells.ids(table, column, graph.roles.get("ids") == "exact").to_pylist()))
+        for at in np.flatnonzero(lost & (graph.find(plain) >= 0)):
+            names[at] = plain[at]
+    if kind := headings.find(graph.type_names, headings.thing(column)):  # as in terminal_id,label
+        names = [name if name.startswith(f"{kind}:") else f"{kind}:{name}" for name in names]
+    return names
 
 
 def _is_header(row: Sequence[str]) -> bool:

@@ -3,6 +3,7 @@
 import gzip
 import os
 import re
+from collections.abc import Mapping
 from contextlib import ExitStack
 from io import TextIOWrapper
 from pathlib import Path
@@ -11,11 +12,10 @@ from typing import Any, TextIO
 import numpy as np
 
 from owleye.atomic import replacing
-from owleye.data.graph import Graph
 
 # Ids that begin with apostrophes before a formula get one more, so that `unguard` can tell them from others.
 _NUMBER = r"[+-](?:[0-9]+\.?[0-9]*|\.[0-9]+)(?:[eE][+-]?[0-9]+)?\Z"
-_FORMULA = re.compile(rf"(?!{_NUMBER})'*(?:[\t\r\n]|\s*[=+@-])")
+FORMULA = re.compile(rf"(?!{_NUMBER})'*(?:[\t\r\n]|\s*[=+@-])")
 # Any of these separators may be the one that a spreadsheet splits on.
 _NEEDS_QUOTES = re.compile(r'[,;\t"\r\n]|^\s|\s$')
 _ROWS = 1 << 16
@@ -23,35 +23,22 @@ _ROWS = 1 << 16
 
 def guard(name: str) -> str:
     """`name`, after an apostrophe if a spreadsheet would run it as a formula. Signed numbers need none."""
-    return "'" + name if _FORMULA.match(name) else name
+    return "'" + name if FORMULA.match(name) else name
 
 
 def unguard(text: str) -> str:
     """The name that `guard` made `text` from."""
-    return text[1:] if text.startswith("'") and _FORMULA.match(text[1:]) else text
+    return text[1:] if text.startswith("'") and FORMULA.match(text[1:]) else text
 
 
-def write_scores(
-    graph: Graph, scores: Any, ranks: Any, flagged: Any, destination: str | os.PathLike[str] | TextIO
-) -> int:
-    """Write `node,score,rank,flagged` for the listed nodes, and return how many ids `guard` changed.
+def write_scores(columns: Mapping[str, np.ndarray], destination: str | os.PathLike[str] | TextIO) -> int:
+    """Write `Analysis.columns`, and return how many ids `guard` changed. The group 0 is an empty cell.
 
-    A graph with several types of node gets a column `type` too.
     A stream gets CSV. A path gets what its extension says: .parquet, .tsv, else CSV; then .gz to compress.
     """
-    columns = {
-        "score": np.asarray(scores),
-        "rank": np.asarray(ranks),
-        "flagged": np.asarray(flagged, np.int8),
-    }
-    for name, values in columns.items():
-        if values.shape != (graph.num_listed,):
-            raise ValueError(f"{name} has the shape {values.shape} for {graph.num_listed:,} nodes")
-    ids = graph.listed_ids()
-    if len(graph.type_names) > 1:
-        columns["type"] = graph.node_types()[: graph.num_listed]
+    columns = {**columns, "flagged": columns["flagged"].astype(np.int8)}
     if not isinstance(destination, str | os.PathLike):
-        return _write_text(destination, ids, columns, ",")
+        return _write_text(destination, columns, ",")
 
     name = Path(destination).name.lower()
     suffix = Path(name.removesuffix(".gz")).suffix
@@ -60,34 +47,38 @@ def write_scores(
         if name.endswith(".gz"):
             file = stack.enter_context(gzip.GzipFile("", "wb", 1, file, mtime=0))
         if suffix in (".parquet", ".pq"):
-            import pyarrow as pa
-            import pyarrow.parquet as pq
-
-            names = ids if ids.dtype.kind == "i" else pa.array(map(str, ids), pa.string())
-            pq.write_table(pa.table({"node": names, **columns}), file)
+            _write_parquet(file, columns)
             return 0
         text = stack.enter_context(TextIOWrapper(file, "utf-8", newline=""))
-        return _write_text(text, ids, columns, "\t" if suffix in (".tsv", ".tab") else ",")
+        return _write_text(text, columns, "\t" if suffix in (".tsv", ".tab") else ",")
+
+
+def _write_parquet(file: Any, columns: Mapping[str, np.ndarray]) -> None:
+    import pyarrow as pa
+    import pyarrow.parquet as pq
+
+    ids, groups = columns["node"], columns["group"]
+    names = ids if ids.dtype.kind == "i" else pa.array(map(str, ids), pa.string())
+    pq.write_table(pa.table({**columns, "node": names, "group": pa.array(groups, mask=groups == 0)}), file)
 
 
 def _quoted(text: str) -> str:
     return '"' + text.replace('"', '""') + '"' if _NEEDS_QUOTES.search(text) else text
 
 
-def _write_text(stream: TextIO, ids: np.ndarray, columns: dict[str, np.ndarray], separator: str) -> int:
-    stream.write(separator.join(["node", *columns]) + "\n")
-    row = separator.join(["%s"] * (1 + len(columns))) + "\n"
-    guarded = 0
-    for start in range(0, len(ids), _ROWS):
-        names, *numbers = (values[start : start + _ROWS].tolist() for values in (ids, *columns.values()))
-        if ids.dtype.kind != "i":
-            plain = list(map(str, names))
+def _write_text(stream: TextIO, columns: Mapping[str, np.ndarray], separator: str) -> int:
+    stream.write(separator.join(columns) + "\n")
+    row, guarded = separator.join(["%s"] * len(columns)) + "\n", 0
+    for start in range(0, len(columns["node"]), _ROWS):
+        cells = {name: values[start : start + _ROWS].tolist() for name, values in columns.items()}
+        if columns["node"].dtype.kind != "i":
+            plain = list(map(str, cells["node"]))
             safe = list(map(guard, plain))
             guarded += sum(map(str.__ne__, plain, safe))
-            names = list(map(_quoted, safe))
-        if "type" in columns:
-            cells = {name: _quoted(guard(name)) for name in set(numbers[-1])}
-            numbers[-1] = list(map(cells.__getitem__, numbers[-1]))
+            cells["node"] = list(map(_quoted, safe))
+        for name in "type", "reason", "group":
+            texts = {each: _quoted(guard(str(each or ""))) for each in set(cells[name])}
+            cells[name] = list(map(texts.__getitem__, cells[name]))
         # Python prints the shortest digits that read back as the same float.
-        stream.write("".join(map(row.__mod__, zip(names, *numbers, strict=True))))
+        stream.write("".join(map(row.__mod__, zip(*cells.values(), strict=True))))
     return guarded

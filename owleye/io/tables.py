@@ -53,7 +53,7 @@ def _events(data: EventData, ends: np.ndarray) -> tuple[Events, Any]:
         sources, targets, (codes, kinds) = sources[rows], ends[columns + 1, rows], data.relations
         more["relations"] = columns if codes is None else columns * len(kinds) + codes[rows]
         more["relation_names"] = [f"{end}: {kind}" for end in names for kind in kinds] or names
-    table.notes.insert(0, f"rows of edges in {table.title}: {len(table.rows):,}")
+    table.notes.insert(0, f"rows in {table.title}: {len(table.rows):,}")
     if empty := np.count_nonzero((sources < 0) | (targets < 0)):
         table.notes.append(f"events with an empty source or target, which count for the other: {empty:,}")
         more["missing"] = np.select([sources < 0, targets < 0], [NO_SOURCE, NO_TARGET])

@@ -24,13 +24,18 @@ _HEAD = 1 << 14  # characters that the separator is found from
 csv.field_size_limit(2**31 - 1)  # a cell may hold a long list of numbers
 
 
-def read_text(data: bytes, layout: grid.Layout) -> Table:
+def decoded(data: bytes) -> tuple[str, str]:
+    """The text and its encoding."""
     # Ids look like noise, which the library would hold against an encoding; so no noise is too much.
     found = charset_normalizer.from_bytes(data, cp_isolation=["utf_8", "utf_16", "cp1252"], threshold=1e9)
     match = min(found, key=lambda each: each.encoding == "cp1252", default=None)
     if match is None or "\0" in str(match):
         raise ValueError("not a graph file, nor text in UTF-8, Windows-1252 or UTF-16 with a byte-order mark")
-    text = str(match).replace("\ufeff", "")  # joined files have a mark each
+    return str(match).replace("\ufeff", ""), match.encoding  # joined files have a mark each
+
+
+def read_text(data: bytes, layout: grid.Layout) -> Table:
+    text, encoding = decoded(data)
     head = text.lstrip()[:_HEAD]
     if re.match(r'\[\s*\{\s*"', head):
         with decoding("JSON file"):
@@ -41,7 +46,7 @@ def read_text(data: bytes, layout: grid.Layout) -> Table:
         table = _records(text, _networkx_edge)
     else:
         table = _delimited(text, head, layout)
-    return replace(table, notes=table.notes + ["read as Windows-1252"] * (match.encoding == "cp1252"))
+    return replace(table, notes=table.notes + ["read as Windows-1252"] * (encoding == "cp1252"))
 
 
 def _delimited(text: str, head: str, layout: grid.Layout) -> Table:

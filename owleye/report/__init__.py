@@ -1,4 +1,4 @@
-"""One self-contained HTML page about a scored graph."""
+"""One page about a scored graph. It is saved as a single file here, and served by `owleye.review`."""
 
 from owleye.report.writing import write_report
 

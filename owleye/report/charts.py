@@ -8,7 +8,7 @@ from sklearn.metrics import precision_recall_curve, roc_curve
 
 from owleye.data.checks import UNLABELLED
 from owleye.evaluation import Metrics, measure
-from owleye.report.nodes import score_text
+from owleye.report.names import score_text
 
 BINS = 60
 CURVE_POINTS = 400

@@ -16,3 +16,12 @@ def shown(name: object, most: int = 72) -> str:
     if len(text) > most:
         text = f"{text[:half]}…{text[-half:]}"
     return _UNSEEN.sub(lambda match: ascii(match[0])[1:-1], text)
+
+
+def named(node: object) -> dict[str, str]:
+    """Its `id` as text, and the `name` to show if that is another."""
+    return {"id": str(node)} | ({} if shown(node) == str(node) else {"name": shown(node)})
+
+
+def score_text(score: float) -> str:
+    return f"{score:,.2f}" if 0.01 <= abs(score) < 1e5 else f"{score:.3g}"

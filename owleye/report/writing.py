@@ -1,77 +1,72 @@
-"""Fill the template, and put its style, scripts and data inside it."""
+"""The page as one file, with as much of the analysis as it has room for."""
 
-import base64
-import gzip
 import hashlib
-import json
 import os
 from numbers import Integral
-from pathlib import Path
+from typing import Any
 
-from jinja2 import Environment, FileSystemLoader, StrictUndefined
+import numpy as np
 
 from owleye.analysis import Analysis
 from owleye.atomic import check_output, replacing
 from owleye.data.checks import UNLABELLED
-from owleye.explain.added import added_notes
-from owleye.report import charts, heat, marks, nodes
-from owleye.report.names import shown
+from owleye.io.known import Mark
+from owleye.progress import track
+from owleye.report.cases import Cases
+from owleye.report.rendering import MAX_RANKED, render
 
-PAGE = Path(__file__).with_name("page")
-SCRIPTS = ("elements.js", "neighbourhood.js", "detail.js", "marks.js", "table.js", "start.js")
+NODE_EVENTS, GROUP_EVENTS = 100, 2000  # the most that a case lists
+MAX_KNOWN = 100  # of each class that get a case; all the marks are listed
+MAX_MEMBERS = 300  # of the groups, that get a case though they are not in the queue
 
 
 def write_report(
-    analysis: Analysis, path: str | os.PathLike[str], *, contamination: float = 0.05, top: int = 100
+    analysis: Analysis, path: str | os.PathLike[str], *, contamination: float = 0.05, top: int | None = None
 ) -> None:
-    """Write a page that explains the `top` nodes which the user has not labelled yet."""
-    if not isinstance(top, Integral) or top < 1:
+    """Write a page with the groups, and the `top` nodes that the user has not labelled yet.
+
+    By default those are the flagged ones, but at least 100 and at most 1,000.
+    """
+    if top is not None and (not isinstance(top, Integral) or top < 1):
         raise ValueError(f"top must be a whole number, 1 or more, not {top!r}")
     check_output(path)
-    threshold = analysis.threshold(contamination)
-    graph, count = analysis.graph, len(analysis.scores)
-    unknown = analysis.known[:count] == UNLABELLED
-    listed = nodes.listed(analysis, top)
-    details = nodes.details(analysis, listed, threshold)
-    style = (PAGE / "report.css").read_text("utf-8")
-    script = "\n".join((PAGE / name).read_text("utf-8") for name in SCRIPTS)
-    templates = Environment(
-        loader=FileSystemLoader(PAGE),
-        autoescape=True,
-        undefined=StrictUndefined,
-        trim_blocks=True,
-        lstrip_blocks=True,
-    )
-    templates.filters.update(shown=shown, count="{:,}".format, percent="{:.1%}".format)
-    page = templates.get_template("report.html").render(
-        graph=graph,
-        preset=analysis.model.network.config.preset,
-        seed=analysis.seed,
-        contamination=contamination,
-        flagged=int((analysis.scores > threshold).sum()),
-        known=int((~unknown).sum()),
-        added=added_notes(analysis, shown),
-        nodes=details,
-        distribution=charts.distribution(analysis.scores[unknown], threshold),
-        quality=charts.quality(
-            None if graph.labels is None else graph.labels[:count], analysis.scores, unknown
-        ),
-        similarity=heat.similarity_table(analysis.similarity()),
-        data=_packed({"nodes": details, "marks": marks.saved_rows(analysis, listed)}),
-        style=style,
-        script=script,
-        style_hash=_hash(style),
-        script_hash=_hash(script),
-    )
+    cases = Cases(analysis, contamination)
+    page = render(cases, {"saved": _saved(cases, top or cases.usual_top)})
     with replacing(path) as temporary:
         temporary.write_bytes(page.encode())
 
 
-def _packed(data: object) -> str:
-    """Base64 holds nothing that HTML could take for markup, and gzip makes room for many known nodes."""
-    text = json.dumps(data, separators=(",", ":"), allow_nan=False)
-    return base64.b64encode(gzip.compress(text.encode(), 6, mtime=0)).decode()
+def _saved(cases: Cases, top: int) -> dict[str, Any]:
+    analysis, queued, groups = cases.analysis, cases.unmarked[:top], cases.open_groups_first(top)
+    members = np.concatenate([queued[:0], *(group.indices for group in groups)])
+    known = (np.flatnonzero(analysis.known == label)[:MAX_KNOWN] for label in (1, 0))
+    others = np.setdiff1d(np.concatenate([members[~np.isin(members, queued)][:MAX_MEMBERS], *known]), queued)
+    nodes = np.r_[queued, others]
+    node_cases = list(track(cases.node_cases(nodes, NODE_EVENTS), "Writing the report", len(nodes)))
+    ranked = np.setdiff1d(analysis.top(MAX_RANKED), nodes)
+    return {
+        "key": _fingerprint(cases),
+        "queue": cases.queue([case["row"] for case in node_cases[: len(queued)]], groups),
+        "nodes": node_cases,
+        "groups": [cases.group_case(group, GROUP_EVENTS) for group in groups],
+        "ranked": [*map(cases.describe, ranked.tolist())],
+        "marks": cases.marks(_marks(analysis)),
+    }
 
 
-def _hash(source: str) -> str:
-    return "sha256-" + base64.b64encode(hashlib.sha256(source.encode()).digest()).decode()
+def _marks(analysis: Analysis) -> dict[Any, Mark]:
+    """With those of the nodes that this graph lacks, which the next one may need."""
+    known = np.flatnonzero(analysis.known != UNLABELLED)
+    labels = zip(analysis.graph.node_ids()[known].tolist(), analysis.known[known].tolist(), strict=True)
+    return {
+        node: Mark(label, analysis.notes.get(node, "")) for node, label in (*labels, *analysis.absent.items())
+    }
+
+
+def _fingerprint(cases: Cases) -> str:
+    """A browser keeps marks under this, so that every report on one graph finds them and no other does."""
+    graph, digest = cases.graph, hashlib.sha256()
+    sample = graph.node_ids()[:: graph.num_nodes // 1000 + 1].tolist()
+    digest.update(ascii((graph.name, graph.sizes(), sample)).encode())
+    digest.update(graph.neighbours()[0].tobytes())
+    return digest.hexdigest()[:32]

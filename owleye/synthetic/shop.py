@@ -1,4 +1,4 @@
-"""The demo's graph: the accounts of an imaginary shop, linked by what they share."""
+"""The demo's DGL binary: the accounts of an imaginary shop, linked by what they share."""
 
 from dataclasses import replace
 

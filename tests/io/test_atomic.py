@@ -22,13 +22,13 @@ def test_an_interrupted_write_leaves_the_old_file_and_nothing_else(tmp_path, wri
 def test_a_full_disk_leaves_the_old_file(tmp_path, write, name):
     path, values = write(name, "old"), np.random.default_rng(0).random(5000)
     graph = Graph.from_edges([], [], 5000, values)
+    columns = dict.fromkeys(("node", "rank", "flagged", "type", "reason", "group"), np.arange(5000))
+    columns["score"] = values
     limits = resource.getrlimit(resource.RLIMIT_FSIZE)
     with pytest.raises(ValueError, match="could not be written"):
         resource.setrlimit(resource.RLIMIT_FSIZE, (8192, limits[1]))
         try:
-            write_graph(graph, path) if name == "g.bin" else write_scores(
-                graph, values, values, values > 0, path
-            )
+            write_graph(graph, path) if name == "g.bin" else write_scores(columns, path)
         finally:
             resource.setrlimit(resource.RLIMIT_FSIZE, limits)
     assert (path.read_text(), list(tmp_path.iterdir())) == ("old", [path])

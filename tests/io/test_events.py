@@ -280,7 +280,7 @@ def test_a_node_type_chooses_whom_to_list_and_changes_no_score(shipped, tmp_path
     np.testing.assert_allclose(shipped.decision_function(shops), expected.score, atol=1e-3)
     assert analysis.ranks.min() == 1 and analysis.flags().sum() == max(round(0.05 * len(expected)), 1)
 
-    write_scores(shops, analysis.scores, analysis.ranks, analysis.flags(), tmp_path / "s.csv")
+    write_scores(analysis.columns(), tmp_path / "s.csv")
     assert pd.read_csv(tmp_path / "s.csv").type.tolist() == ["shop"] * len(expected)
     assert read_known(write("k.csv", "node,label\n1,1\ncustomer:1,0\n"), shops) == {1: 1, "customer:1": 0}
     assert read_known(write("k.csv", "customer_id,label\n1,1\n"), shops) == {"customer:1": 1}

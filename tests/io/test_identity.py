@@ -107,7 +107,7 @@ def test_an_event_with_an_empty_payee_is_sent_and_not_received(shipped):
     counts = [np.expm1(profiles.statistic(name, node)[0]) for name in ("out_events", "in_events")]
     assert counts == pytest.approx([12, 0], abs=0.1)
     (explanation,) = shipped.explain(analysis.graph, ["cash"])
-    assert "12 events" in explanation.reasons[0].text and "to cash" not in explanation.reasons[0].text
+    assert "12 payments" in explanation.reasons[0].text and "to cash" not in explanation.reasons[0].text
 
 
 def test_empty_payees_do_not_make_a_group(shipped):

@@ -16,6 +16,15 @@ GUARDED = ["'=cmd()", "-12.5", "007", 'a,"b"\n', "''=x", "x;=1", "é"]
 GRAPH = Graph.from_edges([], [], 7, ids=IDS)
 SCORES = np.random.default_rng(0).normal(size=7) ** 9
 RANKS = np.arange(1, 8)
+COLUMNS = {
+    "node": GRAPH.ids,
+    "score": SCORES,
+    "rank": RANKS,
+    "flagged": RANKS < 2,
+    "type": np.array(["=type"] * 7, object),
+    "reason": np.array(['ring: paid "a", then b', *[""] * 6], object),
+    "group": np.array([3, 0, 0, 0, 0, 0, 0]),
+}
 
 
 @pytest.mark.parametrize(
@@ -39,27 +48,31 @@ def test_the_guard_can_always_be_undone(name):
 @pytest.mark.parametrize("dtype", [np.float32, np.float64])
 @pytest.mark.parametrize("name", ["s.csv", "s.TSV", "s.csv.gz", "s"])
 def test_text_output_holds_guarded_ids_and_exact_scores(tmp_path, name, dtype):
-    assert write_scores(GRAPH, SCORES.astype(dtype), RANKS, RANKS < 2, tmp_path / name) == 2
+    assert write_scores(COLUMNS | {"score": SCORES.astype(dtype)}, tmp_path / name) == 2
     with (gzip.open if name.endswith(".gz") else open)(
         tmp_path / name, "rt", encoding="utf-8", newline=""
     ) as file:
         header, *rows = csv.reader(file, delimiter="\t" if "TSV" in name else ",")
-    assert header == ["node", "score", "rank", "flagged"]
+    assert header == ["node", "score", "rank", "flagged", "type", "reason", "group"]
     assert [row[0] for row in rows] == GUARDED
     assert [float(row[1]) for row in rows] == SCORES.astype(dtype).tolist()
-    assert [row[2:] for row in rows[:2]] == [["1", "1"], ["2", "0"]]
+    assert [row[2:] for row in rows[:2]] == [
+        ["1", "1", "'=type", 'ring: paid "a", then b', "3"],
+        ["2", "0", "'=type", "", ""],
+    ]
 
 
 def test_a_stream_gets_csv():
     stream = io.StringIO()
-    assert write_scores(Graph.from_edges([], [], 2), [0.5, 2.0], [2, 1], [False, True], stream) == 0
-    assert stream.getvalue() == "node,score,rank,flagged\n0,0.5,2,0\n1,2.0,1,1\n"
+    last = {name: cells[-1:] for name, cells in COLUMNS.items()}
+    assert write_scores(last | {"node": np.array([0]), "score": np.array([0.5])}, stream) == 0
+    assert stream.getvalue() == "node,score,rank,flagged,type,reason,group\n0,0.5,7,0,'=type,,\n"
 
 
 def test_parquet_keeps_every_id_exact(tmp_path):
-    assert write_scores(GRAPH, SCORES, RANKS, RANKS < 2, tmp_path / "s.parquet") == 0
+    assert write_scores(COLUMNS, tmp_path / "s.parquet") == 0
     table = pq.read_table(tmp_path / "s.parquet").to_pydict()
-    assert (table["node"], table["score"]) == (IDS, SCORES.tolist())
+    assert (table["node"], table["score"], table["group"]) == (IDS, SCORES.tolist(), [3, *[None] * 6])
 
 
 def test_known_labels_that_a_report_saved_open_whole(write):
@@ -69,7 +82,7 @@ def test_known_labels_that_a_report_saved_open_whole(write):
 
 
 def test_a_table_of_scores_with_labels_added_names_the_same_nodes(tmp_path, write):
-    write_scores(GRAPH, SCORES, RANKS, RANKS < 4, tmp_path / "s.csv")
+    write_scores(COLUMNS | {"flagged": RANKS < 4}, tmp_path / "s.csv")
     path = write("known.csv", (tmp_path / "s.csv").read_bytes().replace(b"flagged", b"label"))
     assert read_known(path, GRAPH) == dict(zip(IDS, [1, 1, 1, 0, 0, 0, 0], strict=True))
 
@@ -96,9 +109,13 @@ def test_known_labels_as_people_save_them(write, text):
         ("node,label\n007,1\né,0\n007,0\n", "row 4: node '007' is given both labels"),
         ("node,label\n007,2\n", "row 2: '2' in the column 'label'"),
         ("node,score\n007,1\n", "must be node and label"),
-        ("node,label\n", "no row labels a node"),
+        ("node,label\n007,\n", "no row labels a node"),
     ],
 )
 def test_faults_in_known_labels_are_reported_by_row(write, text, message):
     with pytest.raises(ValueError, match=rf"k\.csv: .*{message}"):
         read_known(write("k.csv", text), GRAPH)
+
+
+def test_a_header_alone_is_a_file_whose_marks_were_all_taken_back(write):
+    assert read_known(write("k.csv", "\ufeffnode,label,note\n"), GRAPH) == {}

@@ -5,10 +5,10 @@ from dataclasses import replace
 import numpy as np
 import pytest
 
-from owleye import Graph, OwlEye, synthetic
+from owleye import OwlEye, synthetic
 from owleye.explain import explain
-from owleye.report import charts, heat, write_report
-from owleye.report.neighbourhood import neighbourhood
+from owleye.report import charts, heat, layout, write_report
+from owleye.report.cases import Cases
 
 
 def points(line):
@@ -43,28 +43,35 @@ def test_thinned_curves_keep_their_areas(decimals):
         assert abs(np.diff(x) @ (1 - (y[1:] + y[:-1]) / 2)) == pytest.approx(area, abs=0.002)
 
 
-def test_a_drawing_has_exactly_the_edges_among_its_nodes(graph, analysis):
+def test_a_drawing_has_exactly_the_links_among_its_nodes(graph, analysis):
     edges = set(zip(*(ends.tolist() for ends in graph.dgl.edges()), strict=True))
-    for centre in range(0, 300, 10):
-        found = neighbourhood(graph, analysis.scores, centre)
-        nodes = found.nodes.tolist()
-        assert nodes[0] == centre and len(set(nodes)) == len(nodes)
-        assert [(centre, node) in edges for node in nodes[1:]] == [
-            at < found.near for at in range(len(nodes) - 1)
-        ]
-        assert found.links == [[j for j in range(i) if (a, nodes[j]) in edges] for i, a in enumerate(nodes)]
+    for case in Cases(analysis, 0.05).node_cases(np.arange(0, 300, 10), 100):
+        nodes = [int(node["id"]) for node in case["drawing"]["nodes"]]
+        assert nodes[0] == int(case["row"]["id"]) and len(set(nodes)) == len(nodes)
+        assert len(nodes) + case["drawing"]["left"] == 1 + sum(one == nodes[0] for one, _ in edges)
+        drawn = {frozenset((nodes[it["from"]], nodes[it["to"]])) for it in case["drawing"]["arrows"]}
+        assert drawn == {frozenset(pair) for pair in edges if set(pair) <= set(nodes)}
 
 
-def test_a_hub_is_drawn_with_its_highest_scoring_neighbours():
-    star, scores = (
-        Graph.from_edges(np.zeros(10**6, int), np.arange(1, 10**6 + 1), 10**6 + 1),
-        np.zeros(10**6 + 1),
-    )
-    scores[777_777] = 1
-    hub, leaf = (neighbourhood(star, scores, centre) for centre in (0, 5))
-    assert (hub.degree, hub.near, len(hub.nodes)) == (10**6, 36, 37)
-    assert 777_777 in hub.nodes
-    assert (leaf.degree, len(leaf.nodes)) == (1, 28)
+def test_the_arrows_of_a_busy_account_add_up_to_all_its_payments(log_analysis):
+    table = log_analysis.graph.event_table()
+    hub = table.target.mode()[0]
+    (case,) = Cases(log_analysis, 0.05).node_cases(log_analysis.graph.locate([hub]), 20)
+    own = table[(table.source == hub) | (table.target == hub)]
+    arrows = [it["label"].replace(",", "").strip(")").split(" (") for it in case["drawing"]["arrows"]]
+    assert len(case["drawing"]["nodes"]) <= 17 < case["neighbours"]["total"]
+    assert sum(int((*it, 1)[1]) for it in arrows) == case["events"]["total"] == len(own)
+    assert sum(float(it[0]) for it in arrows) == pytest.approx(own.amount.sum(), abs=len(arrows) / 2)
+    assert len(case["events"]["sources"]) == 20
+
+
+def test_a_cycle_is_drawn_round_and_a_fan_from_left_to_right():
+    route = np.array([0, 3, 1, 4, 2])
+    x, y = layout.in_circle(route, np.roll(route, -1), 5, centre=False)[route].T - 0.5
+    assert np.degrees(np.arctan2(x, -y)) % 360 == pytest.approx([0, 72, 144, 216, 288])
+    sources, targets = np.array([[3, 3, 0, 1], [0, 1, 2, 2]])
+    assert layout.steps_downstream(sources, targets, 4).tolist() == [1, 1, 2, 0]
+    assert layout.steps_downstream(route, np.roll(route, -1), 5) is None
 
 
 def test_attention_cells_are_the_weights_that_made_the_score(paper_detector, graph):

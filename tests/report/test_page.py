@@ -1,15 +1,22 @@
-"""The page as an analyst uses it, in Chromium."""
+"""The saved page as an analyst uses it, opened from its file."""
 
 import copy
+import re
 from dataclasses import replace
 
+import networkx as nx
 import numpy as np
+import pandas as pd
 import pytest
+from selenium.webdriver import Keys
 from sklearn.metrics import roc_auc_score
 
-from owleye import Graph
+from owleye import Graph, as_graph, synthetic
 from owleye.explain import explain
 from owleye.io import read_known
+from owleye.io.known import Mark, read_marks
+from owleye.report import rendering, writing
+from tests.report.browser import eventually
 
 HOSTILE = [
     "</script><script>document.title = 'taken'</script>",
@@ -31,127 +38,242 @@ HOSTILE = [
 ]
 
 
-def names(page):
-    return page.locator("#nodes tbody tr:visible .name").all_text_contents()
+@pytest.fixture
+def report(page, log_report):
+    return page.open(log_report.as_uri())
 
 
-def mark(page, row, label):
-    page.locator("#nodes tbody tr").nth(row).locator(f"[data-mark='{label}']").click()
+def open_group(page, kind):
+    return page.click("#rows .name", [it.split()[0].lower() for it in page.names].index(kind)).settle()
 
 
-def saved(page):
-    with page.expect_download() as download:
-        page.click("#save")
-    return download.value.path()
+def test_it_leads_with_groups_and_a_case_shows_who_paid_whom(report, log_analysis):
+    groups = log_analysis.groups()
+    assert report.names == [f"{each.kind.capitalize()} of {len(each.nodes)}" for each in groups]
+    cycle = next(each for each in groups if each.kind == "cycle")
+    open_group(report, "cycle")
+    assert report.title == f"Group {cycle.number}: cycle"
+    assert report.texts(".nodes .link") == cycle.nodes
+    assert sorted(report.texts(".drawing .amount")) == sorted(f"{it:,.0f}" for it in cycle.events.amount)
+    arrows = {text.partition(":")[0] for text in report.texts(".arrow[marker-end] title")}
+    assert arrows == set(cycle.events.source + " → " + cycle.events.target)
+    assert report.count(".timeline circle") == 6
+    amounts = [f"{it:,.2f}" for it in cycle.events.amount]
+    assert report.texts(".events td.number") == amounts
+    report.click(".events th.number").click(".events th.number")
+    assert report.texts(".events td.number") == amounts[::-1]
 
 
-def test_it_lists_the_top_nodes_and_explains_the_one_clicked(open_report, analysis):
-    page, top = open_report(analysis, top=12), analysis.top(12)
-    assert names(page) == [str(node) for node in top]
-    page.locator(".name").nth(4).click()
-    (explanation,) = explain(analysis, top[4:5])
-    assert page.inner_text("#detail h2") == str(top[4])
-    assert explanation.reasons[0].text in page.inner_text(".reasons")
-    assert page.locator(".resembles li").count() == len(explanation.resembles)
-    assert page.locator(".map").count() == 4
-    assert page.locator(".neighbourhood line.own").count() == min(analysis.graph.dgl.in_degrees(top[4]), 36)
-    assert "this graph" in page.inner_text("#similarity")
-    assert page.locator("line.threshold").count() == 1
+def test_a_case_is_exported_as_csv_and_printed_alone(report, log_analysis):
+    ring = next(each for each in log_analysis.groups() if each.kind == "ring")
+    open_group(report, "ring").click("#note").press("Case 17", Keys.ENTER, "c")
+    times = pd.to_datetime(ring.events.time, unit="s").astype(str)
+    expected = ring.events.assign(time=times, amount="9900").rename(
+        columns={"source": "from", "target": "to"}
+    )
+    assert report.downloaded_rows(".events .action") == expected.to_dict("records")
+    members = report.downloaded_rows(".nodes .action")
+    assert [(it["node"], it["verdict"], it["note"]) for it in members] == [
+        (it, "confirmed", "Case 17") for it in ring.nodes
+    ]
+    report.run("window.print = () => {}")
+    printed = " ".join(report.click("#print").printed())
+    assert "5 of 5 confirmed. Note: Case 17" in printed and all(time in printed for time in times)
+    assert "Cycle of" not in printed and "Export" not in printed
 
 
-def test_headings_sort_both_ways(open_report, analysis):
-    page, top = open_report(analysis, top=30), analysis.top(30)
-    page.click("[data-order=name]")
-    assert names(page) == [str(node) for node in sorted(top)]
-    page.click("[data-order=name]")
-    assert names(page) == [str(node) for node in sorted(top, reverse=True)]
-    page.click("[data-order=degree]")
-    degrees = np.diff(analysis.graph.neighbours()[0])
-    assert [degrees[int(name)] for name in names(page)] == sorted(degrees[top], reverse=True)
-    assert page.locator("[aria-sort]").all_text_contents() == ["Edges"]
+def test_every_row_is_printed_and_nothing_lies_over_one(report):
+    names = report.tab("nodes").names
+    sheets = report.printed()
+    first = next(at for at, text in enumerate(sheets) if "Why it stands out" in text)
+    assert all(name in "".join(sheets[:first]) for name in names)
 
 
-def test_marks_follow_their_nodes_through_sorting_and_filtering(open_report, analysis):
-    page, top = open_report(analysis, top=10), analysis.top(10)
-    assert page.is_disabled("#save")
-    mark(page, 0, 1)
-    page.click("[data-order=rank]")
-    for row, label in (0, 1), (0, 0), (1, 1), (1, 1):  # one changed, one taken back
-        mark(page, row, label)
-    page.select_option("#show", "Cleared")
-    assert names(page) == [str(top[9])]
-    page.fill("#search", "no such node")
-    assert page.is_visible("#nothing")
-    assert page.inner_text("#tally") == "1 confirmed, 1 cleared, not saved yet"
-    assert read_known(saved(page), analysis.graph) == {top[0]: 1, top[9]: 0}
-    assert page.inner_text("#tally") == "1 confirmed, 1 cleared"
+def test_it_speaks_plainly_and_keeps_the_model_under_its_own_heading(report):
+    report.tab("nodes")
+    assert not re.search(
+        "cosine|edge|attention|dictionar|pattern", report.run("return document.body.innerText"), re.I
+    )
+    report.click("#workings summary")
+    assert {"pattern", "dictionary", "attention", "similarity"} <= set(report.texts("#workings dt"))
+    assert report.shows("#workings .map .axes") and report.count("#workings .scale") == 2
+    assert "this graph" in report.text("#workings #similarity")
 
 
-def test_the_keyboard_alone_marks_and_saves(open_report, analysis):
-    page, top = open_report(analysis, top=10), analysis.top(10)
-    page.focus("[data-order=mark]")
-    for key in "Tab", "c", "ArrowDown", "ArrowDown", "x", "End", "Control+c", "ArrowUp", "Tab", "Enter":
-        page.keyboard.press(key)
-    with page.expect_download() as download:
-        for key in "Tab", "Tab", "Enter":
-            page.keyboard.press(key)
-    assert read_known(download.value.path(), analysis.graph) == {top[0]: 1, top[2]: 0, top[8]: 1}
+def test_an_account_leads_to_its_partners_and_its_group_and_back(report, log_analysis):
+    (first,) = explain(log_analysis, log_analysis.top(1))
+    report.tab("nodes")
+    assert report.title == first.node and first.reasons[0].text in report.text(".reasons")
+    assert report.count(".events tr.telling") == len(first.rows) == 7
+    partner = report.text(".nodes .link")
+    report.click(".nodes .link").settle()
+    assert report.title == partner and partner in first.partners
+    report.click("#case-title .link")
+    eventually(lambda: report.title.startswith(f"Group {first.group}"))
+    for title in partner, first.node:
+        report.click("#back")
+        eventually(lambda: report.title, title)
 
 
-def test_leaving_asks_first_only_while_marks_are_unsaved(open_report, analysis):
-    page = open_report(analysis, top=3)
-    leaves = "dispatchEvent(new Event('beforeunload', {cancelable: true}))"
-    assert page.evaluate(leaves)
-    page.click("#detail [data-mark='1']")
-    assert not page.evaluate(leaves)
-    saved(page)
-    assert page.evaluate(leaves)
+def test_ibans_of_one_bank_differ_wherever_they_are_shown(report):
+    labels = report.texts(".dot text")
+    assert len(set(labels)) == len(labels) == 9
+    report.tab("nodes")
+    for width in 1400, 390:
+        report.resize(width)
+        assert len(set(report.names)) == 150 and {*map(len, report.names)} == {22}
+        assert not any(report.each("#rows .name", "it.scrollWidth > it.closest('td').clientWidth"))
+
+
+def test_it_lists_every_flagged_node_or_as_many_as_were_asked_for(report, open_report, detector):
+    assert len(report.tab("nodes").names) == 150
+    analysis = detector.analyse(synthetic.background(1600, features=None, degree=2))
+    assert len(open_report(analysis, top=1500).tab("nodes").names) == 1500
+
+
+def test_a_search_gives_any_rank_or_says_where_to_get_it(
+    report, log_analysis, open_report, analysis, monkeypatch
+):
+    node = log_analysis.graph.id_of(log_analysis.top(2000)[-1])
+    report.search(node[-6:])
+    eventually(lambda: report.title, node)
+    assert "rank 2,000 of 3,000" in report.text("#case-title") and "owleye explain" in report.settle().text(
+        "#case"
+    )
+    for module in rendering, writing:
+        monkeypatch.setattr(module, "MAX_RANKED", 10)
+    page = open_report(analysis, top=3).search(str(max(analysis.top(250)[200:])))
+    eventually(lambda: page.shows("#nothing"))
+    assert "owleye review" in page.text("#nothing") and not page.shows("#case")
+    assert page.press("c").text("#tally") == "0 confirmed, 0 cleared"
+
+
+def test_keys_mark_after_loading_and_after_any_click(open_report, log_analysis):
+    analysis = log_analysis
+    page, top = open_report(analysis, top=10).press("c"), analysis.graph.ids[analysis.top(10)]
+    assert page.text("#tally") == f"{len(analysis.groups()[0].nodes)} confirmed, 0 cleared"
+    page.press("u").tab("nodes").press("c", Keys.DOWN, Keys.DOWN).click("h1").press("x")
+    page.click(".reasons").press(Keys.END, Keys.UP, "c").click("#rows td.reason", 5).press("x")
+    page.click("#search").press("c")
+    assert read_known(page.download("#download"), analysis.graph) == {
+        top[0]: 1,
+        top[2]: 0,
+        top[8]: 1,
+        top[5]: 0,
+    }
+
+
+def test_marks_outlive_a_reload_and_a_download_holds_them_all(open_report, analysis):
+    page, top = open_report(analysis, top=10).tab("nodes"), analysis.top(10)
+    page.press("c").click("#note").press("seen, twice", Keys.ENTER, Keys.DOWN)
+    page.download("#download")
+    page.reload()
+    assert (page.title, page.text("#tally")) == (str(top[1]), "1 confirmed, 0 cleared")
+    marks = read_marks(page.press("x").download("#download"), analysis.graph)
+    assert marks == {top[0]: Mark(1, "seen, twice"), top[1]: Mark(0)}
+    # The browser may have refused the download, so they are still kept, and a new report finds them.
+    assert page.text("#whereabouts").startswith("2 changes kept in this browser")
+    assert open_report(analysis, top=5).text("#tally") == "1 confirmed, 1 cleared"
+    assert open_report(analysis.with_known({top[0]: 0})).text("#tally") == "0 confirmed, 2 cleared"
+
+
+def test_two_tabs_keep_each_others_marks(report, log_report):
+    first = report.tab("nodes").driver.current_window_handle
+    report.driver.switch_to.new_window("tab")
+    report.resize(1400)
+    report.open(log_report.as_uri()).tab("nodes").press(Keys.DOWN, "x")
+    report.driver.switch_to.window(first)
+    eventually(lambda: report.text("#tally"), "0 confirmed, 1 cleared")
+    assert report.press("c").text("#tally") == "1 confirmed, 1 cleared"
+
+
+def test_without_storage_it_says_so_and_asks_before_leaving(report):
+    leaves = "return dispatchEvent(new Event('beforeunload', {cancelable: true}))"
+    report.run("Storage.prototype.setItem = () => { throw new Error('full') }")
+    assert report.run(leaves)
+    assert "this tab only" in report.press("c").text("#whereabouts") and not report.run(leaves)
+    assert report.press("u").run(leaves)
+
+
+def test_a_group_mark_leaves_a_member_that_was_judged_alone(report, log_analysis):
+    members = log_analysis.groups()[0].nodes
+    report.click(".nodes [data-mark='0']", 2).press("c")
+    assert read_known(report.download("#download"), log_analysis.graph) == dict.fromkeys(members, 1) | {
+        members[2]: 0
+    }
+    assert report.press("c").text("#tally") == "0 confirmed, 1 cleared"
 
 
 @pytest.mark.parametrize("model", ["detector", "paper_detector"])
-def test_a_second_round_shows_new_nodes_and_keeps_every_earlier_mark(open_report, graph, model, request):
-    known = {node: int(node < 20) for node in range(60)} | {"absent this month": 1}
+def test_a_second_round_shows_new_nodes_and_every_earlier_mark(open_report, graph, model, request):
+    known = {node: int(node < 40) for node in range(80)} | {"absent this month": 1}
     analysis = request.getfixturevalue(model).analyse(graph, known)
-    page = open_report(analysis, top=5)
-    listed = list(map(int, names(page)))
-    assert [known.get(node) for node in listed] == [1] * 5 + [None] * 5 + [0] * 5
-    assert page.locator("#nodes [aria-pressed=true]").count() == 10
-    assert page.inner_text("#detail h2") == str(listed[5])
-    assert f"{roc_auc_score(graph.labels[60:], analysis.scores[60:]):.1%}" in page.inner_text("#roc")
-    mark(page, 5, 1)
-    mark(page, 0, 0)
-    assert read_known(saved(page), graph) == known | {listed[5]: 1, listed[0]: 0}
+    page = open_report(analysis, top=5).tab("nodes")
+    assert len(page.names) == 5 and not known.keys() & set(map(int, page.names))
+    assert f"{roc_auc_score(graph.labels[80:], analysis.scores[80:]):.1%}" in page.text("#roc")
+    assert sorted(page.tab("marks").names) == sorted(map(str, known))
+    page.click("#rows [data-mark='1']", page.names.index("39"))
+    del known[39]
+    assert read_known(page.download("#download"), graph) == known
+
+
+def test_the_last_mark_can_be_taken_back(open_report, analysis):
+    page = open_report(analysis.with_known({7: 1}), top=3).tab("marks").press("c")
+    assert page.names == [] and analysis.with_known(page.download("#download")).known.max() == -1
+
+
+def test_sorting_and_filtering_keep_marks_with_their_nodes(open_report, analysis):
+    page, top = open_report(analysis, top=30).tab("nodes"), analysis.top(30)
+    assert page.click("#rows th.title").names == [str(node) for node in sorted(top)]
+    assert page.click("#rows th.title").names == [str(node) for node in sorted(top, reverse=True)]
+    page.click("#rows [data-mark='0']", 1).click("#show [value='0']")
+    assert page.names == [str(sorted(top)[-2])] == [page.title]
+
+
+def test_a_phone_reaches_everything(report):
+    report.resize(390, 700)
+    overflow = "it.scrollWidth - it.clientWidth"
+    report.tab("nodes")
+    assert all(report.each("#rows tr:first-child :is(td, th)", "it.checkVisibility()"))
+    assert report.each("html, #rows", overflow) == [0, 0]
+    name = report.names[40]
+    report.click("#rows .name", 40).settle()
+    assert report.title == name and not report.shows("#queue")
+    assert 0 < report.each("#verdict-buttons", "it.getBoundingClientRect().bottom")[0] < 700
+    assert set(report.each("html, #case .scroll", overflow)) == {0}
+    report.click("#back")
+    eventually(lambda: report.shows("#queue"))
+    assert report.text("#rows [aria-current=true] .name") == name
+
+
+def test_the_count_of_flagged_neighbours_is_exact(open_report, detector):
+    network = nx.random_regular_graph(4, 1400, seed=0)
+    network.add_edges_from(nx.complete_graph(54).edges)
+    analysis = detector.analyse(as_graph(network))
+    page = open_report(analysis, top=3).tab("nodes")
+    around = list(network[int(page.title)])
+    flagged = analysis.flags()[analysis.graph.locate(around)].sum()
+    assert flagged >= 53 and f"{len(around)} neighbours, {flagged} of them flagged" in page.text(".nodes h3")
 
 
 def test_hostile_names_stay_text_and_come_back_whole(open_report, detector, graph):
     columns = [f"{HOSTILE[1]} {at}" for at in range(6)]
     graph = replace(graph.subgraph(np.arange(len(HOSTILE))), ids=HOSTILE, columns=columns, name=HOSTILE[0])
-    page = open_report(detector.analyse(graph))
-    assert {HOSTILE[0], HOSTILE[1], "two\\nlines", "{{ 7 * 7 }}", "Zoë 🦉\\u202e"} < set(names(page))
-    page.focus(".name")
-    said = ""
+    page, said = open_report(detector.analyse(graph)).tab("nodes"), ""
+    assert {HOSTILE[0], HOSTILE[1], "two\\nlines", "{{ 7 * 7 }}", "Zoë 🦉\\u202e"} < set(page.names)
+    page.click("#note").press("=1+<img src=x>", Keys.ENTER)
     for _ in HOSTILE:
-        said += page.inner_text(".reasons")
-        page.keyboard.press("c")
-        page.keyboard.press("ArrowDown")
-    assert HOSTILE[1] in said
-    assert (page.locator("img").count(), page.locator("script").count()) == (0, 2)
-    assert page.title() == f"{HOSTILE[0]}: OwlEye report"
-    path = saved(page)
-    assert '\n"\'=cmd()",1\n' in path.read_text("utf-8")
-    assert read_known(path, graph) == dict.fromkeys(HOSTILE, 1)
-
-    page = open_report(detector.analyse(graph, read_known(path, graph)), top=1)
-    assert read_known(saved(page), graph) == dict.fromkeys(HOSTILE, 1)
-
-
-def test_a_narrow_window_needs_no_sideways_scrolling(open_report, detector, graph):
-    graph = replace(graph, ids=[f"{'w' * 200}{node}" for node in range(300)], name="w" * 200)
-    page = open_report(detector.analyse(graph), top=5)
-    for width in 1400, 1000, 700, 360:
-        page.set_viewport_size({"width": width, "height": 800})
-        for selector in "html", ".ranking .scroll":
-            assert page.eval_on_selector(selector, "box => box.scrollWidth - box.clientWidth") == 0, width
+        said += page.text(".reasons")
+        page.press("c", Keys.DOWN)
+    assert HOSTILE[1] in said and "=1+<img src=x>" in page.tab("marks").text("#rows")
+    assert (page.count("img"), page.count("script")) == (0, 2)
+    assert page.driver.title == f"{HOSTILE[0]}: OwlEye report"
+    saved = page.download("#download").read_bytes()
+    assert b'\n"\'=cmd()",1,' in saved and b',"\'=1+<img src=x>"\n' in saved
+    again = detector.analyse(graph, next(page.downloads.iterdir()))
+    assert again.known.all() and again.known.min() == 1
+    page.run("localStorage.clear()")
+    assert sorted(open_report(again, top=1).download("#download").read_bytes()) == sorted(saved)
 
 
 UNUSUAL = {
@@ -160,22 +282,37 @@ UNUSUAL = {
     "no edges, one class": (Graph.from_edges([], [], 9, np.arange(18).reshape(9, 2), [0] * 9), False),
     "no features, some labels": (Graph.from_edges([0, 0, 0], [1, 2, 3], 5, None, [1, -1, 0, -1, 0]), True),
     "all tied": (Graph.from_edges(range(6), np.roll(range(6), 1), 6, np.ones((6, 2)), [1, 0] * 3), True),
+    "a log with gaps": (
+        as_graph(
+            pd.DataFrame(
+                {
+                    "payer": [*"aabbcd"],
+                    "payee": [*"abac", None, "a"],
+                    "amount": [1, -5, None, 0, 9, 1e30],
+                    "time": [1, 2, 3, None, 3, 4],
+                }
+            )
+        ),
+        False,
+    ),
 }
 
 
 @pytest.mark.parametrize("case", UNUSUAL)
 def test_unusual_graphs_get_a_whole_page(open_report, detector, case):
     graph, curves = UNUSUAL[case]
-    page = open_report(detector.analyse(graph))
-    assert len(names(page)) == graph.num_nodes
-    assert page.locator("polyline.curve").count() == 2 * curves
-    assert page.locator("rect.bar").count() > 0
-    assert not {"nan", "NaN", "undefined", "null", "inf"} & set(page.inner_text("body").split())
+    page = open_report(detector.analyse(graph)).tab("nodes")
+    assert len(page.names) == graph.num_nodes
+    assert page.count("polyline.curve") == 2 * curves and page.count("rect.bar") > 0
+    for _ in page.names:
+        assert not re.search(
+            r"\b(nan|NaN|undefined|null|inf|Infinity)\b", page.each(".reading", "it.innerHTML")[0]
+        )
+        assert not page.press(Keys.DOWN).shows("#problem")
 
 
-def test_the_policy_allows_only_the_pages_own_script_and_style(open_report, analysis):
-    page = open_report(analysis, top=1)
-    policy = page.get_attribute("meta[http-equiv=Content-Security-Policy]", "content")
+def test_the_policy_allows_only_the_pages_own_script_and_style(log_report):
+    policy = re.search('Security-Policy" content="(.*)"', log_report.read_text())[1]
     assert policy.startswith("default-src 'none';")
     sources = {source for directive in policy.split(";") for source in directive.split()[1:]}
     assert {source for source in sources if not source.startswith("'sha256-")} == {"'none'", "data:"}
@@ -184,7 +321,7 @@ def test_the_policy_allows_only_the_pages_own_script_and_style(open_report, anal
 def test_it_says_what_the_labels_did(open_report, detector, graph):
     graph = replace(graph, columns=tuple(f"<b>{at}" for at in range(6)))
     analysis = copy.copy(detector).add_patterns(graph, "<i>march").analyse(graph)
-    page, (first,) = open_report(analysis), explain(analysis, analysis.top(1))
-    assert "added graph '<i>march': its labels count 100%" in page.inner_text("header")
-    shown = page.locator(".contributions div").all_text_contents()
+    page, (first,) = open_report(analysis, top=2).tab("nodes"), explain(analysis, analysis.top(1))
+    assert "added graph '<i>march': its labels count 100%" in page.text("header")
+    shown = page.texts(".contributions li div")
     assert shown and shown == [each.text for each in first.contributions]

@@ -1,46 +1,164 @@
-const packed = Uint8Array.from(atob(byId("data").textContent), (character) => character.charCodeAt(0));
-const data = await new Response(new Blob([packed]).stream().pipeThrough(new DecompressionStream("gzip"))).json();
-const marks = new Marks(data.nodes, data.marks);
-const table = new NodeTable(data.nodes, marks);
+import { CaseView } from "./case.js";
+import { data } from "./data.js";
+import { byId } from "./elements.js";
+import { CLEARED, CONFIRMED, Marks } from "./marks.js";
+import { Queue } from "./queue.js";
+import { SavedSource } from "./saved.js";
+import { ServedSource } from "./served.js";
+import { downloadMarks, showAlert, showStatus } from "./status.js";
+import { Trail } from "./trail.js";
 
-const KEYS = {
-  arrowdown: () => table.move(1),
-  arrowup: () => table.move(-1),
-  home: () => table.move(-Infinity),
-  end: () => table.move(Infinity),
-  c: () => table.mark(1),
-  x: () => table.mark(0),
-};
+const NARROW = matchMedia("(max-width: 900px)"); // as in the style sheets
+const MORE_ROWS = 200;
 
-byId("nodes").tHead.addEventListener("click", ({ target }) => {
-  if (target.closest("th")) table.sort(target.closest("th"));
+const source = data.served ? new ServedSource() : new SavedSource(data.saved);
+const marks = new Marks(source, {
+  changed: marksChanged,
+  failed: (error) => showAlert("problem", error && `Your last change was not saved. ${error.message}`),
 });
+const view = new CaseView(source, marks);
+const queue = new Queue(marks, (row, tapped) => {
+  openCase(row, false);
+  if (tapped && NARROW.matches) openCase(row, true);
+});
+const trail = new Trail(returnTo);
+let rowsWanted = data.served?.top;
+let ranking = Promise.resolve();
+let rankingWaits = false;
 
-for (const area of [table.body, byId("detail")]) {
-  area.addEventListener("click", ({ target }) => {
-    const [node, button] = [target.closest("[data-place]"), target.closest("[data-mark]")];
-    if (node) table.select(Number(node.dataset.place));
-    if (button) table.mark(Number(button.dataset.mark));
-    else if (node) table.rows[table.selected].querySelector(".name").focus({ preventScroll: true });
-  });
-  area.addEventListener("keydown", (event) => {
-    const action = KEYS[event.key.toLowerCase()];
-    if (!action || event.ctrlKey || event.metaKey || event.altKey) return;
-    event.preventDefault();
-    action();
-  });
+function openCase(row, isStep) {
+  const step = { tab: queue.tab, place: queue.place, row };
+  if (isStep) trail.advance(step);
+  else trail.stay(step);
+  return view.open(row);
 }
 
-for (const id of ["search", "show"])
-  byId(id).addEventListener("input", () => table.filter(byId("search").value, byId("show").value));
+function returnTo({ tab, place, row }) {
+  queue.tab = tab;
+  queue.draw();
+  queue.point(place);
+  return openCase(row, false);
+}
 
-byId("save").addEventListener("click", () => {
-  marks.save();
-  table.showMarks();
+function marksChanged() {
+  showStatus(source, marks);
+  view.verdict.draw();
+  if (!queue.totals) return;
+  if (queue.tab === "marks") queue.draw();
+  else queue.drawTabs();
+  if (data.served) rankAgain();
+}
+
+// However many marks arrive during one ranking, one more ranking covers them.
+function rankAgain() {
+  if (rankingWaits) return;
+  rankingWaits = true;
+  byId("queue").setAttribute("aria-busy", true);
+  const rank = async () => {
+    rankingWaits = false;
+    queue.update(await source.queue(rowsWanted));
+    await view.load();
+  };
+  ranking = ranking
+    .then(rank)
+    .catch((error) => showAlert("connection", error.message))
+    .finally(() => byId("queue").setAttribute("aria-busy", rankingWaits));
+}
+
+async function search() {
+  const text = byId("search").value;
+  // Until the answer is here, no case is open that a key could mark by mistake.
+  view.open(undefined);
+  const matches = text.trim() ? await source.search(text) : null;
+  if (text !== byId("search").value) return;
+  queue.matches = matches;
+  queue.show(matches && queue.tab === "groups" ? "nodes" : queue.tab);
+}
+
+async function follow({ target }) {
+  const { node, groupOf } = target.closest("[data-node], [data-group-of]")?.dataset ?? {};
+  if (node !== undefined) openCase({ id: node }, true);
+  if (groupOf === undefined) return;
+  const found = await source.group([{ id: groupOf }], 1);
+  if (found) openCase(found.row, true);
+  else showAlert("problem", "This page does not hold that group.");
+}
+
+function printCase() {
+  document.body.classList.add("case-only");
+  addEventListener("afterprint", () => document.body.classList.remove("case-only"), { once: true });
+  print();
+}
+
+const KEYS = {
+  arrowdown: () => queue.move(1),
+  arrowup: () => queue.move(-1),
+  home: () => queue.move(-Infinity),
+  end: () => queue.move(Infinity),
+  c: () => view.verdict.toggle(CONFIRMED),
+  x: () => view.verdict.toggle(CLEARED),
+  u: () => marks.undo(),
+  "/": () => byId("search").select(),
+};
+
+function press(event) {
+  if (event.ctrlKey || event.metaKey || event.altKey) return;
+  const key = event.key.toLowerCase();
+  if (event.target.matches("input")) {
+    if (key === "enter" || key === "escape") event.target.blur();
+    return;
+  }
+  // A table that has the focus scrolls by the arrows, a list box changes by them, and a held key marks once.
+  const isLetter = key.length === 1;
+  if (!KEYS[key] || (isLetter ? event.repeat : event.target.matches("select, #case .scroll"))) return;
+  event.preventDefault();
+  KEYS[key]();
+}
+
+const CLICKS = {
+  tabs: ({ target }) => target.closest("[data-tab]") && queue.show(target.closest("[data-tab]").dataset.tab),
+  case: follow,
+  undo: () => marks.undo(),
+  print: printCase,
+  download: () => downloadMarks(marks),
+  more: () => {
+    if (!data.served) return;
+    rowsWanted += MORE_ROWS;
+    rankAgain();
+  },
+  forget: () => {
+    if (!confirm("Forget the marks and notes that this browser keeps for this graph?")) return;
+    source.forget();
+    marks.refresh();
+  },
+};
+
+addEventListener("unhandledrejection", (event) => {
+  event.preventDefault();
+  showAlert("problem", event.reason.message);
 });
-
 addEventListener("beforeunload", (event) => {
-  if (marks.unsaved) event.preventDefault();
+  const onlyHere = !data.served && !source.stored && source.pending.length > 0;
+  if (onlyHere || marks.waiting || view.verdict.drafts.size) event.preventDefault();
 });
 
-table.select(Math.max(marks.labels.indexOf(null), 0));
+const checkMarks = () =>
+  marks.refresh().then(
+    () => showAlert("connection", null),
+    (error) => showAlert("connection", error.message),
+  );
+
+async function begin() {
+  await checkMarks();
+  queue.update(await source.queue(rowsWanted));
+  source.watch(checkMarks);
+  if (trail.last?.row) returnTo(trail.last);
+  else queue.show(queue.tab);
+  for (const [id, click] of Object.entries(CLICKS)) byId(id)?.addEventListener("click", click);
+  byId("search").addEventListener("input", search);
+  byId("show").addEventListener("change", () => queue.show(queue.tab));
+  addEventListener("keydown", press);
+  byId("queue").setAttribute("aria-busy", false);
+}
+
+begin();

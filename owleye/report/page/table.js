@@ -1,88 +1,57 @@
-// A node's place is its position in `nodes` and `rows`, whatever order the table shows.
-class NodeTable {
-  constructor(nodes, marks) {
-    this.nodes = nodes;
-    this.marks = marks;
-    this.body = byId("nodes").tBodies[0];
-    this.rows = [...this.body.rows];
-    this.rows.forEach((row, place) => (row.dataset.place = place));
+import { fill, html } from "./elements.js";
+
+const TEXT_ORDER = new Intl.Collator("en", { numeric: true });
+
+function compare(one, other) {
+  return typeof one === "string" ? TEXT_ORDER.compare(one, other) : one - other;
+}
+
+// A column has a `title`, a `key` to sort by, what to `draw` for a row, and perhaps a class `kind`.
+// Numbers sort downwards first, unless the column is `rising`.
+export class SortableTable {
+  constructor(columns, decorate = () => ({})) {
+    this.columns = columns;
+    this.decorate = decorate;
+    this.headings = columns.map((column) =>
+      html(
+        "th",
+        { scope: "col", class: column.kind, click: () => this.sortBy(column) },
+        html("button", {}, column.title),
+      ),
+    );
+    this.body = html("tbody");
+    this.element = html("table", {}, html("thead", {}, html("tr", {}, this.headings)), this.body);
   }
 
-  get visible() {
-    return [...this.body.rows].filter((row) => !row.hidden).map((row) => Number(row.dataset.place));
+  // `this.rows` are then in the order that they are shown in.
+  show(rows) {
+    this.given = rows;
+    this.rows = this.order ? this.sorted(rows) : rows;
+    const cells = (row) => this.columns.map((column) => html("td", { class: column.kind }, column.draw(row)));
+    fill(
+      this.body,
+      this.rows.map((row) => html("tr", this.decorate(row), cells(row))),
+    );
+    return this;
   }
 
-  select(place) {
-    this.selected = place;
-    this.rows.forEach((row, at) => {
-      row.setAttribute("aria-current", at === place);
-      // Tab visits one row, and the arrow keys the others.
-      for (const button of row.querySelectorAll("button")) button.tabIndex = at === place ? 0 : -1;
-    });
-    showDetail(this.nodes[place]);
-    this.showMarks();
-    this.reveal(this.rows[place]);
+  sortBy(column) {
+    const numeric = column.kind?.includes("number") && !column.rising;
+    this.descending = this.order === column ? !this.descending : Boolean(numeric);
+    this.order = column;
+    for (const heading of this.headings) heading.removeAttribute("aria-sort");
+    this.headings[this.columns.indexOf(column)].setAttribute(
+      "aria-sort",
+      this.descending ? "descending" : "ascending",
+    );
+    this.show(this.given);
   }
 
-  // Unlike scrollIntoView, this leaves the page itself where it is.
-  reveal(row) {
-    if (row.hidden) return;
-    const frame = this.body.closest(".scroll");
-    const [outer, inner] = [frame, row].map((element) => element.getBoundingClientRect());
-    const top = outer.top + byId("nodes").tHead.offsetHeight;
-    frame.scrollTop += Math.min(inner.top - top, Math.max(inner.bottom - outer.bottom, 0));
-  }
-
-  move(steps) {
-    const visible = this.visible;
-    if (!visible.length) return;
-    this.select(visible[Math.max(0, Math.min(visible.indexOf(this.selected) + steps, visible.length - 1))]);
-    this.rows[this.selected].querySelector(".name").focus({ preventScroll: true });
-  }
-
-  mark(label) {
-    this.marks.toggle(this.selected, label);
-    this.showMarks();
-  }
-
-  showMarks() {
-    const { marks } = this;
-    const press = (area, place) => {
-      for (const button of area.querySelectorAll("[data-mark]"))
-        button.setAttribute("aria-pressed", marks.labels[place] === Number(button.dataset.mark));
-    };
-    this.rows.forEach(press);
-    press(byId("detail"), this.selected);
-    const [cleared, confirmed] = [marks.total(0), marks.total(1)];
-    byId("tally").textContent = `${count(confirmed)} confirmed, ${count(cleared)} cleared${marks.unsaved ? ", not saved yet" : ""}`;
-    byId("save").disabled = cleared + confirmed === 0;
-  }
-
-  sort(heading) {
-    const { order } = heading.querySelector("button").dataset;
-    const before = heading.getAttribute("aria-sort");
-    const descending = before ? before === "ascending" : ["score", "degree"].includes(order);
-    for (const other of heading.parentElement.cells) other.removeAttribute("aria-sort");
-    heading.setAttribute("aria-sort", descending ? "descending" : "ascending");
-    const keys = this.nodes.map((node, place) => {
-      const mark = [1, 0, null].indexOf(this.marks.labels[place]);
-      const reason = node.known === null ? node.reasons[0].kind : "";
-      return { ...node, reason, degree: node.around.degree, mark }[order];
-    });
-    const compare = typeof keys[0] === "string" ? new Intl.Collator("en", { numeric: true }).compare : (a, b) => a - b;
-    const places = [...keys.keys()].sort((a, b) => (descending ? -1 : 1) * compare(keys[a], keys[b]));
-    for (const place of places) this.body.append(this.rows[place]);
-    this.body.closest(".scroll").scrollTop = 0;
-  }
-
-  filter(text, mark) {
-    this.nodes.forEach((node, place) => {
-      const words = [node.name, ...node.reasons.flatMap((reason) => [reason.kind, reason.text])].join("\n");
-      const wanted = mark === "all" || mark === String(this.marks.labels[place]);
-      this.rows[place].hidden = !wanted || !words.toLowerCase().includes(text.trim().toLowerCase());
-    });
-    const visible = this.visible;
-    byId("nothing").hidden = visible.length > 0;
-    if (visible.length && !visible.includes(this.selected)) this.select(visible[0]);
+  // Rows without a key come last, whichever the direction.
+  sorted(rows) {
+    const keyed = rows.map((row) => ({ row, key: this.order.key(row) ?? null }));
+    const known = keyed.filter(({ key }) => key !== null);
+    known.sort((one, other) => (this.descending ? -1 : 1) * compare(one.key, other.key));
+    return [...known, ...keyed.filter(({ key }) => key === null)].map(({ row }) => row);
   }
 }

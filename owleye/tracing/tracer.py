@@ -2,15 +2,16 @@
 
 from bisect import bisect_left
 from collections import defaultdict, deque
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass
+from functools import cached_property, lru_cache
 
 import numpy as np
 import scipy.sparse as sp
 from scipy.sparse.csgraph import connected_components
 
 from owleye.data.events import Events
-from owleye.statistics.event_lists import duration, grouped, in_typical_sizes, level_of
+from owleye.statistics.event_lists import grouped
 from owleye.statistics.settings import ProfileSettings
 
 MAX_EVENTS = 600  # of one node, the largest first
@@ -34,6 +35,20 @@ class EventIndex:
         starts, order = self._lists[side]
         return order[starts[node] : starts[node + 1]]
 
+    def counts(self, nodes: np.ndarray) -> np.ndarray:
+        """Of their events, out and in together."""
+        return np.asarray(sum(starts[nodes + 1] - starts[nodes] for starts, _ in self._lists.values()))
+
+    def of_all(self, nodes: np.ndarray, side: str) -> np.ndarray:
+        return np.concatenate([NOTHING, *(self.of(node, side) for node in nodes.tolist())])
+
+    def touching(self, nodes: np.ndarray) -> np.ndarray:
+        """The events with an end among `nodes`, ascending."""
+        return np.union1d(self.of_all(nodes, "out"), self.of_all(nodes, "in"))
+
+    def ends(self, events: np.ndarray) -> np.ndarray:
+        return np.union1d(self.sources[events], self.targets[events])
+
     def others(self, events: np.ndarray, side: str) -> np.ndarray:
         return (self.targets if side == "out" else self.sources)[events]
 
@@ -42,6 +57,7 @@ class EventIndex:
 class Tracer:
     """Searches by one column of values. A log without times has them all 0, and one without values all 1."""
 
+    name: str  # of the column, or "" if there is none
     index: EventIndex
     types: np.ndarray
     times: np.ndarray
@@ -50,19 +66,16 @@ class Tracer:
     duration: float
     settings: ProfileSettings
 
-    @classmethod
-    def of(
-        cls,
-        index: EventIndex,
-        types: np.ndarray,
-        times: np.ndarray,
-        values: np.ndarray,
-        settings: ProfileSettings,
-    ) -> "Tracer":
-        levels = level_of(in_typical_sizes(values))
-        return cls(index, types, times, values, levels, duration(times[~np.isnan(times)]), settings)
+    @cached_property
+    def usual(self) -> float:
+        return float(np.nanmedian(self.values))
 
-    def events(self, node: int, side: str) -> np.ndarray:
+    @cached_property
+    def events(self) -> Callable[[int, str], np.ndarray]:
+        """`_events`, which each search of one node asks for again."""
+        return lru_cache(64)(self._events)
+
+    def _events(self, node: int, side: str) -> np.ndarray:
         """Those that have a time and a value, in time order.
 
         A row that names a merchant and a device is two events of its source. Of such copies one is taken.
@@ -94,13 +107,19 @@ class Tracer:
 
     def like_run(self, node: int, side: str, window: float, distinct: bool) -> np.ndarray:
         """The like events in a window that stand out most, by number or counterparts and by size."""
-        events, best, found = self.largest(node, side), 0.0, NOTHING
-        for seed in events:
-            run = self.like(events[self.times[events] >= self.times[seed]], seed, window)
-            count = len(np.unique(self.index.others(run, side))) if distinct else len(run)
-            if (weight := (count - 1) * (1 + abs(self.levels[seed]))) > best:
-                best, found = weight, run
-        return found
+        if not len(events := self.largest(node, side)):
+            return NOTHING
+        levels, delays = self.levels[events], self.times[events] - self.times[events, None]
+        runs = (delays >= 0) & (delays <= window * self.duration) & (np.abs(levels - levels[:, None]) <= LIKE)
+        counted = runs  # [first events, events]
+        if distinct:
+            others = self.index.others(events, side)
+            order = np.argsort(others)
+            counted = np.logical_or.reduceat(
+                runs[:, order], np.unique(others[order], return_index=True)[1], axis=1
+            )
+        weights = (counted.sum(axis=1) - 1) * (1 + np.abs(levels))
+        return events[runs[weights.argmax()]] if weights.max() > 0 else NOTHING
 
     def extended(self, node: int, side: str, run: np.ndarray) -> np.ndarray:
         """`run`, with the like events that carry on at its pace beyond its window."""

@@ -1,0 +1,62 @@
+"""Runs each search in turn. A node belongs to the first group that claims it."""
+
+from collections.abc import Iterator
+from dataclasses import replace
+
+import numpy as np
+
+from owleye.data.graph import Graph
+from owleye.groups.dense import DenseGroups
+from owleye.groups.devices import shared_devices
+from owleye.groups.fans import led_fans
+from owleye.groups.flows import Flows
+from owleye.groups.group import Group
+from owleye.groups.lockstep import Lockstep
+from owleye.groups.mules import mules
+from owleye.groups.runs import like_runs
+from owleye.groups.suspects import Finding, Suspects
+from owleye.tracing.log import IndexedLog
+
+MAX_TAKEN = 1 / 3  # of a group's members; with more in other groups, it is only another view of those
+
+
+def find_groups(
+    graph: Graph, log: IndexedLog | None, scores: np.ndarray, threshold: float, known: np.ndarray
+) -> list[Group]:
+    """The most suspicious first. `scores` are those of the listed nodes, and `known` covers all nodes."""
+    suspects = Suspects.of(scores, threshold, known, graph.num_nodes if log is None else len(log.types))
+    taken, found = np.zeros(len(suspects.scores), bool), []
+    for finding in _searches(graph, log, suspects, taken) if suspects.flagged.sum() > 1 else ():
+        members = finding.members[suspects.eligible[finding.members]]
+        free = members[~taken[members]]
+        if len(free) >= (1 - MAX_TAKEN) * len(members) and (
+            suspects.are_suspicious(free) or (finding.is_led and suspects.flagged[free].any())
+        ):
+            taken[free] = True
+            found.append(replace(finding, members=suspects.highest_first(free)))
+    found.sort(key=lambda each: (-scores[each.members].mean(), each.members.min()))
+    return [
+        Group.of(number, each, float(scores[each.members].mean()), graph, log)
+        for number, each in enumerate(found, 1)
+    ]
+
+
+def _searches(
+    graph: Graph, log: IndexedLog | None, suspects: Suspects, taken: np.ndarray
+) -> Iterator[Finding]:
+    """The more particular shapes come first. Each search starts once `taken` holds the earlier groups."""
+    if log is None:
+        yield from shared_devices(graph, log, suspects)
+    else:
+        flows = Flows(log, suspects)
+        yield from flows.circles()
+        if log.events.is_timed:
+            yield from mules(log, suspects, taken)
+            yield from Lockstep(log, suspects, taken).groups()
+            yield from like_runs(log, suspects, taken)
+        yield from shared_devices(graph, log, suspects)
+        yield from flows.fans_and_chains(taken)
+        yield from led_fans(log, suspects, taken)
+    dense = DenseGroups(graph, suspects, taken)
+    yield from dense.groups()
+    yield from dense.closed_rings()

@@ -1,0 +1,119 @@
+"""The shapes that like events between suspects form: rings, cycles, fans and chains."""
+
+from collections.abc import Iterator
+
+import numpy as np
+
+from owleye import kinds
+from owleye.groups.coincidences import Coincidences
+from owleye.groups.suspects import Finding, Suspects, components, distinct_pairs
+from owleye.tracing.log import IndexedLog
+
+MIN_SPOKES = 3  # of a fan
+HUB = 5  # times the events of a usual member
+MAX_EXPECTED = 0.5  # like events that chance would give a hub, if unsuspected nodes are to join its fan
+
+
+class Flows:
+    def __init__(self, log: IndexedLog, suspects: Suspects) -> None:
+        self._log, self._index, self._suspects = log, log.index, suspects
+        sources, targets, reached = (
+            log.events.sources,
+            log.events.targets,
+            suspects.candidates | suspects.unscored,
+        )
+        events = np.flatnonzero(reached[sources] & reached[targets])
+        events = events[suspects.candidates[sources[events]] | suspects.candidates[targets[events]]]
+        self._coincidences = Coincidences(log, events)
+        found = (each for each in self._coincidences.sets() if suspects.flagged[log.index.ends(each)].any())
+        self._sets = [each for whole in found for each in self._without_hubs(whole)]
+
+    def circles(self) -> Iterator[Finding]:
+        """Each member can be reached from every other. An unsuspected node may close it, but no hub."""
+        for events in self._sets:
+            if len(np.unique(self._index.sources[events])) > 1:
+                nodes = self._index.ends(events)
+                like = self._coincidences.like(events, nodes)[0]
+                busiest = np.maximum(
+                    *(self._index.counts(ends[like]) for ends in (self._index.sources, self._index.targets))
+                )
+                counts = self._index.counts(nodes)
+                wider = np.union1d(events, like[busiest <= max(HUB * np.median(counts), counts.max())])
+                choices = [self._strongly_connected(events), self._strongly_connected(wider)]
+                yield from max(
+                    choices, key=lambda it: self._coincidences.evidence([each.events for each in it]).sum()
+                )
+
+    def fans_and_chains(self, taken: np.ndarray) -> Iterator[Finding]:
+        """Among the nodes that no other group has `taken`."""
+        for whole in self._sets:
+            free = ~taken[self._index.sources[whole]] & ~taken[self._index.targets[whole]]
+            for events in self._parts(whole, free):
+                if not self._is_one_customer(events):
+                    events = self._with_all_spokes(events)
+                    yield Finding(self._kind(events), self._index.ends(events), events)
+
+    def _strongly_connected(self, events: np.ndarray) -> list[Finding]:
+        sources, targets, found = self._index.sources[events], self._index.targets[events], []
+        for members in components(sources, targets, "strong") if np.isin(sources, targets).any() else ():
+            inside = np.isin(sources, members) & np.isin(targets, members)
+            ends = sources[inside], targets[inside]
+            linked = len(distinct_pairs(np.minimum(*ends), np.maximum(*ends))[0])
+            # A shop and the customers that it refunds have one link fewer than members.
+            if linked >= len(members) and self._coincidences.evidence([events[inside]])[0] > 0:
+                kind = kinds.CYCLE if len(distinct_pairs(*ends)[0]) == len(members) else kinds.RING
+                found.append(Finding(kind, members, events[inside]))
+        return found
+
+    def _is_one_customer(self, events: np.ndarray) -> bool:
+        """What one node does to nodes of another type is its own case, and no group."""
+        sources, types = self._index.sources[events], self._log.types
+        return bool(
+            (sources == sources[0]).all() and (types[self._index.targets[events]] != types[sources]).all()
+        )
+
+    def _kind(self, events: np.ndarray) -> str:
+        sources, targets = distinct_pairs(self._index.sources[events], self._index.targets[events])
+        most_out, most_in = (np.unique(ends, return_counts=True)[1].max() for ends in (sources, targets))
+        if max(most_out, most_in) < MIN_SPOKES and np.isin(targets, sources).any():
+            return kinds.CYCLE if np.isin(targets, sources).all() else kinds.PASS_THROUGH
+        return kinds.FAN_IN if most_in >= most_out else kinds.FAN_OUT
+
+    def _hubs(self, events: np.ndarray, fewest: int) -> Iterator[tuple[int, np.ndarray, np.ndarray, float]]:
+        """Each hub; which events are its spokes; all its events like them; and how many to expect."""
+        both = self._index.sources, self._index.targets
+        for near, far in both, both[::-1]:
+            nodes, spokes = np.unique(distinct_pairs(near[events], far[events])[0], return_counts=True)
+            for hub in nodes[spokes >= fewest]:
+                own = near[events] == hub
+                like, expected = self._coincidences.like(events[own], np.array([hub]))
+                yield int(hub), own, like[near[like] == hub], expected
+
+    def _without_hubs(self, events: np.ndarray) -> list[np.ndarray]:
+        """Like events are a hub's ordinary business if it has many more, or with honest nodes."""
+        ordinary, nodes = np.zeros(len(events), bool), self._index.ends(events)
+        counts = self._index.counts(nodes)
+        for hub in nodes[counts > HUB * np.median(counts)]:
+            for own in self._index.sources[events] == hub, self._index.targets[events] == hub:
+                if own.any() and self._log.others_alike(hub, events[own]).sum() > HUB * own.sum():
+                    ordinary |= own
+        for hub, own, like, _ in self._hubs(events, 2):
+            others = np.setdiff1d(self._index.ends(like), [hub])
+            unsuspected = (self._suspects.candidates | self._suspects.unscored)[others].mean() < 0.5
+            if unsuspected or (
+                self._log.is_habit(hub, events[own]) and self._suspects.flagged[others].mean() < 0.5
+            ):
+                ordinary |= own
+        return self._parts(events, ~ordinary)
+
+    def _with_all_spokes(self, events: np.ndarray) -> np.ndarray:
+        more = [like for _, _, like, expected in self._hubs(events, MIN_SPOKES) if expected < MAX_EXPECTED]
+        return np.unique(np.concatenate([events, *more]))
+
+    def _parts(self, events: np.ndarray, kept: np.ndarray) -> list[np.ndarray]:
+        """The connected parts of the kept events that are still more than chance."""
+        if kept.all():
+            return [events]
+        sources, targets = self._index.sources[events[kept]], self._index.targets[events[kept]]
+        parts = [events[kept][np.isin(sources, members)] for members in components(sources, targets)]
+        return [part for part, it in zip(parts, self._coincidences.evidence(parts), strict=True) if it > 0]

@@ -1,0 +1,120 @@
+"""Nodes that act on the same targets at the same times."""
+
+from collections.abc import Iterator
+
+import numpy as np
+import scipy.sparse as sp
+
+from owleye import kinds
+from owleye.groups.suspects import Finding, Suspects, distinct_pairs
+from owleye.statistics.event_lists import grouped
+from owleye.tracing.log import IndexedLog
+from owleye.tracing.tracer import NOTHING
+
+COMPARED = 8  # suspects' events that follow each one at its target
+MIN_RUSH = 2.5  # times the usual pace of suspects at a target
+MIN_MEMBERS = 3
+MIN_TARGETS = 2
+MIN_EVIDENCE = 5.0  # beyond the logarithm of the number of nodes
+MIN_TURNOUT = 0.5  # of the members at a target, and of the targets for a member
+MIN_SHARE = 0.25  # of all who acted on a target at that time; a busy shop ties nobody together
+
+
+class Lockstep:
+    def __init__(self, log: IndexedLog, suspects: Suspects, taken: np.ndarray) -> None:
+        self._log, self._suspects, self._window = log, suspects, log.settings.burst_window * log.duration
+        self._free = suspects.candidates & ~taken
+        self._sources, self._targets = log.events.sources, log.events.targets
+        events = np.flatnonzero(self._free[self._sources])
+        events = events[(self._sources[events] != self._targets[events]) & ~np.isnan(log.times[events])]
+        met = self._meetings(self._in_rushes(events[np.lexsort((log.times[events], self._targets[events]))]))
+        self._events = np.unique(met)
+        self._starts, self._order = grouped(self._sources[self._events], len(taken))
+        self._partners = self._shared_targets(met, len(taken))
+
+    def groups(self) -> Iterator[Finding]:
+        """Each is grown from one node and its partners, so that a chance meeting joins no two."""
+        counts, tried = np.diff(self._partners.indptr), ~self._suspects.flagged
+        seeds = np.flatnonzero(counts >= MIN_MEMBERS - 1)
+        for seed in seeds[np.lexsort((-self._suspects.scores[seeds], -counts[seeds]))]:
+            if tried[seed]:
+                continue
+            members, events = np.r_[seed, self._partners[seed].indices], NOTHING
+            for _ in range(2):
+                members, events = self._taking_part(self._bursts(members[self._free[members]]))
+            if len(members) >= MIN_MEMBERS and self._beyond_chance(members, events):
+                tried[members], self._free[members] = True, False
+                yield Finding(kinds.LOCKSTEP, members, events)
+
+    def _in_rushes(self, events: np.ndarray) -> np.ndarray:
+        """Those around which their target is far busier than on average. They come by target and time."""
+        _, places, totals = np.unique(self._targets[events], return_inverse=True, return_counts=True)
+        times = self._log.times[events]
+        moments, first = np.sort(times), places.astype(np.int64) * (len(events) + 1)
+        keys = first + moments.searchsorted(times)
+        starts = keys.searchsorted(first + moments.searchsorted(times - self._window))
+        ends = keys.searchsorted(first + moments.searchsorted(times + self._window, "right"))
+        return events[ends - starts > 1 + MIN_RUSH * totals[places] * 2 * self._window / self._log.duration]
+
+    def _meetings(self, events: np.ndarray) -> np.ndarray:
+        """[2, pairs] events of different nodes at one target, within the window of each other."""
+        times, pairs = self._log.times, []
+        for step in range(1, COMPARED + 1):
+            one, other = events[:-step], events[step:]
+            met = (self._targets[one] == self._targets[other]) & (times[other] - times[one] <= self._window)
+            pairs.append(np.stack([one, other])[:, met & (self._sources[one] != self._sources[other])])
+        return np.hstack(pairs)
+
+    def _shared_targets(self, met: np.ndarray, nodes: int) -> sp.csr_matrix:
+        """The pairs of nodes that met at several targets."""
+        ends = np.sort(self._sources[met], axis=0).astype(np.int64)
+        pairs, places = np.unique(ends[0] << 32 | ends[1], return_inverse=True)
+        counts = np.bincount(distinct_pairs(places, self._targets[met[0]])[0], minlength=len(pairs))
+        pairs = pairs[counts >= MIN_TARGETS]
+        half = sp.csr_matrix((np.ones(len(pairs), bool), (pairs >> 32, pairs & 0xFFFFFFFF)), (nodes, nodes))
+        return half + half.T
+
+    def _bursts(self, members: np.ndarray) -> list[np.ndarray]:
+        """For each target that most members acted on at one time, everyone's events there and then."""
+        if len(members) < MIN_MEMBERS:
+            return []
+        times, fewest = self._log.times, max(MIN_TURNOUT * len(members), MIN_MEMBERS)
+        own = np.concatenate([self._order[self._starts[at] : self._starts[at + 1]] for at in members])
+        own = self._log.in_time_order(self._events[own])
+        targets, actors = np.unique(
+            distinct_pairs(self._targets[own], self._sources[own])[0], return_counts=True
+        )
+        bursts = []
+        for target in targets[actors >= fewest]:
+            ours = own[self._targets[own] == target]
+            ends = times[ours].searchsorted(times[ours] + 2 * self._window, "right")
+            first = (ends - np.arange(len(ours))).argmax()
+            ours = ours[first : ends[first]]
+            if len(np.unique(self._sources[ours])) >= fewest:
+                start, end = times[ours[[0, -1]]]
+                every, margin = self._log.index.of(target, "in"), (end - start) / 2
+                burst = every[(times[every] >= start - margin) & (times[every] <= end + margin)]
+                if self._suspects.flagged[np.unique(self._sources[burst])].mean() >= MIN_SHARE:
+                    bursts.append(burst)
+        return bursts
+
+    def _taking_part(self, bursts: list[np.ndarray]) -> tuple[np.ndarray, np.ndarray]:
+        events = np.concatenate([NOTHING, *bursts])
+        acted = distinct_pairs(self._sources[events], self._targets[events])[0]
+        nodes, counts = np.unique(acted, return_counts=True)
+        members = nodes[(counts >= max(MIN_TURNOUT * len(bursts), MIN_TARGETS)) & self._free[nodes]]
+        return members, events[np.isin(self._sources[events], members)]
+
+    def _beyond_chance(self, members: np.ndarray, events: np.ndarray) -> bool:
+        """Busy nodes meet at their regular targets. A member's or a target's first meeting is free."""
+        own = self._log.index.of_all(members, "out")
+        keys = [self._sources[each].astype(np.int64) << 32 | self._targets[each] for each in (events, own)]
+        met, (pairs, visits) = np.unique(keys[0]), np.unique(keys[1], return_counts=True)
+        chances = visits[pairs.searchsorted(met)] * 4 * self._window / self._log.duration
+        # A first visit has to pick the target too, and picks a popular one sooner.
+        popularity = self._log.index.counts(met & 0xFFFFFFFF) / len(self._sources)
+        chances *= np.where(
+            visits[pairs.searchsorted(met)] > 1, 1, (len(own) / len(members) * popularity).clip(max=1)
+        )
+        meetings = len(met) - len(members) - len(np.unique(self._targets[events])) + 1
+        return bool(meetings * (-np.log(chances).mean() - 1) > np.log(len(self._free)) + MIN_EVIDENCE)

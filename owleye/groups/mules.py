@@ -1,0 +1,83 @@
+"""Accounts that take in large payments from several others, and soon send them on to the same collectors."""
+
+from collections.abc import Iterator
+
+import numpy as np
+
+from owleye import kinds
+from owleye.groups.suspects import Finding, Suspects, components
+from owleye.tracing.log import IndexedLog
+from owleye.tracing.tracer import MAX_EVENTS, NOTHING
+
+LARGE = 0.3  # the level of a payment that counts: a third above the typical one
+SMALLER = 1.6  # and how far it may lie under the account's third largest receipt
+MIN_SENDERS = 3
+MIN_PASSED = 0.35  # of the large receipts; a mule has wages too
+MIN_COLLECTED = 0.15  # of what a mule passes on, for an account to be its collector
+MIN_FROM_MULES = 0.25  # of a collector's receipts of that size; an exchange that many use joins nobody
+
+
+def mules(log: IndexedLog, suspects: Suspects, taken: np.ndarray) -> Iterator[Finding]:
+    sources, targets = log.events.sources, log.events.targets
+    large = np.flatnonzero((log.levels > LARGE) & (sources != targets))
+    sent, received = (np.bincount(ends[large], minlength=len(taken)) for ends in (sources, targets))
+    able = suspects.candidates & ~taken & (sent > 0) & (received >= MIN_SENDERS)
+    passing = _passing(log, np.flatnonzero(able & suspects.flagged))
+    # Of others who pay the same collectors, only those payments count: wages may dwarf a mule's cut.
+    collectors = np.unique(targets[_onward(log, passing)])
+    paid = log.index.of_all(collectors, "in")
+    others = np.setdiff1d(sources[paid[log.levels[paid] > LARGE]], [*passing])
+    passing |= _passing(log, others[able[others]], collectors)
+    onward = _onward(log, passing)
+    onward = onward[
+        np.isin(targets[onward], [it for it in np.unique(targets[onward]) if _collects(log, it, onward)])
+    ]
+    for nodes in components(sources[onward], targets[onward]):
+        members = [node for node in nodes.tolist() if node in passing]
+        events = np.unique(np.concatenate([passing[node] for node in members]))
+        yield Finding(kinds.PASS_THROUGH, np.array(members), events)
+
+
+def _passing(
+    log: IndexedLog, nodes: np.ndarray, collectors: np.ndarray | None = None
+) -> dict[int, np.ndarray]:
+    passing = {}
+    for node in nodes.tolist():
+        came, went = (log.largest_first(log.index.of(node, side))[:MAX_EVENTS] for side in ("in", "out"))
+        if collectors is not None:
+            went = went[np.isin(log.events.targets[went], collectors)]
+            came = came[log.levels[came] < log.levels[went].max(initial=0) + LARGE]
+        if len(came) >= MIN_SENDERS and len(events := _passed_on(log, came, went)):
+            passing[node] = events
+    return passing
+
+
+def _onward(log: IndexedLog, passing: dict[int, np.ndarray]) -> np.ndarray:
+    return np.concatenate([NOTHING, *(it[log.events.sources[it] == node] for node, it in passing.items())])
+
+
+def _passed_on(log: IndexedLog, came: np.ndarray, went: np.ndarray) -> np.ndarray:
+    """The receipts and the payments to collectors, if these are a mule's. Both come largest first."""
+    lowest = max(log.levels[came[MIN_SENDERS - 1]] - SMALLER, LARGE)
+    came, went = (each[log.levels[each] > lowest] for each in (came, went))
+    delays = log.times[went] - log.times[came, None]  # [came, went]
+    soon = (delays >= 0) & (delays <= log.settings.flow_window * log.duration)
+    funded = _sizes(log, came) @ soon >= _sizes(log, went) / 2
+    _, places = np.unique(log.events.targets[went], return_inverse=True)
+    collected = np.bincount(places, _sizes(log, went) * funded)
+    funded &= (collected >= MIN_COLLECTED * collected.sum())[places]
+    used = came[soon[:, funded].any(axis=1)]
+    received, sent = _sizes(log, used).sum(), _sizes(log, went[funded]).sum()
+    balanced = received >= sent / 2 and min(received, sent) >= MIN_PASSED * _sizes(log, came).sum()
+    senders = len(np.unique(log.events.sources[used]))
+    return np.r_[used, went[funded]] if balanced and senders >= MIN_SENDERS else NOTHING
+
+
+def _collects(log: IndexedLog, node: int, onward: np.ndarray) -> bool:
+    every, from_mules = log.index.of(node, "in"), onward[log.events.targets[onward] == node]
+    as_large = every[log.levels[every] > log.levels[from_mules].min() - LARGE]
+    return bool(_sizes(log, from_mules).sum() >= MIN_FROM_MULES * _sizes(log, as_large).sum())
+
+
+def _sizes(log: IndexedLog, events: np.ndarray) -> np.ndarray:
+    return np.asarray(np.exp(log.levels[events]))

@@ -1,0 +1,152 @@
+"""All that the page shows of an analysis, as JSON: its two queues, and the case of any node or group."""
+
+from collections.abc import Iterator, Mapping
+from typing import Any
+
+import numpy as np
+
+from owleye.analysis import Analysis
+from owleye.data.checks import UNLABELLED
+from owleye.explain import Explainer, Explanation
+from owleye.explain.attention import LABELS
+from owleye.groups import Group
+from owleye.io.known import Mark
+from owleye.report import drawing, tables
+from owleye.report.names import named, score_text, shown
+from owleye.report.workings import workings
+from owleye.tracing.tracer import NOTHING
+
+USUAL_TOP = 100, 1000  # without a `top`, the flagged nodes are listed, within these bounds
+NEIGHBOURS_PER_EVENT = 0.25  # rows in a node's table of neighbours, for each in its table of events
+MIN_NEIGHBOURS = 60
+
+
+class Cases:
+    """An `earlier` one, from before the labels changed, hands on its indexes."""
+
+    def __init__(self, analysis: Analysis, contamination: float, earlier: "Cases | None" = None) -> None:
+        self.analysis, self.graph, self.contamination = analysis, analysis.graph, contamination
+        self.explainer: Explainer = Explainer(
+            analysis, contamination, shown, earlier.explainer if earlier else None
+        )
+        order = analysis.top(len(analysis.scores))
+        self.unmarked = order[analysis.known[order] == UNLABELLED]  # highest first
+        self.flagged = int(self.explainer.flagged[self.unmarked].sum())
+
+    @property
+    def usual_top(self) -> int:
+        return int(np.clip(self.flagged, *USUAL_TOP))
+
+    def queue(self, nodes: list[dict[str, Any]], groups: list[Group]) -> dict[str, Any]:
+        return {
+            "nodes": nodes,
+            "groups": [*map(self.group_row, groups)],
+            "totals": {
+                "nodes": len(self.unmarked),
+                "flagged": self.flagged,
+                "groups": len(self.explainer.groups),
+            },
+        }
+
+    def open_groups_first(self, top: int) -> list[Group]:
+        """Groups that the user has confirmed have the highest scores, and need no more work."""
+        known = self.analysis.known
+        return sorted(self.explainer.groups, key=lambda group: (known[group.indices] == 1).all())[:top]
+
+    def node_rows(self, nodes: np.ndarray) -> list[dict[str, Any]]:
+        return [*map(self._node_row, nodes.tolist(), self._explanations(nodes))]
+
+    def node_cases(self, nodes: np.ndarray, most: int) -> Iterator[dict[str, Any]]:
+        """With up to `most` events each."""
+        for node, explanation in zip(nodes.tolist(), self._explanations(nodes), strict=True):
+            case = {"row": self._node_row(node, explanation)} | self._surroundings(node, explanation, most)
+            if explanation:
+                reasons = [
+                    {"title": it.title, "text": it.text, "weight": round(it.weight, 2)}
+                    for it in explanation.reasons
+                ]
+                moved = [(it.text, round(it.shift, 2)) for it in explanation.contributions]
+                case |= {"reasons": reasons, "contributions": moved, "workings": workings(explanation)}
+            yield case
+
+    def group_row(self, group: Group) -> dict[str, Any]:
+        return {
+            "number": group.number,
+            "title": group.kind,
+            "text": group.summary(shown),
+            "score": group.score,
+            "scoreText": score_text(group.score),
+            "members": [*map(named, group.nodes)],
+        }
+
+    def group_case(self, group: Group, most: int) -> dict[str, Any]:
+        words, members = self.explainer.event_words, group.indices
+        case = {
+            "row": self.group_row(group),
+            "span": group.span,
+            "nodes": self._node_table(members, np.sort(group.rows)),
+        }
+        if words is None:
+            drawn = drawing.of_links(self.graph, self.describe, members, group.shared)
+            return case | {"drawing": drawn, "events": tables.link_table(self.graph, group.links(), most)}
+        drawn = drawing.of_events(words, self.describe, members, group.rows, group.rows)
+        return case | {"drawing": drawn, "events": tables.event_table(words.log, group.rows, NOTHING, most)}
+
+    def describe(self, node: int) -> dict[str, Any]:
+        """What is shown of a node wherever it is named. One whose type is not listed has no rank."""
+        graph, explainer = self.graph, self.explainer
+        if node >= graph.num_nodes:
+            return {"name": "(empty)"}
+        described: dict[str, Any] = {**named(graph.id_of(node))}
+        if node < len(self.analysis.scores):
+            described |= {"rank": int(self.analysis.ranks[node]), "flagged": bool(explainer.flagged[node])}
+        if graph.types is not None:
+            described["type"] = explainer.words.noun(node)
+        return described | ({"group": int(number)} if (number := explainer.group_numbers[node]) else {})
+
+    def marks(self, marks: Mapping[Any, Mark]) -> list[dict[str, Any]]:
+        absent = (self.graph.find(marks) < 0).tolist()
+        return [
+            {**named(node), "label": mark.label}
+            | ({"note": mark.note} if mark.note else {})
+            | ({"absent": True} if lost else {})
+            for (node, mark), lost in zip(marks.items(), absent, strict=True)
+        ]
+
+    def _explanations(self, nodes: np.ndarray) -> Iterator[Explanation | None]:
+        listed = nodes < len(self.analysis.scores)
+        found = self.explainer.of(nodes[listed])
+        return (next(found) if is_listed else None for is_listed in listed)
+
+    def _node_row(self, node: int, explanation: Explanation | None) -> dict[str, Any]:
+        row, labels = self.describe(node), self.graph.labels
+        if explanation:
+            row |= {"score": explanation.score, "scoreText": score_text(explanation.score)}
+            row |= {"title": explanation.reasons[0].title, "text": explanation.reasons[0].text}
+        return row | (
+            {} if labels is None or labels[node] == UNLABELLED else {"labelled": LABELS[labels[node]]}
+        )
+
+    def _surroundings(self, node: int, explanation: Explanation | None, most: int) -> dict[str, Any]:
+        words, own, near = self.explainer.event_words, np.array([node]), self.graph.neighbours_of(node)
+        near = near[np.argsort(-self.explainer.scores[near], kind="stable")]
+        events = words.log.index.touching(own) if words else NOTHING
+        parts = {
+            "nodes": self._node_table(near[: max(int(most * NEIGHBOURS_PER_EVENT), MIN_NEIGHBOURS)], events),
+            "neighbours": {"total": len(near), "flagged": int(self.explainer.flagged[near].sum())},
+        }
+        if words is None:
+            links = tables.link_table(self.graph, np.stack([np.full(len(near), node), near]), most)
+            return parts | {
+                "drawing": drawing.of_links(self.graph, self.describe, own, near),
+                "events": links,
+            }
+        telling = explanation.rows if explanation else NOTHING
+        drawn = drawing.of_events(words, self.describe, own, events, telling)
+        return parts | {"drawing": drawn, "events": tables.event_table(words.log, events, telling, most)}
+
+    def _node_table(self, nodes: np.ndarray, events: np.ndarray) -> list[dict[str, Any]]:
+        words = self.explainer.event_words
+        return [
+            self.describe(it) | (tables.traffic(words, it, events) if words else {}) for it in nodes.tolist()
+        ]

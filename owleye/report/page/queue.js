@@ -1,0 +1,198 @@
+import { terms } from "./data.js";
+import { byId, classes, fill, html } from "./elements.js";
+import { capital, count, counted, nameOf } from "./format.js";
+import { VERDICTS } from "./marks.js";
+import { nodesOf, sameCase } from "./rows.js";
+import { SortableTable } from "./table.js";
+
+const MOST_MARKS = 2000; // that are listed at once; a search finds the others
+const NAMED_MEMBERS = 3;
+
+const titleOf = (row) =>
+  row.members ? `${capital(row.title)} of ${count(row.members.length)}` : nameOf(row);
+
+function drawTitle(row) {
+  const names = row.members?.slice(0, NAMED_MEMBERS).map(nameOf).join(", ");
+  return [
+    html("button", { class: "name" }, titleOf(row)),
+    row.members && html("small", {}, names, row.members.length > NAMED_MEMBERS && ", …"),
+    row.group && html("span", { class: "badge" }, `group ${count(row.group)}`),
+    row.labelled && html("small", {}, `labelled ${row.labelled}`),
+  ];
+}
+
+// The lists on the left: the groups, the nodes, and the marks. `place` is the row that the analyst is at.
+export class Queue {
+  constructor(marks, chosen) {
+    this.marks = marks;
+    this.chosen = chosen;
+    this.lists = { groups: [], nodes: [] };
+    this.matches = null;
+    const verdict = (row) => marks.verdictOn(nodesOf(row));
+    const rank = (row) => row.number ?? row.rank;
+    const columns = [
+      {
+        title: "Rank",
+        kind: "rank number",
+        rising: true,
+        key: rank,
+        draw: (row) => rank(row) && count(rank(row)),
+      },
+      { title: "Name", kind: "title", key: titleOf, draw: drawTitle },
+      { title: "Reason", kind: "reason", key: (row) => row.title, draw: (row) => this.drawReason(row) },
+      {
+        title: "Score",
+        kind: "score number",
+        key: (row) => row.score,
+        draw: (row) => html("span", { class: classes({ flagged: row.flagged }) }, row.scoreText),
+      },
+      { title: "Mark", kind: "mark", key: verdict, draw: (row) => marks.buttons(nodesOf(row), titleOf(row)) },
+    ];
+    const decorate = (row) => ({
+      "aria-current": sameCase(row, this.place),
+      click: () => this.choose(row, true),
+    });
+    this.table = new SortableTable(columns, decorate);
+    fill(byId("rows"), this.table.element);
+  }
+
+  drawReason(row) {
+    if (row.label !== undefined)
+      return [
+        html("b", {}, VERDICTS[row.label]),
+        row.absent && " (not in this graph)",
+        row.note && `: ${row.note}`,
+      ];
+    return row.members ? row.text : row.title && [html("b", {}, row.title), `: ${row.text}`];
+  }
+
+  // The row that the analyst is at keeps its slot, and so do those just marked. The new ranking fills the others.
+  update({ groups, nodes, totals }) {
+    this.totals = totals;
+    for (const [name, fresh] of Object.entries({ groups, nodes })) {
+      const stays = (row) => sameCase(row, this.place) || this.marks.verdictOn(nodesOf(row)) !== null;
+      const kept = [...this.lists[name].entries()].filter(([, row]) => stays(row));
+      const merged = [...fresh];
+      const renewed = kept.map(([, row]) => {
+        const at = merged.findIndex((other) => sameCase(row, other));
+        return at < 0 ? { ...row, rank: undefined, number: undefined } : merged.splice(at, 1)[0];
+      });
+      for (const [at, [slot]] of kept.entries()) merged.splice(slot, 0, renewed[at]);
+      this.lists[name] = merged;
+    }
+    this.tab ??= groups.length ? "groups" : "nodes";
+    this.draw();
+  }
+
+  get wanted() {
+    return byId("search").value.trim().toLowerCase();
+  }
+
+  get rows() {
+    const listed = this.tab === "marks" ? [...this.marks.byId.values()].reverse() : this.lists[this.tab];
+    const words = (row) => [row.title, row.text, row.note, ...nodesOf(row).map((node) => node.id)].join("\n");
+    let rows = this.wanted ? listed.filter((row) => words(row).toLowerCase().includes(this.wanted)) : listed;
+    if (this.wanted && this.matches && this.tab === "nodes") {
+      const found = new Set(this.matches.rows.map((row) => row.id));
+      rows = [...this.matches.rows, ...rows.filter((row) => !found.has(row.id))];
+    }
+    const show = byId("show").value;
+    return show === "all" ? rows : rows.filter((row) => show === String(this.marks.verdictOn(nodesOf(row))));
+  }
+
+  draw() {
+    const [rows, frame, before] = [this.rows, byId("rows"), this.current?.getBoundingClientRect().top];
+    const [scrolled, focused] = [frame.scrollTop, frame.contains(document.activeElement)];
+    this.table.show(this.tab === "marks" ? rows.slice(0, MOST_MARKS) : rows);
+    frame.scrollTop = scrolled;
+    if (this.current && before !== undefined)
+      frame.scrollTop += this.current.getBoundingClientRect().top - before;
+    if (focused) this.focus();
+    byId("extent").textContent = this.describe(rows.length);
+    byId("nothing").hidden = rows.length > 0 || !this.wanted || this.tab !== "nodes";
+    byId("more").hidden = !this.hasMore;
+    this.drawTabs();
+  }
+
+  drawTabs() {
+    const counts = {
+      groups: this.totals.groups,
+      nodes: this.lists.nodes.length,
+      marks: this.marks.byId.size,
+    };
+    for (const tab of byId("tabs").children) {
+      tab.setAttribute("aria-selected", tab.dataset.tab === this.tab);
+      tab.querySelector("small").textContent = count(counts[tab.dataset.tab]);
+    }
+  }
+
+  describe(length) {
+    const { totals } = this;
+    if (this.wanted) {
+      const total = this.tab === "nodes" ? Math.max(length, this.matches?.total ?? 0) : length;
+      return total > length
+        ? `The highest of ${count(total)} matches.`
+        : `${counted(total, "match", "matches")}.`;
+    }
+    if (this.tab === "marks")
+      return length > MOST_MARKS
+        ? `${count(MOST_MARKS)} of ${count(length)} marks; search for the others.`
+        : `${counted(length, "mark")}.`;
+    if (this.tab === "groups")
+      return totals.groups
+        ? `${count(length)} listed, of ${counted(totals.groups, "group")}.`
+        : `No group was found among the flagged ${terms.nodes}.`;
+    return `${count(length)} listed, of ${counted(totals.nodes, terms.node, terms.nodes)} with ${count(totals.flagged)} flagged.`;
+  }
+
+  get current() {
+    return this.table.body.querySelector("[aria-current=true]");
+  }
+
+  get hasMore() {
+    return !this.wanted && this.tab !== "marks" && this.lists[this.tab].length < this.totals[this.tab];
+  }
+
+  // Stays at the same row if the list still has it. With an empty list, no case is open.
+  show(tab) {
+    this.tab = tab;
+    this.draw();
+    const { rows } = this.table;
+    const unmarked = this.wanted
+      ? undefined
+      : rows.find((row) => this.marks.verdictOn(nodesOf(row)) === null);
+    this.choose(
+      (!this.wanted && rows.find((row) => sameCase(row, this.place))) || unmarked || rows[0],
+      false,
+    );
+  }
+
+  move(steps) {
+    const { rows } = this.table;
+    const at = rows.findIndex((row) => sameCase(row, this.place));
+    if (!rows.length) return;
+    this.choose(rows[Math.max(0, Math.min(at + steps, rows.length - 1))], false);
+    this.focus();
+  }
+
+  choose(row, tapped) {
+    this.point(row);
+    this.chosen(row, tapped);
+  }
+
+  point(row) {
+    this.place = row;
+    this.current?.setAttribute("aria-current", false);
+    const element = this.table.body.rows[this.table.rows.findIndex((other) => sameCase(other, row))];
+    element?.setAttribute("aria-current", true);
+    if (!element) return;
+    // Unlike scrollIntoView, this leaves the page itself where it is.
+    const [outer, inner] = [byId("rows"), element].map((each) => each.getBoundingClientRect());
+    const top = outer.top + this.table.element.tHead.offsetHeight;
+    byId("rows").scrollTop += Math.min(inner.top - top, Math.max(inner.bottom - outer.bottom, 0));
+  }
+
+  focus() {
+    this.current?.querySelector(".name").focus({ preventScroll: true });
+  }
+}

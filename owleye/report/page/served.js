@@ -1,0 +1,61 @@
+const POLL_MILLISECONDS = 1500;
+
+// The same questions as `SavedSource`, put to the server. Each is a method of `Session` there.
+export class ServedSource {
+  constructor() {
+    this.version = null;
+    // The token is in a cookie now, and should not end up in a bookmark or on a printed page.
+    history.replaceState(history.state, "", location.pathname);
+  }
+
+  // Another tab or an editor may change the file.
+  watch(check) {
+    const again = () => setTimeout(() => check().finally(again), POLL_MILLISECONDS);
+    again();
+  }
+
+  queue(top) {
+    return this.ask("queue", { top });
+  }
+
+  node(id, most) {
+    return this.ask("node", { node: id, most });
+  }
+
+  group(members, most) {
+    return this.ask("group", { members: members.map((node) => node.id), most });
+  }
+
+  search(text) {
+    return this.ask("search", { text });
+  }
+
+  // Null if they are as they were.
+  async marks() {
+    return this.received(await this.ask("marks", { version: this.version }));
+  }
+
+  async change(changes) {
+    return this.received(await this.ask("change", { changes }));
+  }
+
+  received({ version, marks }) {
+    this.version = version;
+    return marks;
+  }
+
+  async ask(name, parameters) {
+    const request = {
+      method: "POST",
+      headers: { "Content-Type": "application/json" },
+      body: JSON.stringify(parameters),
+    };
+    const response = await fetch(`api/${name}`, request).catch(() => {
+      throw new Error(
+        "The server does not answer. Start `owleye review` again, and open the address that it prints.",
+      );
+    });
+    if (!response.ok) throw new Error(await response.text());
+    return response.json();
+  }
+}

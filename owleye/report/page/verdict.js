@@ -1,0 +1,89 @@
+import { byId, fill } from "./elements.js";
+import { count } from "./format.js";
+import { CLEARED, CONFIRMED, VERDICTS } from "./marks.js";
+import { nodesOf } from "./rows.js";
+
+const keyOf = (row) =>
+  JSON.stringify(
+    nodesOf(row)
+      .map((node) => node.id)
+      .sort(),
+  );
+
+// The buttons and the note of the open case. A note is a draft until there is a mark to go with it.
+export class Verdict {
+  constructor(marks) {
+    this.marks = marks;
+    this.drafts = new Map();
+    this.note = byId("note");
+    this.note.addEventListener("input", () => {
+      if (this.note.value === marks.noteOn(nodesOf(this.row))) this.drafts.delete(keyOf(this.row));
+      else this.drafts.set(keyOf(this.row), this.note.value);
+      this.draw();
+    });
+    this.note.addEventListener("change", () => this.saveNote());
+  }
+
+  open(row) {
+    const draft =
+      this.row && document.activeElement === this.note ? this.drafts.get(keyOf(this.row)) : undefined;
+    // A new ranking may change a group's members while its note is being typed.
+    if (row && draft !== undefined) {
+      this.drafts.delete(keyOf(this.row));
+      this.drafts.set(keyOf(row), draft);
+    }
+    this.row = row;
+    if (!row) return;
+    const captions = row.members
+      ? ["Confirm group", "Clear group"]
+      : ["Confirm as suspicious", "Clear as normal"];
+    fill(
+      byId("verdict-buttons"),
+      this.marks.buttons(nodesOf(row), "", { captions, toggle: (label) => this.toggle(label) }),
+    );
+    this.draw();
+  }
+
+  toggle(label) {
+    if (!this.row) return;
+    const nodes = nodesOf(this.row);
+    // With a draft beside a mark that is already there, the press is meant for the note.
+    if (this.drafts.has(keyOf(this.row)) && this.marks.verdictOn(nodes) === label) this.saveNote();
+    else this.withDraft((note) => this.marks.toggle(nodes, label, note));
+  }
+
+  saveNote() {
+    const nodes = nodesOf(this.row);
+    if (this.marks.verdictOn(nodes) !== null && this.drafts.has(keyOf(this.row)))
+      this.withDraft((note) => this.marks.annotate(nodes, note));
+  }
+
+  async withDraft(save) {
+    const key = keyOf(this.row);
+    const draft = this.drafts.get(key);
+    if ((await save(draft)) && this.drafts.get(key) === draft) this.drafts.delete(key);
+    this.draw();
+  }
+
+  draw() {
+    if (!this.row) return;
+    const nodes = nodesOf(this.row);
+    const [draft, saved] = [this.drafts.get(keyOf(this.row)), this.marks.noteOn(nodes)];
+    if (draft === undefined || document.activeElement !== this.note) this.note.value = draft ?? saved;
+    const unmarked = this.marks.verdictOn(nodes) === null;
+    byId("note-state").textContent =
+      draft === undefined
+        ? ""
+        : unmarked
+          ? "It is kept once you confirm or clear."
+          : "Press Enter to keep it.";
+    const tally = [CONFIRMED, CLEARED].flatMap((label) => {
+      const total = nodes.filter((node) => this.marks.labelOf(node) === label).length;
+      return total
+        ? `${this.row.members ? `${count(total)} of ${count(nodes.length)} ` : ""}${VERDICTS[label]}`
+        : [];
+    });
+    byId("printed-verdict").textContent =
+      `Verdict: ${tally.join(", ") || "none yet"}.${saved && ` Note: ${saved}`}`;
+  }
+}

@@ -1,0 +1,134 @@
+"""A log with the indexes and summaries that searches need. Each is made once, when it is first asked for."""
+
+from functools import cached_property
+
+import numpy as np
+
+from owleye.data.graph import Graph
+from owleye.io.headings import is_money
+from owleye.statistics.event_lists import duration, in_typical_sizes, level_of
+from owleye.statistics.event_values import measured_values, quantities, without_currencies
+from owleye.statistics.settings import ProfileSettings
+from owleye.tracing.tracer import EventIndex, Tracer
+from owleye.wording import seconds_in_unit
+
+DAY = 86_400
+SAME_LEVEL = 0.03  # values within 3% are as alike as can be
+MIN_HABIT = 4  # events
+
+
+class IndexedLog:
+    """Nodes from `graph.num_nodes` on stand for the events' empty ends."""
+
+    def __init__(self, graph: Graph, settings: ProfileSettings) -> None:
+        assert graph.log is not None
+        self.graph, self.settings = graph, settings
+        self.events, owners = graph.log.completed(graph.num_nodes)
+        self.types = graph.type_codes()[owners]
+
+    @cached_property
+    def index(self) -> EventIndex:
+        return EventIndex(self.events, len(self.types))
+
+    @cached_property
+    def times(self) -> np.ndarray:
+        """All 0 if they tell no events apart."""
+        times = self.events.times
+        return times if times is not None and self.events.is_timed else np.zeros(len(self.events))
+
+    @cached_property
+    def duration(self) -> float:
+        return duration(self.times[~np.isnan(self.times)])
+
+    @cached_property
+    def seconds(self) -> float | None:
+        """In the unit of the times, if they are dates."""
+        return seconds_in_unit(self.times) if self.events.is_timed else None
+
+    @cached_property
+    def is_by_day(self) -> bool:
+        return self.seconds is not None and not np.nan_to_num(self.times * self.seconds % DAY).any()
+
+    @cached_property
+    def quantities(self) -> dict[str, list[str]]:
+        """The columns of each quantity that is measured, with money first. A currency is a column."""
+        measured = measured_values(without_currencies(self.events), self.settings.max_values)
+        columns = quantities(self.events)
+        return {name: columns[name] for name in sorted(measured, key=lambda name: not is_money(name))}
+
+    @cached_property
+    def tracers(self) -> dict[str, Tracer]:
+        names = [name for columns in self.quantities.values() for name in columns]
+        columns = {name: self.events.values[name] for name in names} or {"": np.ones(len(self.events))}
+        common = self.index, self.types, self.times
+        return {
+            name: Tracer(
+                name, *common, values, level_of(in_typical_sizes(values)), self.duration, self.settings
+            )
+            for name, values in columns.items()
+        }
+
+    @property
+    def main(self) -> list[Tracer]:
+        """Those of the first quantity, which groups are found and described by."""
+        return [self.tracers[name] for name in next(iter(self.quantities.values()), [""])]
+
+    @cached_property
+    def levels(self) -> np.ndarray:
+        """The logarithm of each event's main value, in typical sizes of its currency."""
+        return np.asarray(np.fmax.reduce([each.levels for each in self.main]))
+
+    def share_between(self, low: np.ndarray | float, high: np.ndarray | float) -> np.ndarray:
+        """The share of all events whose level lies in each range."""
+        levels = self._sorted_levels
+        return np.asarray(
+            (levels.searchsorted(high, "right") - levels.searchsorted(low)) / max(len(levels), 1)
+        )
+
+    @cached_property
+    def _sorted_levels(self) -> np.ndarray:
+        return np.sort(self.levels[~np.isnan(self.levels)])
+
+    def others_alike(self, node: int, events: np.ndarray, within: float = SAME_LEVEL) -> np.ndarray:
+        """Which of the node's other events, in the direction of these, have values like theirs."""
+        own = self.index.of(node, "out" if self.events.sources[events[0]] == node else "in")
+        levels, given = self.levels[np.setdiff1d(own, events)], self.levels[events]
+        return np.asarray((levels >= given.min() - within) & (levels <= given.max() + within))
+
+    def is_habit(self, node: int, events: np.ndarray) -> bool:
+        """Whether it mostly has such values."""
+        alike = self.others_alike(node, events)
+        return bool(self.quantities and alike.sum() >= max(len(alike) / 2, MIN_HABIT))
+
+    def without_copies(self, events: np.ndarray) -> np.ndarray:
+        """A row that names a merchant and a device is two events of its source. Of such, one is kept."""
+        if self.graph.types is None or not len(events):
+            return events
+        keys = np.stack([self.levels[events], self.times[events], self.events.sources[events]])
+        types = self.types[self.events.targets[events]]
+        order = np.lexsort((types, *keys))
+        new, types = np.r_[True, np.diff(keys[:, order]).any(axis=0)], types[order]
+        return np.sort(events[order][types == types[new][np.cumsum(new) - 1]])
+
+    def in_time_order(self, events: np.ndarray) -> np.ndarray:
+        return events[np.argsort(self.times[events], kind="stable")]
+
+    def largest_first(self, events: np.ndarray) -> np.ndarray:
+        return events[np.argsort(-self.levels[events], kind="stable")]
+
+    def totals(self, events: np.ndarray) -> dict[str, float]:
+        """The sum of each measured column in which these events have a value."""
+        columns = {name: self.events.values[name][events] for name in self.tracers if name}
+        return {name: float(np.nansum(each)) for name, each in columns.items() if not np.isnan(each).all()}
+
+    @cached_property
+    def users(self) -> np.ndarray:
+        """How many nodes acted on each node."""
+        pairs = np.unique(self.events.targets.astype(np.int64) << 32 | self.events.sources)
+        return np.bincount(pairs >> 32, minlength=len(self.types))
+
+    @cached_property
+    def usual_users(self) -> np.ndarray:
+        """The median for each type, among its nodes that have any."""
+        used = (self.users[(self.types == at) & (self.users > 0)] for at in range(int(self.types.max()) + 1))
+        return np.array([np.median(each) if len(each) else np.inf for each in used])
