@@ -19,7 +19,7 @@ from functools import wraps
 from pathlib import Path
 from typing import Any
 
-STAGES = ("start", "read", "profile", "attention", "write")
+STAGES = ("start", "read", "profile", "attention", "reasons", "write")
 
 
 @dataclass(frozen=True)
@@ -94,6 +94,7 @@ def score(path: Path) -> None:
     clock(io, "read_graph", "read")
     clock(analysis, "checked_tables", "profile")
     clock(detector, "analyse", "attention")
+    clock(analysis.Analysis, "columns", "reasons")
     clock(io, "write_scores", "write")
     cli.app(["score", str(path), "-o", str(path.with_suffix(".csv"))], standalone_mode=False)
     seconds["attention"] -= seconds["profile"]

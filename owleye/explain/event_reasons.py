@@ -110,10 +110,10 @@ class EventReasons:
         return Evidence(f"{received}, and sent on {passed / total:.0%}{soon}", large)
 
     def _structuring(self, node: int, tracer: Tracer) -> Evidence | None:
-        return _weightiest(self._runs(node, tracer, distinct=False, fewest=3))
+        return _weightiest(self._runs(node, tracer, by_counterparts=False, fewest=3))
 
     def _fan(self, node: int, tracer: Tracer) -> Evidence | None:
-        found, events = list(self._runs(node, tracer, distinct=True, fewest=4)), tracer.gathered(node)
+        found, events = list(self._runs(node, tracer, by_counterparts=True, fewest=4)), tracer.gathered(node)
         if len(senders := np.unique(self._index.sources[events])) >= 3:
             words, sink = self._words, self._nodes.name(self._index.targets[events[0]])
             text = (
@@ -124,14 +124,14 @@ class EventReasons:
         return _weightiest(iter(found))
 
     def _runs(
-        self, node: int, tracer: Tracer, distinct: bool, fewest: int
+        self, node: int, tracer: Tracer, by_counterparts: bool, fewest: int
     ) -> Iterator[tuple[float, Evidence]]:
         """Runs of like events, each with how much it stands out. A short one counts for more."""
         for side in "out", "in":
             for window, weight in zip(WINDOWS, (1, 1.4, 2), strict=True):
-                run = tracer.like_run(node, side, window, distinct)
+                run = tracer.like_run(node, side, window, by_counterparts)
                 if (
-                    count := len(np.unique(self._index.others(run, side))) if distinct else len(run)
+                    count := len(np.unique(self._index.others(run, side))) if by_counterparts else len(run)
                 ) >= fewest:
                     whole = tracer.extended(node, side, run)
                     evidence = Evidence(self._words.moved(whole, side, tracer), whole)
@@ -151,7 +151,7 @@ class EventReasons:
         if np.median(tracer.levels[large]) - np.median(tracer.levels[rest]) > MIN_JUMP:
             own = f"its other {len(rest):,} were {span(tracer.values[rest])}"
             return Evidence(f"{words.made} {self._described(large, tracer)}; {own}", large)
-        run = tracer.like_run(node, "out", WINDOWS[2], distinct=False)
+        run = tracer.like_run(node, "out", WINDOWS[2], by_counterparts=False)
         if len(run) <= 3:
             return None
         text = (

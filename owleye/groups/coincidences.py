@@ -5,9 +5,9 @@ from collections.abc import Iterator
 import numpy as np
 
 from owleye.groups.runs import runs
-from owleye.groups.suspects import components, distinct_pairs
+from owleye.groups.suspects import components
 from owleye.tracing.log import SAME_LEVEL, IndexedLog
-from owleye.tracing.tracer import NOTHING
+from owleye.tracing.tracer import NOTHING, distinct_pairs
 
 CHANCES = (0.1, 0.02, 0.004, 0.0008)  # under which two events of a node are linked; each is tried
 RUN_CHANCE = 0.4  # and two of its runs, which are rare enough in themselves

@@ -12,6 +12,7 @@ from owleye.tracing.tracer import NOTHING
 
 MAX_LISTED = 32  # of a node's suspected neighbours, when a first guess is made
 HUB = 5  # times the degree of the node that a group is grown from; such a node is no part of that guess
+BUSY = 200  # links
 MIN_MEMBERS = 4
 MIN_DENSITY = 0.35  # under a half, which is that of two sides linked each to each
 MIN_LINKS = 0.5  # of a member to the others, against the median member's
@@ -29,6 +30,14 @@ class DenseGroups:
         # In a log the other searches have found the less obvious groups, and at less cost.
         self._guessed = suspects.flagged if graph.log else suspects.candidates
         self._free = (suspects.eligible & ~taken)[: graph.num_nodes]
+        # A node with very many links is a hub, unless far more of them lead to suspects than others' do.
+        guessed = self._guessed[: graph.num_nodes]
+        busy, usual = (
+            np.flatnonzero(self._degrees > BUSY),
+            self._degrees[guessed].sum() / max(len(self._neighbours), 1),
+        )
+        shares = self._adjacency[busy] @ guessed.astype(np.float32) / self._degrees[busy]
+        self._free[busy[shares < min(2 * usual, MIN_CLOSURE)]] = False
 
     def groups(self) -> Iterator[Finding]:
         """Each is grown from one node and those that share its neighbours, so that no link joins two."""

@@ -6,20 +6,26 @@ import numpy as np
 
 from owleye import kinds
 from owleye.groups.coincidences import Coincidences
-from owleye.groups.suspects import Finding, Suspects, distinct_pairs
+from owleye.groups.suspects import Finding, Suspects
 from owleye.tracing.log import IndexedLog
+from owleye.tracing.tracer import distinct_pairs
 
 MIN_SPOKES = 5
 LIKE = 0.15  # between levels
+STEP = 0.01  # between the levels whose rarity is looked up
 MAX_SHARE = 0.02  # of all events that are like a rare one
 LONGEST = 0.1  # share of the log's duration
 
 
 def led_fans(log: IndexedLog, suspects: Suspects, taken: np.ndarray) -> Iterator[Finding]:
     sources, targets, leading = log.events.sources, log.events.targets, suspects.flagged & ~taken
-    events = np.flatnonzero(leading[sources] | leading[targets])
+    events = np.flatnonzero((leading[sources] | leading[targets]) & ~np.isnan(log.levels))
+    if not len(events):
+        return
+    steps = np.rint(log.levels[events] / STEP).astype(np.int32)
+    levels = STEP * np.arange(steps.min(), steps.max() + 1)
+    events = events[(log.share_between(levels - LIKE, levels + LIKE) < MAX_SHARE)[steps - steps.min()]]
     events = events[~taken[sources[events]] & ~taken[targets[events]]]
-    events = events[log.share_between(log.levels[events] - LIKE, log.levels[events] + LIKE) < MAX_SHARE]
     coincidences = Coincidences(log, events[log.types[sources[events]] == log.types[targets[events]]])
     for found in coincidences.sets():
         for kind, near, far in (kinds.FAN_OUT, sources, targets), (kinds.FAN_IN, targets, sources):

@@ -6,8 +6,9 @@ import numpy as np
 
 from owleye import kinds
 from owleye.groups.coincidences import Coincidences
-from owleye.groups.suspects import Finding, Suspects, components, distinct_pairs
+from owleye.groups.suspects import Finding, Suspects, components
 from owleye.tracing.log import IndexedLog
+from owleye.tracing.tracer import distinct_pairs
 
 MIN_SPOKES = 3  # of a fan
 HUB = 5  # times the events of a usual member

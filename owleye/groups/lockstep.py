@@ -6,10 +6,10 @@ import numpy as np
 import scipy.sparse as sp
 
 from owleye import kinds
-from owleye.groups.suspects import Finding, Suspects, distinct_pairs
+from owleye.groups.suspects import Finding, Suspects
 from owleye.statistics.event_lists import grouped
 from owleye.tracing.log import IndexedLog
-from owleye.tracing.tracer import NOTHING
+from owleye.tracing.tracer import NOTHING, distinct_pairs
 
 COMPARED = 8  # suspects' events that follow each one at its target
 MIN_RUSH = 2.5  # times the usual pace of suspects at a target
@@ -49,11 +49,14 @@ class Lockstep:
     def _in_rushes(self, events: np.ndarray) -> np.ndarray:
         """Those around which their target is far busier than on average. They come by target and time."""
         _, places, totals = np.unique(self._targets[events], return_inverse=True, return_counts=True)
-        times = self._log.times[events]
-        moments, first = np.sort(times), places.astype(np.int64) * (len(events) + 1)
-        keys = first + moments.searchsorted(times)
-        starts = keys.searchsorted(first + moments.searchsorted(times - self._window))
-        ends = keys.searchsorted(first + moments.searchsorted(times + self._window, "right"))
+        if not len(events):
+            return events
+        # In windows, with a gap after each target's events, so that one sorted array serves all targets.
+        times = ((self._log.times[events] - np.median(self._log.times[events])) / self._window).clip(
+            -1e4, 1e4
+        )
+        keys = places * 3e4 + times
+        starts, ends = keys.searchsorted(keys - 1), keys.searchsorted(keys + 1, "right")
         return events[ends - starts > 1 + MIN_RUSH * totals[places] * 2 * self._window / self._log.duration]
 
     def _meetings(self, events: np.ndarray) -> np.ndarray:

@@ -21,17 +21,15 @@ def mules(log: IndexedLog, suspects: Suspects, taken: np.ndarray) -> Iterator[Fi
     sources, targets = log.events.sources, log.events.targets
     large = np.flatnonzero((log.levels > LARGE) & (sources != targets))
     sent, received = (np.bincount(ends[large], minlength=len(taken)) for ends in (sources, targets))
-    able = suspects.candidates & ~taken & (sent > 0) & (received >= MIN_SENDERS)
+    able = suspects.candidates & ~taken & (sent > 0) & (received >= MIN_SENDERS) & (received <= MAX_EVENTS)
     passing = _passing(log, np.flatnonzero(able & suspects.flagged))
     # Of others who pay the same collectors, only those payments count: wages may dwarf a mule's cut.
-    collectors = np.unique(targets[_onward(log, passing)])
+    collectors = _collectors(log, _onward(log, passing), MIN_FROM_MULES / 3)
     paid = log.index.of_all(collectors, "in")
     others = np.setdiff1d(sources[paid[log.levels[paid] > LARGE]], [*passing])
     passing |= _passing(log, others[able[others]], collectors)
     onward = _onward(log, passing)
-    onward = onward[
-        np.isin(targets[onward], [it for it in np.unique(targets[onward]) if _collects(log, it, onward)])
-    ]
+    onward = onward[np.isin(targets[onward], _collectors(log, onward, MIN_FROM_MULES))]
     for nodes in components(sources[onward], targets[onward]):
         members = [node for node in nodes.tolist() if node in passing]
         events = np.unique(np.concatenate([passing[node] for node in members]))
@@ -73,10 +71,15 @@ def _passed_on(log: IndexedLog, came: np.ndarray, went: np.ndarray) -> np.ndarra
     return np.r_[used, went[funded]] if balanced and senders >= MIN_SENDERS else NOTHING
 
 
-def _collects(log: IndexedLog, node: int, onward: np.ndarray) -> bool:
-    every, from_mules = log.index.of(node, "in"), onward[log.events.targets[onward] == node]
-    as_large = every[log.levels[every] > log.levels[from_mules].min() - LARGE]
-    return bool(_sizes(log, from_mules).sum() >= MIN_FROM_MULES * _sizes(log, as_large).sum())
+def _collectors(log: IndexedLog, onward: np.ndarray, share: float) -> np.ndarray:
+    """The nodes for which these payments are such a share of all receipts of their size."""
+
+    def collects(node: int) -> bool:
+        every, from_mules = log.index.of(node, "in"), onward[log.events.targets[onward] == node]
+        as_large = every[log.levels[every] > log.levels[from_mules].min() - LARGE]
+        return bool(_sizes(log, from_mules).sum() >= share * _sizes(log, as_large).sum())
+
+    return np.array([*filter(collects, np.unique(log.events.targets[onward]))], int)
 
 
 def _sizes(log: IndexedLog, events: np.ndarray) -> np.ndarray:

@@ -3,7 +3,7 @@
 import numpy as np
 
 from owleye import kinds
-from owleye.groups.suspects import distinct_pairs
+from owleye.tracing.tracer import distinct_pairs
 from owleye.tracing.words import EventWords
 from owleye.wording import NodeWords, share
 

@@ -65,8 +65,3 @@ def components(ones: np.ndarray, others: np.ndarray, connection: str = "weak") -
     count, labels = connected_components(links, connection=connection) if len(items) else (0, items)
     starts, order = grouped(labels, count)
     return [items[order[starts[at] : starts[at + 1]]] for at in np.flatnonzero(np.diff(starts) > 1)]
-
-
-def distinct_pairs(ones: np.ndarray, others: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    pairs = np.unique(ones.astype(np.int64) << 32 | others)
-    return pairs >> 32, pairs & 0xFFFFFFFF

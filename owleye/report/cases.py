@@ -84,7 +84,7 @@ class Cases:
         case = {
             "row": self.group_row(group),
             "span": group.span,
-            "nodes": self._node_table(members, np.sort(group.rows)),
+            "nodes": self._node_table(members, np.sort(group.rows), exact=True),
         }
         if words is None:
             drawn = drawing.of_links(self.graph, self.describe, members, group.shared)
@@ -145,8 +145,9 @@ class Cases:
         drawn = drawing.of_events(words, self.describe, own, events, telling)
         return parts | {"drawing": drawn, "events": tables.event_table(words.log, events, telling, most)}
 
-    def _node_table(self, nodes: np.ndarray, events: np.ndarray) -> list[dict[str, Any]]:
+    def _node_table(self, nodes: np.ndarray, events: np.ndarray, exact: bool = False) -> list[dict[str, Any]]:
         words = self.explainer.event_words
         return [
-            self.describe(it) | (tables.traffic(words, it, events) if words else {}) for it in nodes.tolist()
+            self.describe(it) | (tables.traffic(words, it, events, exact) if words else {})
+            for it in nodes.tolist()
         ]

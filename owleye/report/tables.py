@@ -43,15 +43,19 @@ def link_table(graph: Graph, links: np.ndarray, most: int) -> dict[str, Any]:
     return _ends(graph, links[0, :most], links[1, :most]) | plain
 
 
-def traffic(words: EventWords, node: int, events: np.ndarray) -> dict[str, Any]:
-    """What a node sent and received among `events`, which ascend: a number to sort by, and a text."""
-    cells = {}
+def traffic(words: EventWords, node: int, events: np.ndarray, exact: bool) -> dict[str, Any]:
+    """What a node sent and received among `events`, which ascend. An export needs the `exact` figures."""
+    cells: dict[str, dict[str, Any]] = {}
     for name, side in ("sent", "out"), ("received", "in"):
         own = words.log.index.of(node, side)
         own = own[events.take(events.searchsorted(own), mode="clip") == own] if len(events) else events
         total = words.total(own)
         size = float(np.exp(np.nan_to_num(words.log.levels[own])).sum()) if total else len(own)
-        cells[name] = round(size, 3), total or (f"{len(own):,}" if len(own) else "")
+        text = total or (f"{len(own):,}" if len(own) else "")
+        cells[name] = {"size": round(size, 3), "text": text}
+        if exact:
+            totals = {shown(it): float(f"{value:.15g}") for it, value in words.log.totals(own).items()}
+            cells[name] |= {"count": len(own), "totals": totals}
     return cells
 
 

@@ -9,11 +9,12 @@ from owleye.io.headings import is_money
 from owleye.statistics.event_lists import duration, in_typical_sizes, level_of
 from owleye.statistics.event_values import measured_values, quantities, without_currencies
 from owleye.statistics.settings import ProfileSettings
-from owleye.tracing.tracer import EventIndex, Tracer
+from owleye.tracing.tracer import EventIndex, Tracer, distinct_pairs
 from owleye.wording import seconds_in_unit
 
 DAY = 86_400
 SAME_LEVEL = 0.03  # values within 3% are as alike as can be
+QUANTILES = 1 << 16
 MIN_HABIT = 4  # events
 
 
@@ -81,18 +82,19 @@ class IndexedLog:
     def share_between(self, low: np.ndarray | float, high: np.ndarray | float) -> np.ndarray:
         """The share of all events whose level lies in each range."""
         levels = self._sorted_levels
-        return np.asarray(
-            (levels.searchsorted(high, "right") - levels.searchsorted(low)) / max(len(levels), 1)
-        )
+        within = levels.searchsorted(high, "right") - levels.searchsorted(low)
+        return np.asarray(np.maximum(within, 1) / max(len(levels), 1))
 
     @cached_property
     def _sorted_levels(self) -> np.ndarray:
-        return np.sort(self.levels[~np.isnan(self.levels)])
+        """Thinned evenly, so that a search among them stays in the cache."""
+        levels = np.sort(self.levels[~np.isnan(self.levels)])
+        return levels[:: len(levels) // QUANTILES + 1].copy()
 
     def others_alike(self, node: int, events: np.ndarray, within: float = SAME_LEVEL) -> np.ndarray:
         """Which of the node's other events, in the direction of these, have values like theirs."""
         own = self.index.of(node, "out" if self.events.sources[events[0]] == node else "in")
-        levels, given = self.levels[np.setdiff1d(own, events)], self.levels[events]
+        levels, given = self.levels[own[~np.isin(own, events, assume_unique=True)]], self.levels[events]
         return np.asarray((levels >= given.min() - within) & (levels <= given.max() + within))
 
     def is_habit(self, node: int, events: np.ndarray) -> bool:
@@ -124,8 +126,9 @@ class IndexedLog:
     @cached_property
     def users(self) -> np.ndarray:
         """How many nodes acted on each node."""
-        pairs = np.unique(self.events.targets.astype(np.int64) << 32 | self.events.sources)
-        return np.bincount(pairs >> 32, minlength=len(self.types))
+        return np.bincount(
+            distinct_pairs(self.events.targets, self.events.sources)[0], minlength=len(self.types)
+        )
 
     @cached_property
     def usual_users(self) -> np.ndarray:

@@ -24,6 +24,17 @@ WINDOWS = (0.22, 0.06, 0.015)  # shares of the log's duration that a group may t
 NOTHING = np.zeros(0, int)
 
 
+def distinct(values: np.ndarray) -> np.ndarray:
+    """As `np.unique`, which hashes, and is far slower on long arrays."""
+    values = np.sort(values)
+    return values[np.r_[True, values[1:] != values[:-1]][: len(values)]]
+
+
+def distinct_pairs(ones: np.ndarray, others: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    pairs = distinct(ones.astype(np.int64) << 32 | others)
+    return pairs >> 32, pairs & 0xFFFFFFFF
+
+
 class EventIndex:
     """Each node's events."""
 
@@ -44,10 +55,10 @@ class EventIndex:
 
     def touching(self, nodes: np.ndarray) -> np.ndarray:
         """The events with an end among `nodes`, ascending."""
-        return np.union1d(self.of_all(nodes, "out"), self.of_all(nodes, "in"))
+        return distinct(np.concatenate([self.of_all(nodes, "out"), self.of_all(nodes, "in")]))
 
     def ends(self, events: np.ndarray) -> np.ndarray:
-        return np.union1d(self.sources[events], self.targets[events])
+        return distinct(np.concatenate([self.sources[events], self.targets[events]]))
 
     def others(self, events: np.ndarray, side: str) -> np.ndarray:
         return (self.targets if side == "out" else self.sources)[events]
@@ -84,7 +95,7 @@ class Tracer:
         events = events[~np.isnan(self.times[events] + self.values[events])]
         others = self.index.others(events, side)
         types = self.types[others]
-        variety = np.bincount(self.types[np.unique(others)])
+        variety = np.bincount(self.types[distinct(others)])
         order = np.lexsort((types, -variety[types], self.values[events], self.times[events]))
         events, types = events[order], types[order]
         if side == "in" or not len(events):
@@ -105,14 +116,14 @@ class Tracer:
         near = np.abs(self.times[events] - self.times[seed]) <= window * self.duration
         return events[near & (np.abs(self.levels[events] - self.levels[seed]) <= LIKE)]
 
-    def like_run(self, node: int, side: str, window: float, distinct: bool) -> np.ndarray:
+    def like_run(self, node: int, side: str, window: float, by_counterparts: bool) -> np.ndarray:
         """The like events in a window that stand out most, by number or counterparts and by size."""
         if not len(events := self.largest(node, side)):
             return NOTHING
         levels, delays = self.levels[events], self.times[events] - self.times[events, None]
         runs = (delays >= 0) & (delays <= window * self.duration) & (np.abs(levels - levels[:, None]) <= LIKE)
         counted = runs  # [first events, events]
-        if distinct:
+        if by_counterparts:
             others = self.index.others(events, side)
             order = np.argsort(others)
             counted = np.logical_or.reduceat(
@@ -134,7 +145,7 @@ class Tracer:
     def circles(self, node: int) -> Iterator[np.ndarray]:
         """Sets of like events that connect `node` and two or more others, each to each."""
         seeds = [
-            *self.like_run(node, "out", WINDOWS[0], distinct=True)[:1],
+            *self.like_run(node, "out", WINDOWS[0], by_counterparts=True)[:1],
             *self.largest(node, "out", SEEDS),
         ]
         tried = {NOTHING.tobytes()}

@@ -76,6 +76,7 @@ def test_a_case_is_exported_as_csv_and_printed_alone(report, log_analysis):
     assert [(it["node"], it["verdict"], it["note"]) for it in members] == [
         (it, "confirmed", "Case 17") for it in ring.nodes
     ]
+    assert {(it["payments sent"], it["total amount received"]) for it in members} == {("4", "39600")}
     report.run("window.print = () => {}")
     printed = " ".join(report.click("#print").printed())
     assert "5 of 5 confirmed. Note: Case 17" in printed and all(time in printed for time in times)

@@ -10,6 +10,7 @@ const ROW = 34;
 const BEND = 9;
 
 const MOST_LETTERS = 18;
+const MOST_LABELS = 30;
 const PLACES_ALONG = [0.5, 0.35, 0.65, 0.22, 0.78];
 
 const between = (one, other, share) => [0, 1].map((axis) => one[axis] + share * (other[axis] - one[axis]));
@@ -37,6 +38,7 @@ function claim(boxes, points, text) {
 
 function drawArrows({ arrows, nodes, directed }, points, boxes) {
   const pairs = new Set(arrows.map((arrow) => `${arrow.from} ${arrow.to}`));
+  const degree = (node) => arrows.filter(({ from, to }) => from === node || to === node).length;
   const lines = [];
   const labels = [];
   for (const arrow of [...arrows].sort(
@@ -52,7 +54,10 @@ function drawArrows({ arrows, nodes, directed }, points, boxes) {
     lines.unshift(
       svg("path", { class: `arrow ${kind}`, d: path, "marker-end": head, "stroke-width": width }, title),
     );
-    const point = arrow.label && labels.length < 30 && claim(boxes, PLACES_ALONG.map(at), arrow.label);
+    // Arrows lie further apart near the end that has fewer of them.
+    const nearer = 0.2 * Math.sign(degree(arrow.from) - degree(arrow.to));
+    const places = [0.5 + nearer, ...PLACES_ALONG].map(at);
+    const point = arrow.label && labels.length < MOST_LABELS && claim(boxes, places, arrow.label);
     if (point) labels.push(svg("text", { class: "amount", x: point[0], y: point[1] + 4 }, arrow.label));
   }
   return { lines, labels };

@@ -50,8 +50,8 @@ export function drawNodes(nodes, marks, titles) {
   const traffic = (side, at) => ({
     title: capital(titles[at]),
     kind: "number",
-    key: (node) => node[side][0],
-    draw: (node) => node[side][1],
+    key: (node) => node[side].size,
+    draw: (node) => node[side].text,
   });
   const columns = [
     {
@@ -79,13 +79,19 @@ export function drawNodes(nodes, marks, titles) {
 }
 
 export function memberRows(nodes, marks) {
-  const traffic = nodes[0].sent ? [terms.sent, "received"] : [];
-  const row = (node) => [
-    node.id,
-    node.rank,
-    ...(node.sent ? [node.sent[1], node.received[1]] : []),
-    VERDICTS[marks.labelOf(node)],
-    marks.noteOn([node]),
+  const traffic = (side) => {
+    const names = new Set(nodes.flatMap((node) => Object.keys(node[side].totals)));
+    return [
+      [`${terms.events} ${side}`, (node) => node[side].count],
+      ...[...names].map((name) => [`total ${name} ${side}`, (node) => node[side].totals[name]]),
+    ];
+  };
+  const columns = [
+    ["node", (node) => node.id],
+    ["rank", (node) => node.rank],
+    ...(nodes[0].sent ? ["sent", "received"].flatMap(traffic) : []),
+    ["verdict", (node) => VERDICTS[marks.labelOf(node)]],
+    ["note", (node) => marks.noteOn([node])],
   ];
-  return [["node", "rank", ...traffic, "verdict", "note"], ...nodes.map(row)];
+  return [columns.map(([title]) => title), ...nodes.map((node) => columns.map(([, value]) => value(node)))];
 }
