@@ -11,7 +11,12 @@ from owleye.tracing.words import EventWords
 from owleye.wording import NodeWords, within
 
 
-def reason(kind, *rows, types=None, column="amount", start=0):
+def reason(kind, *rows, **options):
+    found = evidence(kind, *rows, **options)
+    return found and found.text
+
+
+def evidence(kind, *rows, types=None, column="amount", start=0, unit=1):
     """Node 0's, with `source, target, time, amount` rows beside the payments of 50 between 20 and 21."""
     others = [(20, 21, time, 50 + time % 2) for time in range(0, 1001, 1)]
     sources, targets, times, amounts = np.array([*rows, *others], float).T
@@ -20,9 +25,8 @@ def reason(kind, *rows, types=None, column="amount", start=0):
         if types
         else {"types": [0] * 22, "type_names": ["account"]}
     )
-    graph = Graph.from_events(Events(sources, targets, start + times, {column: amounts}), 22, **names)
-    found = EventReasons(EventWords(IndexedLog(graph, ProfileSettings()), NodeWords(graph))).evidence(kind, 0)
-    return found and found.text
+    graph = Graph.from_events(Events(sources, targets, start + unit * times, {column: amounts}), 22, **names)
+    return EventReasons(EventWords(IndexedLog(graph, ProfileSettings()), NodeWords(graph))).evidence(kind, 0)
 
 
 def test_a_cycle_is_found_however_often_it_goes_round():
@@ -98,3 +102,13 @@ def test_a_run_of_the_amount_that_it_always_pays_is_not_the_reason():
     assert "9,900" in reason(
         "fan-in or fan-out", *habit, *((at, 0, 700 + 9 * at, 9900) for at in range(1, 5))
     )
+
+
+def test_days_count_whole_if_the_hours_are_not_known():
+    rows = [(0, 1 + at, at // 4, 9900) for at in range(8)]
+    assert "within 2 days" in reason("fan-in or fan-out", *rows, start=20_000 * 86_400, unit=86_400)
+
+
+def test_only_the_meetings_stand_behind_a_lockstep():
+    meetings = [(node, target, 100 * target + node, 50) for node in (0, 1) for target in (5, 6)]
+    assert sorted(evidence("lockstep", *meetings, (0, 5, 900, 50)).events) == [0, 1, 2, 3]

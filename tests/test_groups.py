@@ -1,6 +1,7 @@
 """Groups, on logs and graphs whose cases are written out here, and on generated ones."""
 
 import json
+import pickle
 
 import networkx as nx
 import numpy as np
@@ -97,7 +98,7 @@ def test_each_kind_is_found_with_its_members_span_totals_and_events(analysis, ki
 
 
 def test_a_summary_says_who_did_what(analysis):
-    summaries = {group.kind: group.summary().partition("; usually")[0] for group in analysis.groups()[::-1]}
+    summaries = {group.kind: group.summary().partition("; a usual")[0] for group in analysis.groups()[::-1]}
     assert (
         summaries["ring"] == "6 accounts paid each other: 30 payments of 9,900 within 8 hours, 297,000 in all"
     )
@@ -140,6 +141,42 @@ def test_a_cleared_node_leaves_its_group(analysis):
     groups = analysis.with_known({"acc-0": 0, "acc-1": 1}).groups()
     assert [set(each.nodes) for each in groups if "acc-1" in each.nodes] == [names(range(1, 6))]
     assert not any("acc-0" in each.nodes for each in groups)
+
+
+def test_a_summary_counts_a_cleared_node_that_closes_a_cycle(analysis):
+    (group,) = [each for each in analysis.with_known({"acc-10": 0}).groups() if "acc-11" in each.nodes]
+    assert group.summary().startswith(
+        "5 accounts, 4 of them members, paid each other in a circle: 5 payments"
+    )
+
+
+def test_groups_can_be_pickled(analysis):
+    analysis.to_frame()
+    assert str(pickle.loads(pickle.dumps(analysis)).groups()[0]) == str(analysis.groups()[0])
+
+
+@pytest.mark.parametrize("senders", [15, 80])
+def test_a_fan_in_is_found_though_its_collector_looks_ordinary(shipped, senders):
+    fan = [(at, 0, 700 + at / 2, 5000 + 3 * at) for at in range(1, senders + 1)]
+    group = shipped.analyse(log_with(fan)).groups()[0]
+    assert (group.kind, set(group.nodes)) == ("fan-in", names(range(senders + 1)))
+
+
+def test_a_slow_ring_of_unlike_amounts_is_found_whole(shipped):
+    rng = np.random.default_rng(0)
+    slow = [
+        (one, other, rng.uniform(0, 1400), rng.uniform(1000, 30_000)) for one, other, *_ in ring(range(7), 0)
+    ]
+    group = shipped.analyse(log_with(slow)).groups()[0]
+    assert (group.kind, set(group.nodes)) == ("ring", names(range(7)))
+
+
+def test_a_hub_joins_no_rings_that_pass_their_own_amount_through_it(shipped):
+    dealings = [(at, HUB, 302, 9900) for at in (0, 1, 6, 7)] + [(HUB, at, 304, 9900) for at in (2, 3, 8, 9)]
+    groups = shipped.analyse(log_with(ring(range(6), 300), ring(range(6, 12), 300), dealings)).groups()
+    assert {frozenset(each.nodes) for each in groups[:2]} == {
+        frozenset(names(range(at, at + 6))) for at in (0, 6)
+    }
 
 
 @pytest.mark.parametrize("amount", [60, 9900])

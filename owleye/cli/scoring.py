@@ -130,17 +130,19 @@ def explain(
     running: Running,
     model: ModelPath = None,
     known: KnownPath = None,
+    contamination: Contamination = 0.05,
     as_json: AsJson = False,
 ) -> None:
     """Say why some nodes scored as they did."""
     reading.check_outputs([], [path, model, known])
-    from owleye import io
-    from owleye.explain import explain as explained
+    from owleye import io, ranking
+    from owleye.explain import Explainer
 
+    ranking.flagged_count(1, contamination)
     detector, graph = running.load(model), reading.read(path)
     nodes = [name if at >= 0 else io.unguard(name) for name, at in zip(names, graph.find(names), strict=True)]
     indices, analysis = graph.locate(nodes), detector.analyse(graph, known)
-    explanations = explained(analysis, indices)
+    explanations = list(Explainer(analysis, contamination).of(indices))
     say(*summary(graph), *labels_summary(analysis))
     if as_json:
         print(json.dumps([each.to_dict() for each in explanations], indent=2))

@@ -25,7 +25,7 @@ EVENT_RULE = (
 _ANOMALOUS = ["anomaly", "anomalous", "abnormal", "outlier", "fraud", "fraudulent", "illicit", "spam", "bad"]
 _NORMAL = ["normal", "inlier", "legit", "legitimate", "genuine", "licit", "benign", "good", "ok", "clean"]
 _USUAL = dict.fromkeys(["1", *TRUE, *_ANOMALOUS], 1) | dict.fromkeys(["0", *FALSE, *_NORMAL], 0)
-_USUAL["-1"] = UNLABELLED
+_USUAL |= {"confirmed": 1, "cleared": 0, "-1": UNLABELLED}
 _NO_LABEL = {*NO_NUMBER, "n.a", "unlabelled", "unlabeled"}
 
 

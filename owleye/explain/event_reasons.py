@@ -64,15 +64,16 @@ class EventReasons:
         return f"behaves like {self._nodes.shown(dictionary)}: {self._with_counts(node, traits)}"
 
     def _with_counts(self, node: int, z_scores: list[tuple[str, float]]) -> str:
-        words, (sent, received) = self._words, (self._index.of(node, side) for side in ("out", "in"))
-        made = f"{words.made} {words.count(sent)}"
-        counts = f"{made} and received {len(received):,}" if len(received) else made
-        parts = [
-            f"unusually {'high' if z > 0 else 'low'}: {words.phrase(PHRASES[name])}" for name, z in z_scores
-        ]
-        return "; ".join(
-            [counts if len(sent) else f"received {words.count(received)}", *parts[:NAMED_STATISTICS]]
-        )
+        words, counts, parts = self._words, [], list[str]()
+        for verb, side in (words.made, "out"), ("received", "in"):
+            if len(events := self._log.without_copies(self._index.of(node, side))):
+                total = "" if np.isnan(self._log.levels[events]).any() else words.total(events)
+                counts.append(f"{verb} {words.count(events)}" + f" ({total} in all)" * bool(total))
+        for name, z_score in z_scores:
+            part = f"unusually {'high' if z_score > 0 else 'low'}: {words.phrase(PHRASES[name])}"
+            if not any(part.startswith(other) or other.startswith(part) for other in parts):
+                parts.append(part)
+        return "; ".join([" and ".join(counts) or f"has no {words.noun}s", *parts[:NAMED_STATISTICS]])
 
     def _ring(self, node: int, tracer: Tracer) -> Evidence | None:
         closed = (each for each in tracer.circles(node) if len(tracer.cycle(node, each, in_time_order=False)))
@@ -170,8 +171,10 @@ class EventReasons:
         verb = "paid" if self._words.pays else "acted on"
         text = f"{verb} the same {self._nodes.count(targets)} as {self._nodes.name(best)}, each time {window}"
         text += f"; two or more of the same as {self._nodes.count(others)} besides" if len(others) else ""
-        events = self._index.of_all(np.array([node, best]), "out")
-        return Evidence(text, events[np.isin(self._index.targets[events], targets)])
+        own = [self._index.of(each, "out") for each in (node, best)]
+        visits = ([it[self._index.targets[it] == target] for it in own] for target in targets)
+        met_at = [tracer.near(*pair) for ours, theirs in visits for pair in ((ours, theirs), (theirs, ours))]
+        return Evidence(text, np.concatenate(met_at))
 
     def _shared(self, node: int, tracer: Tracer) -> Evidence | None:
         used = np.unique(np.r_[self._index.targets[self._index.of(node, "out")], node])

@@ -65,7 +65,7 @@ class Explanation:
         lines.append(
             "  Reasons:"
             if 4 * self.rank <= self.of + 3
-            else "  It is not among the suspicious. Its least usual side:"
+            else "  It is not among the suspicious. What is least usual about it:"
         )
         lines += [f"    {reason.weight:4.0%}  {reason}" for reason in self.reasons]
         if self.partners:

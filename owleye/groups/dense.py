@@ -1,6 +1,7 @@
 """Groups that links alone show: suspects that link to each other, far more than to other nodes."""
 
 from collections.abc import Iterator
+from math import lgamma
 
 import numpy as np
 import scipy.sparse as sp
@@ -103,7 +104,13 @@ class DenseGroups:
         """Friends form small dense groups too, so a few links count only among flagged nodes."""
         size, links = len(members), self._links_among(members)
         fewest = size + 2 if self._suspects.flagged[members].mean() >= MIN_FLAGGED else 3 * size
-        return links >= max(fewest, MIN_DENSITY * size * (size - 1) / 2)
+        if links < max(fewest, MIN_DENSITY * size * (size - 1) / 2):
+            return False
+        # Among many busy suspects, some few are linked by chance.
+        ends = float(self._degrees[members].sum())
+        surprise = links * (np.log(links * 2 * len(self._neighbours) / ends**2) - 1)
+        choices = size * np.log(self._suspects.flagged.sum()) - lgamma(size + 1)
+        return bool(surprise > choices or 2 * links >= MIN_CLOSURE * ends)
 
 
 def _first_of_each_row(matrix: sp.csr_matrix, most: int) -> sp.csr_matrix:

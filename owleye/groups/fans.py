@@ -1,4 +1,4 @@
-"""Fans that one flagged node leads: many events with a rare value at one time, whoever the others are."""
+"""Fans of which one side is enough: like events at one time, with a flagged centre or flagged far ends."""
 
 from collections.abc import Iterator
 
@@ -8,40 +8,51 @@ from owleye import kinds
 from owleye.groups.coincidences import Coincidences
 from owleye.groups.suspects import Finding, Suspects
 from owleye.tracing.log import IndexedLog
-from owleye.tracing.tracer import distinct_pairs
+from owleye.tracing.tracer import MAX_EVENTS, distinct_pairs
 
 MIN_SPOKES = 5
+MIN_FLAGGED = 1 / 3  # of the far ends, unless the centre is
+LARGE = 1.0  # the level of a value that is searched; a smaller one must be rare
 LIKE = 0.15  # between levels
 STEP = 0.01  # between the levels whose rarity is looked up
 MAX_SHARE = 0.02  # of all events that are like a rare one
-LONGEST = 0.1  # share of the log's duration
+MAX_EXPECTED = 0.1  # of the centre's like events that chance would give, if all are to count
+LONGEST = 0.15  # share of the log's duration
 
 
-def led_fans(log: IndexedLog, suspects: Suspects, taken: np.ndarray) -> Iterator[Finding]:
-    sources, targets, leading = log.events.sources, log.events.targets, suspects.flagged & ~taken
-    events = np.flatnonzero((leading[sources] | leading[targets]) & ~np.isnan(log.levels))
-    if not len(events):
-        return
-    steps = np.rint(log.levels[events] / STEP).astype(np.int32)
-    levels = STEP * np.arange(steps.min(), steps.max() + 1)
-    events = events[(log.share_between(levels - LIKE, levels + LIKE) < MAX_SHARE)[steps - steps.min()]]
-    events = events[~taken[sources[events]] & ~taken[targets[events]]]
-    coincidences = Coincidences(log, events[log.types[sources[events]] == log.types[targets[events]]])
+def one_sided_fans(log: IndexedLog, suspects: Suspects, taken: np.ndarray) -> Iterator[Finding]:
+    sources, targets = log.events.sources, log.events.targets
+    coincidences = Coincidences(log, _searched(log, suspects, taken))
     for found in coincidences.sets():
         for kind, near, far in (kinds.FAN_OUT, sources, targets), (kinds.FAN_IN, targets, sources):
             nodes, spokes = np.unique(distinct_pairs(near[found], far[found])[0], return_counts=True)
-            hub = int(nodes[spokes.argmax()])
-            own = found[near[found] == hub]
-            if (
-                spokes.max() >= MIN_SPOKES
-                and leading[hub]
-                and _is_one_off(log, hub, own)
-                and coincidences.evidence([own])[0] > 0
-            ):
-                yield Finding(kind, log.index.ends(own), own, is_led=True)
+            for centre in nodes[spokes >= MIN_SPOKES].tolist():
+                own = found[near[found] == centre]
+                like, expected = coincidences.like(own, np.array([centre]))
+                own = like[near[like] == centre] if expected < MAX_EXPECTED * len(own) else own
+                flagged = (
+                    suspects.flagged[centre] or suspects.flagged[np.unique(far[own])].mean() >= MIN_FLAGGED
+                )
+                if flagged and _is_one_off(log, centre, own) and coincidences.evidence([own])[0] > 0:
+                    yield Finding(kind, log.index.ends(own), own, is_one_sided=True)
 
 
-def _is_one_off(log: IndexedLog, hub: int, events: np.ndarray) -> bool:
+def _searched(log: IndexedLog, suspects: Suspects, taken: np.ndarray) -> np.ndarray:
+    """The large or rare events of flagged nodes with their own type. A busy node has too many by chance."""
+    sources, targets, leading = log.events.sources, log.events.targets, suspects.flagged & ~taken
+    leading[leading] = log.index.counts(np.flatnonzero(leading)) <= MAX_EVENTS
+    events = np.flatnonzero((leading[sources] | leading[targets]) & ~np.isnan(log.levels))
+    steps = np.rint(log.levels[events] / STEP).astype(np.int32)
+    lowest = steps.min(initial=0)
+    levels = STEP * np.arange(lowest, steps.max(initial=0) + 1)
+    events = events[
+        ((levels > LARGE) | (log.share_between(levels - LIKE, levels + LIKE) < MAX_SHARE))[steps - lowest]
+    ]
+    events = events[~taken[sources[events]] & ~taken[targets[events]]]
+    return events[log.types[sources[events]] == log.types[targets[events]]]
+
+
+def _is_one_off(log: IndexedLog, centre: int, events: np.ndarray) -> bool:
     """A payroll comes again, and a shop with one price takes it all the time."""
-    again = log.others_alike(hub, events, LIKE).sum()
+    again = log.others_alike(centre, events, LIKE).sum()
     return bool(again < len(events) / 2 and np.ptp(log.times[events]) <= LONGEST * log.duration)

@@ -5,41 +5,35 @@ from collections.abc import Iterator
 import numpy as np
 
 from owleye import kinds
+from owleye.groups.circles import circles_in
 from owleye.groups.coincidences import Coincidences
 from owleye.groups.suspects import Finding, Suspects, components
 from owleye.tracing.log import IndexedLog
 from owleye.tracing.tracer import distinct_pairs
 
 MIN_SPOKES = 3  # of a fan
-HUB = 5  # times the events of a usual member
 MAX_EXPECTED = 0.5  # like events that chance would give a hub, if unsuspected nodes are to join its fan
 
 
 class Flows:
     def __init__(self, log: IndexedLog, suspects: Suspects) -> None:
         self._log, self._index, self._suspects = log, log.index, suspects
-        sources, targets, reached = (
-            log.events.sources,
-            log.events.targets,
-            suspects.candidates | suspects.unscored,
-        )
+        sources, targets = log.events.sources, log.events.targets
+        reached = suspects.candidates | suspects.unscored
         events = np.flatnonzero(reached[sources] & reached[targets])
         events = events[suspects.candidates[sources[events]] | suspects.candidates[targets[events]]]
         self._coincidences = Coincidences(log, events)
-        found = (each for each in self._coincidences.sets() if suspects.flagged[log.index.ends(each)].any())
+        found = [each for each in self._coincidences.sets() if suspects.flagged[log.index.ends(each)].any()]
         self._sets = [each for whole in found for each in self._without_hubs(whole)]
 
     def circles(self) -> Iterator[Finding]:
         """Each member can be reached from every other. An unsuspected node may close it, but no hub."""
         for events in self._sets:
             if len(np.unique(self._index.sources[events])) > 1:
-                nodes = self._index.ends(events)
-                like = self._coincidences.like(events, nodes)[0]
-                busiest = np.maximum(
-                    *(self._index.counts(ends[like]) for ends in (self._index.sources, self._index.targets))
-                )
-                counts = self._index.counts(nodes)
-                wider = np.union1d(events, like[busiest <= max(HUB * np.median(counts), counts.max())])
+                wider = np.union1d(events, self._coincidences.like(events, self._index.ends(events))[0])
+                wider = wider[
+                    ~self._touch(wider, np.setdiff1d(self._log.hubs(wider), self._index.ends(events)))
+                ]
                 choices = [self._strongly_connected(events), self._strongly_connected(wider)]
                 yield from max(
                     choices, key=lambda it: self._coincidences.evidence([each.events for each in it]).sum()
@@ -55,16 +49,7 @@ class Flows:
                     yield Finding(self._kind(events), self._index.ends(events), events)
 
     def _strongly_connected(self, events: np.ndarray) -> list[Finding]:
-        sources, targets, found = self._index.sources[events], self._index.targets[events], []
-        for members in components(sources, targets, "strong") if np.isin(sources, targets).any() else ():
-            inside = np.isin(sources, members) & np.isin(targets, members)
-            ends = sources[inside], targets[inside]
-            linked = len(distinct_pairs(np.minimum(*ends), np.maximum(*ends))[0])
-            # A shop and the customers that it refunds have one link fewer than members.
-            if linked >= len(members) and self._coincidences.evidence([events[inside]])[0] > 0:
-                kind = kinds.CYCLE if len(distinct_pairs(*ends)[0]) == len(members) else kinds.RING
-                found.append(Finding(kind, members, events[inside]))
-        return found
+        return [it for it in circles_in(self._log, events) if self._coincidences.evidence([it.events])[0] > 0]
 
     def _is_one_customer(self, events: np.ndarray) -> bool:
         """What one node does to nodes of another type is its own case, and no group."""
@@ -80,8 +65,10 @@ class Flows:
             return kinds.CYCLE if np.isin(targets, sources).all() else kinds.PASS_THROUGH
         return kinds.FAN_IN if most_in >= most_out else kinds.FAN_OUT
 
-    def _hubs(self, events: np.ndarray, fewest: int) -> Iterator[tuple[int, np.ndarray, np.ndarray, float]]:
-        """Each hub; which events are its spokes; all its events like them; and how many to expect."""
+    def _centres(
+        self, events: np.ndarray, fewest: int
+    ) -> Iterator[tuple[int, np.ndarray, np.ndarray, float]]:
+        """Each centre of a fan; which events are its spokes; all its like events; and how many to expect."""
         both = self._index.sources, self._index.targets
         for near, far in both, both[::-1]:
             nodes, spokes = np.unique(distinct_pairs(near[events], far[events])[0], return_counts=True)
@@ -91,24 +78,37 @@ class Flows:
                 yield int(hub), own, like[near[like] == hub], expected
 
     def _without_hubs(self, events: np.ndarray) -> list[np.ndarray]:
-        """Like events are a hub's ordinary business if it has many more, or with honest nodes."""
-        ordinary, nodes = np.zeros(len(events), bool), self._index.ends(events)
-        counts = self._index.counts(nodes)
-        for hub in nodes[counts > HUB * np.median(counts)]:
-            for own in self._index.sources[events] == hub, self._index.targets[events] == hub:
-                if own.any() and self._log.others_alike(hub, events[own]).sum() > HUB * own.sum():
-                    ordinary |= own
-        for hub, own, like, _ in self._hubs(events, 2):
+        """Without the events that are a node's ordinary business, and then without hubs that join parts."""
+        ordinary = np.zeros(len(events), bool)
+        for hub, own, like, _ in self._centres(events, 2):
             others = np.setdiff1d(self._index.ends(like), [hub])
             unsuspected = (self._suspects.candidates | self._suspects.unscored)[others].mean() < 0.5
             if unsuspected or (
                 self._log.is_habit(hub, events[own]) and self._suspects.flagged[others].mean() < 0.5
             ):
                 ordinary |= own
-        return self._parts(events, ~ordinary)
+        return [part for whole in self._parts(events, ~ordinary) for part in self._split_at_hubs(whole)]
+
+    def _split_at_hubs(self, events: np.ndarray) -> list[np.ndarray]:
+        """A hub stays in a single cycle that passes it, and in a fan that is nothing without it."""
+        of_hubs = self._touch(events, self._log.hubs(events))
+        parts = self._parts(events, ~of_hubs)
+        links = len(
+            distinct_pairs(self._index.sources[events[of_hubs]], self._index.targets[events[of_hubs]])[0]
+        )
+        passes = (
+            len(parts) == 1
+            and links == 2
+            and self._strongly_connected(events)
+            and not self._strongly_connected(parts[0])
+        )
+        return [events] if passes or not parts else parts
+
+    def _touch(self, events: np.ndarray, nodes: np.ndarray) -> np.ndarray:
+        return np.isin(self._index.sources[events], nodes) | np.isin(self._index.targets[events], nodes)
 
     def _with_all_spokes(self, events: np.ndarray) -> np.ndarray:
-        more = [like for _, _, like, expected in self._hubs(events, MIN_SPOKES) if expected < MAX_EXPECTED]
+        more = [like for _, _, like, expected in self._centres(events, MIN_SPOKES) if expected < MAX_EXPECTED]
         return np.unique(np.concatenate([events, *more]))
 
     def _parts(self, events: np.ndarray, kept: np.ndarray) -> list[np.ndarray]:

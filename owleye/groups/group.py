@@ -28,6 +28,7 @@ class Group:
     indices: np.ndarray = field(repr=False)  # of the members
     shared: np.ndarray = field(repr=False)  # the indices of what they share, such as a device
     rows: np.ndarray = field(repr=False)  # its events' places in `graph.event_table()`, in time order
+    variety: str = field(repr=False)  # of its kind, which the summary depends on
     graph: Graph = field(repr=False)
     log: IndexedLog | None = field(repr=False)
 
@@ -42,7 +43,20 @@ class Group:
             times, totals = log.times[rows][~np.isnan(log.times[rows])], log.totals(rows)
             span = (float(times[0]), float(times[-1])) if log.events.is_timed and len(times) else None
         ids = (members if graph.ids is None else graph.ids[members]).tolist()
-        return cls(number, found.kind, score, ids, span, totals, members, found.shared, rows, graph, log)
+        return cls(
+            number,
+            found.kind,
+            score,
+            ids,
+            span,
+            totals,
+            members,
+            found.shared,
+            rows,
+            found.variety,
+            graph,
+            log,
+        )
 
     def __str__(self) -> str:
         return f"Group {self.number}, {self.kind}: {self.summary()}"
@@ -52,7 +66,7 @@ class Group:
         nodes = NodeWords(self.graph, shown)
         if self.log is None:
             return of_links(nodes, self.indices, self.shared)
-        return of_events(EventWords(self.log, nodes), self.kind, self.indices, self.rows)
+        return of_events(EventWords(self.log, nodes), self.variety or self.kind, self.indices, self.rows)
 
     @property
     def events(self) -> "pd.DataFrame":

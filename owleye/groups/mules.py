@@ -5,7 +5,7 @@ from collections.abc import Iterator
 import numpy as np
 
 from owleye import kinds
-from owleye.groups.suspects import Finding, Suspects, components
+from owleye.groups.suspects import MULES, Finding, Suspects, components
 from owleye.tracing.log import IndexedLog
 from owleye.tracing.tracer import MAX_EVENTS, NOTHING
 
@@ -33,7 +33,7 @@ def mules(log: IndexedLog, suspects: Suspects, taken: np.ndarray) -> Iterator[Fi
     for nodes in components(sources[onward], targets[onward]):
         members = [node for node in nodes.tolist() if node in passing]
         events = np.unique(np.concatenate([passing[node] for node in members]))
-        yield Finding(kinds.PASS_THROUGH, np.array(members), events)
+        yield Finding(kinds.PASS_THROUGH, np.array(members), events, variety=MULES)
 
 
 def _passing(

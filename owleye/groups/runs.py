@@ -6,7 +6,7 @@ import numpy as np
 from scipy.special import pdtrc
 
 from owleye import kinds
-from owleye.groups.suspects import Finding, Suspects
+from owleye.groups.suspects import RUNS, Finding, Suspects
 from owleye.tracing.log import IndexedLog
 
 MIN_EVENTS = 3
@@ -53,4 +53,4 @@ def like_runs(log: IndexedLog, suspects: Suspects, taken: np.ndarray) -> Iterato
             and high - low < 4 * SAME
             and pdtrc(len(members) - 2, expected) < MAX_CHANCE
         ):
-            yield Finding(kinds.LOCKSTEP, members, events)
+            yield Finding(kinds.LOCKSTEP, members, events, variety=RUNS)

@@ -3,36 +3,40 @@
 import numpy as np
 
 from owleye import kinds
+from owleye.groups.suspects import MULES, RUNS
 from owleye.tracing.tracer import distinct_pairs
 from owleye.tracing.words import EventWords
-from owleye.wording import NodeWords, share
+from owleye.wording import NodeWords, number, share
 
 
 def of_events(words: EventWords, kind: str, members: np.ndarray, events: np.ndarray) -> str:
     nodes, log = words.nodes, words.log
     sources, targets = log.events.sources[events], log.events.targets[events]
-    who, total = nodes.count(members), words.total(events)
-    what = words.described(events) + words.during(events) + f", {total} in all" * bool(total)
-    what += words.usually(log.main[0]) if len(log.main) == 1 else ""
-    receipts = ~np.isin(sources, members)
-    if kind == kinds.PASS_THROUGH and receipts.any():
-        came, went = (
-            words.total(part) or words.count(part) for part in (events[receipts], events[~receipts])
-        )
-        senders, collectors = np.unique(sources[receipts]), np.unique(targets[~receipts])
-        received = f"{who} received {came} from {nodes.count(senders)}"
-        return f"{received}, and soon sent {went} on to {nodes.few(collectors)}"
-    if kind in (kinds.FAN_IN, kinds.FAN_OUT):
-        return f"{_fan(words, sources, targets, kind)}: {what}"
-    if kind == kinds.LOCKSTEP and len(distinct_pairs(sources, targets)[0]) < 2 * len(members):
-        return f"{who} each {words.made} a quick run with the same value: {what}"
+    if kind == MULES:
+        receipts, onward = ~np.isin(sources, members), ~np.isin(targets, members)
+        came, went = (words.total(events[it]) or words.count(events[it]) for it in (receipts, onward))
+        received = f"{nodes.count(members)} received {came} from {nodes.count(np.unique(sources[receipts]))}"
+        return f"{received}, and soon sent {went} on to {nodes.few(np.unique(targets[onward]))}"
+    actors, used, everyone = nodes.count(np.unique(sources)), np.unique(targets), log.index.ends(events)
+    # A hub, a cleared node or a member of another group may take part.
+    who = nodes.count(everyone) + f", {len(members):,} of them members," * (len(everyone) > len(members))
     openings = {
         kinds.CYCLE: f"{who} {words.paid} each other in a circle",
         kinds.PASS_THROUGH: f"{who} {words.paid} each other along a chain",
-        kinds.LOCKSTEP: f"{who} acted on the same {nodes.count(np.unique(targets))} at the same times",
-        kinds.SHARED_DEVICE: f"{who} all used {nodes.few(np.unique(targets))}",
+        kinds.LOCKSTEP: f"{actors} acted on the same {nodes.count(used)} at the same times",
+        RUNS: f"{actors} each {words.made} a quick run with nearly the same value",
+        kinds.SHARED_DEVICE: f"{actors} all used {nodes.few(used)}",
     }
-    return f"{openings.get(kind, f'{who} {words.paid} each other')}: {what}"
+    is_fan = kind in (kinds.FAN_IN, kinds.FAN_OUT)
+    opening = (
+        _fan(words, sources, targets, kind)
+        if is_fan
+        else openings.get(kind, f"{who} {words.paid} each other")
+    )
+    total = words.total(events)
+    usual = f"; a usual {words.noun} is {number(log.main[0].usual)}" if total else words.usually(log.main[0])
+    what = words.described(events) + words.during(events) + f", {total} in all" * bool(total)
+    return f"{opening}: {what}{usual if len(log.main) == 1 else ''}"
 
 
 def _fan(words: EventWords, sources: np.ndarray, targets: np.ndarray, kind: str) -> str:
@@ -50,11 +54,7 @@ def _fan(words: EventWords, sources: np.ndarray, targets: np.ndarray, kind: str)
         text, told = f"{nodes.few(payers)} {words.paid} {nodes.name(taker)}", len(payers)
     else:
         text, told = f"{nodes.name(giver)} {words.paid} {nodes.few(payees)}", len(payees)
-    return (
-        text
-        if told == len(sources)
-        else f"{text}, with more among all {nodes.count(np.union1d(sources, targets))}"
-    )
+    return text if told == len(sources) else f"among {nodes.count(np.union1d(sources, targets))}, {text}"
 
 
 def of_links(words: NodeWords, members: np.ndarray, shared: np.ndarray) -> str:

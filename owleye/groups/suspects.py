@@ -10,6 +10,7 @@ from owleye import ranking
 from owleye.statistics.event_lists import grouped
 from owleye.tracing.tracer import NOTHING
 
+MULES, RUNS = "mules", "runs"
 MAX_FLAGGED = 10_000  # the highest; this bounds the searches, however large the graph is
 CANDIDATES = 4  # times as many nodes as are flagged, so that a group's less obvious members are found too
 MAX_CANDIDATES = 0.5  # of the nodes
@@ -22,7 +23,8 @@ class Finding:
     members: np.ndarray  # ascending
     events: np.ndarray = field(default_factory=lambda: NOTHING)
     shared: np.ndarray = field(default_factory=lambda: NOTHING)  # nodes that tie the members, and are none
-    is_led: bool = False  # by a flagged node, so that the others need not be suspects
+    is_one_sided: bool = False  # then most members need not be suspects
+    variety: str = ""  # MULES or RUNS, which share their kinds with other shapes
 
 
 @dataclass(frozen=True, eq=False)

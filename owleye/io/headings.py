@@ -126,7 +126,9 @@ def is_count(name: str) -> bool:
 
 def label_rank(name: str) -> int:
     """2 if the name says that the column holds anomaly labels, 1 if it may, else 0."""
-    rest = core(name, f"is flag label labels node state {_EVENTS}")
+    rest = core(
+        re.sub(r"(?i)\((y(es)?/no?|0/1|1/0)\)", "", name), f"is flag label labels node state {_EVENTS}"
+    )
     if rest in _VERDICTS.split() or (not rest and has(name, "label labels")):
         return 2
     return int(rest in ("y", "class", "target", "gnd", "ground truth"))

@@ -25,6 +25,12 @@ class Mark:
     note: str = ""
 
 
+@dataclass(frozen=True)
+class Change:
+    label: int | None  # None takes the mark back
+    note: str | None = None  # None leaves the one that is there
+
+
 @dataclass(frozen=True, eq=False)
 class KnownTable:
     """A known-labels table as it was read. The lists have an entry for each row that names a node."""
@@ -41,10 +47,12 @@ class KnownTable:
     notes: list[str]
 
     def marks(self) -> dict[Any, Mark]:
-        """Where a node has several rows, the last note counts."""
-        rows = [row for row in zip(self.nodes, self.labels, self.notes, strict=True) if row[1] != UNLABELLED]
-        notes = {node: note for node, _, note in rows if note}
-        return {node: Mark(label, notes.get(node, "")) for node, label, _ in rows}
+        notes, rows = self.notes_by_node(), zip(self.nodes, self.labels, strict=True)
+        return {node: Mark(label, notes.get(node, "")) for node, label in rows if label != UNLABELLED}
+
+    def notes_by_node(self) -> dict[Any, str]:
+        """Also of rows without a label. Where a node has several, the last counts."""
+        return {node: note for node, note in zip(self.nodes, self.notes, strict=True) if note}
 
 
 def read_known(given: Any, graph: Graph) -> dict[Any, int]:
@@ -57,12 +65,12 @@ def read_known(given: Any, graph: Graph) -> dict[Any, int]:
 
 
 def read_marks(given: Any, graph: Graph) -> dict[Any, Mark]:
-    """As `read_known`, with the notes. A header alone gives none: every mark may have been taken back."""
+    """As `read_known`, with the notes. A header and notes alone give none: all were taken back."""
     table = _table(sources.find(given, "labels")[0])
     known = _known_table(table, graph)
     marks, labelled = known.marks(), np.array(known.labels) != UNLABELLED
     with naming(table.title):
-        if known.rows and not marks:
+        if not marks and not all(known.notes):
             raise ValueError("no row labels a node 1 (anomalous) or 0 (normal)")
         if marks and (known.indices[labelled] < 0).all():
             raise no_match(graph, list(marks))
@@ -123,7 +131,12 @@ def _roles(table: "Table", graph: Graph) -> tuple[str, str, np.ndarray]:
     few = len([name for name in columns if headings.core(name) not in NOTE_COLUMNS]) <= 2
     first = [name for name in table.free()[:1] if headings.is_id(name) or few]
     node, labels = next(iter(headings.node_ids(table.free()) + first), None), table.labels
-    if node is None or labels is None:
+    # With no row below it, a row of data may have been taken for the header.
+    if (
+        node is None
+        or labels is None
+        or not (len(labels) or headings.node_ids(columns) or headings.is_id(node))
+    ):
         raise ValueError(f"the columns must be node and label, and they are {listing(table.columns)}")
     (label,) = table.having("label")
     if 1 not in labels and {str(cell) for cell in table.sample(label)} == {"1"}:
@@ -140,7 +153,8 @@ def _names(table: "Table", column: str, graph: Graph) -> list[str]:
         for at in np.flatnonzero(lost & (graph.find(plain) >= 0)):
             names[at] = plain[at]
     if kind := headings.find(graph.type_names, headings.thing(column)):  # as in terminal_id,label
-        names = [name if name.startswith(f"{kind}:") else f"{kind}:{name}" for name in names]
+        typed = tuple(f"{each}:" for each in graph.type_names)
+        names = [name if name.startswith(typed) else f"{kind}:{name}" for name in names]
     return names
 
 

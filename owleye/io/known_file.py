@@ -12,7 +12,7 @@ from filelock import FileLock, Timeout
 from owleye.atomic import OutputError, check_output, is_stream, replacing
 from owleye.data.graph import Graph
 from owleye.io.errors import naming
-from owleye.io.known import KnownTable, Mark, read_known_table
+from owleye.io.known import Change, KnownTable, Mark, read_known_table
 from owleye.io.known_rows import KnownRows
 from owleye.io.sources import Source
 from owleye.io.text_table import decoded
@@ -21,12 +21,6 @@ EMPTY = b"node,label,note\n"
 LOCK_SECONDS = 10
 ATTEMPTS = 5  # of an edit, while the file keeps changing under it
 _SAVE_AS = "save it as a CSV file with the columns node, label and note"
-
-
-@dataclass(frozen=True)
-class Change:
-    label: int | None  # None takes the mark back
-    note: str | None = None  # None keeps the one that is there
 
 
 @dataclass(frozen=True, eq=False)
@@ -41,15 +35,11 @@ class KnownFile:
     """The file is the only record: every read and every edit starts from what it holds just then."""
 
     def __init__(self, path: Path, graph: Graph) -> None:
-        self.check(path)
-        self.path, self._graph, self._editing = path, graph, threading.Lock()
-        self._last = self._parsed(self._on_disk() or EMPTY)
-
-    @staticmethod
-    def check(path: Path) -> None:
         check_output(path)
         if is_stream(path) or path.suffix.lower() not in ("", ".csv", ".tsv", ".tab", ".txt"):
             raise OutputError(f"{path}: marks can be written only to a text table; {_SAVE_AS}")
+        self.path, self._graph, self._editing = path, graph, threading.Lock()
+        self._last = self._parsed(self._on_disk() or EMPTY)
 
     def read(self) -> Contents:
         """If the file has gone, as it does while some editors save, its last contents stand."""
@@ -75,11 +65,15 @@ class KnownFile:
 
     def _edited(self, before: Contents, changes: Mapping[Any, Change]) -> Contents:
         """The new text must read back as exactly the marks that were meant."""
-        marks, edits = dict(before.marks), dict[Any, Mark | None]()
+        marks, notes, edits = dict(before.marks), before.table.notes_by_node(), {}
         for node, change in changes.items():
-            old = marks.pop(node, None)
-            note = (old.note if old else "") if change.note is None else change.note.strip()
-            edits[node] = None if change.label is None else marks.setdefault(node, Mark(change.label, note))
+            note, old = change.note and change.note.strip(), notes.get(node, "")
+            if note and old not in note and node not in marks:  # the page did not show it
+                note = f"{old}; {note}"
+            edits[node] = Change(change.label, note)
+            marks.pop(node, None)
+            if change.label is not None:
+                marks[node] = Mark(change.label, old if note is None else note)
         with naming(str(self.path)):
             rows = KnownRows(decoded(before.data)[0], before.table)
         for words in self._spellings(rows):

@@ -6,7 +6,7 @@ from collections.abc import Mapping
 from typing import Any
 
 from owleye.io import headings
-from owleye.io.known import KnownTable, Mark
+from owleye.io.known import Change, KnownTable
 from owleye.io.scores import guard
 
 
@@ -33,12 +33,12 @@ class KnownRows:
         rows = (row for row, its in zip(self._table.rows, self._table.labels, strict=True) if its == label)
         return next((self._cells[row - 1][self._label].strip() for row in rows), None)
 
-    def with_marks(self, marks: Mapping[Any, Mark | None], words: tuple[str, str]) -> str:
-        """A row that loses its mark goes, unless other columns say something."""
+    def with_marks(self, marks: Mapping[Any, Change], words: tuple[str, str]) -> str:
+        """A row that loses its mark goes, unless a note or another column says something."""
         table, texts, names = self._table, list(self._texts), list(self._names)
         if not table.has_header:
             names[self._node], names[self._label] = "node", "label"
-        if table.note_column is None and any(mark and mark.note for mark in marks.values()):
+        if table.note_column is None and any(mark.note for mark in marks.values()):
             names.append("note")
         note = names.index(table.note_column or "note") if table.note_column or "note" in names else None
         for row, node in zip(table.rows, table.nodes, strict=True):
@@ -46,7 +46,7 @@ class KnownRows:
                 texts[row - 1] = self._row(self._cells[row - 1], len(names), note, marks[node], words)
         listed = set(table.nodes)
         for node, mark in marks.items():
-            if mark and node not in listed:
+            if node not in listed:
                 texts.append(self._row([""] * self._node + [guard(str(node))], len(names), note, mark, words))
         if not table.has_header:  # with a note beside them, the columns could no longer be told by position
             texts.insert(self._header, self._joined(names))
@@ -69,12 +69,12 @@ class KnownRows:
         return found
 
     def _row(
-        self, cells: list[str], width: int, note: int | None, mark: Mark | None, words: tuple[str, str]
+        self, cells: list[str], width: int, note: int | None, mark: Change, words: tuple[str, str]
     ) -> str:
         cells = cells + [""] * (width - len(cells))
-        cells[self._label] = words[mark.label] if mark else ""
-        if note is not None:
-            cells[note] = guard(mark.note) if mark else ""
+        cells[self._label] = "" if mark.label is None else words[mark.label]
+        if note is not None and mark.note is not None:
+            cells[note] = guard(mark.note)
         return self._joined(cells) if any(cells[: self._node] + cells[self._node + 1 :]) else ""
 
     def _joined(self, cells: list[str]) -> str:

@@ -14,7 +14,7 @@ from owleye.wording import plural
 MOST_MEMBERS = 20
 MOST_OTHERS = 8  # of the senders, and of the recipients
 MOST_LINKED = 24
-MEMBER, SENDER, RECIPIENT = range(3)
+SENDER, MEMBER, RECIPIENT = range(3)  # the columns of one node's drawing
 
 Describe = Callable[[int], dict[str, Any]]
 
@@ -23,59 +23,53 @@ def of_events(
     words: EventWords, describe: Describe, members: np.ndarray, events: np.ndarray, telling: np.ndarray
 ) -> dict[str, Any]:
     """An arrow for each pair. The nodes that there is no room for are pooled, so every event is in one."""
-    log = words.log
-    ends = np.stack([log.events.sources[events], log.events.targets[events]])
-    nodes, places = np.unique(np.r_[ends.ravel(), members], return_inverse=True)
-    ends, members = places[: ends.size].reshape(2, -1), places[ends.size :]
-    sizes = np.exp(np.nan_to_num(log.levels[events])) + 1e-9
-    sent, received = (np.bincount(side, sizes, len(nodes)) for side in ends)
-    roles = np.where(sent > received, SENDER, RECIPIENT)
-    roles[members] = MEMBER
-    first = np.isin(nodes, log.index.ends(telling))
-    order = np.r_[members, np.lexsort((-sent - received, ~first))]
+    sizes = np.exp(np.nan_to_num(words.log.levels[events])) + 1e-9
+    drawn, roles, ends = _dots(words, describe, members, events, sizes, telling)
+    apart = ends[0] != ends[1]
+    pairs, which = np.unique(ends[0, apart] * len(drawn) + ends[1, apart], return_inverse=True)
+    (sources, targets), (starts, by_pair) = np.divmod(pairs, len(drawn)), grouped(which, len(pairs))
+    weights, arrows = np.bincount(which, sizes[apart]), []
+    events, is_telling = events[apart], np.isin(events[apart], telling)
+    for at, (source, target) in enumerate(zip(sources.tolist(), targets.tolist(), strict=True)):
+        own, weight = by_pair[starts[at] : starts[at + 1]], round(float(weights[at] / weights.max()), 3)
+        arrow = {"from": source, "to": target, "telling": bool(is_telling[own].any()), "weight": weight}
+        arrows.append(arrow | _captions(words, events[own]))
+    columns = roles if len(members) == 1 else layout.steps_downstream(sources, targets, len(drawn))
+    if columns is None:
+        return _placed(drawn, layout.in_circle(sources, targets, len(drawn), centre=False), arrows, True)
+    rows = int(np.bincount(columns).max())
+    return _placed(drawn, layout.in_columns(columns, sources, targets), arrows, True, rows)
 
-    drawn, sides, dots = list[dict[str, Any]](), list[int](), np.zeros(len(nodes), int)
-    for role, most, more in (
-        (MEMBER, MOST_MEMBERS, "more"),
-        (SENDER, MOST_OTHERS, "other"),
-        (RECIPIENT, MOST_OTHERS, "other"),
-    ):
-        own = members if role == MEMBER else order[len(members) :][roles[order[len(members) :]] == role]
+
+def _dots(
+    words: EventWords,
+    describe: Describe,
+    members: np.ndarray,
+    events: np.ndarray,
+    sizes: np.ndarray,
+    telling: np.ndarray,
+) -> tuple[list[dict[str, Any]], np.ndarray, np.ndarray]:
+    """The dots, their roles, and [2, events] the dots of each event's ends. Telling, large ones first."""
+    log = words.log
+    nodes, places = np.unique(
+        np.r_[members, log.events.sources[events], log.events.targets[events]], return_inverse=True
+    )
+    members, ends = places[: len(members)], places[len(members) :].reshape(2, -1)
+    sent, received = (np.bincount(side, sizes, len(nodes)) for side in ends)
+    order = np.lexsort((-sent - received, ~np.isin(nodes, log.index.ends(telling))))
+    others = order[~np.isin(order, members)]
+    sends = sent[others] > received[others]
+    drawn, roles, dots = list[dict[str, Any]](), list[int](), np.zeros(len(nodes), int)
+    for role, own in (MEMBER, members), (SENDER, others[sends]), (RECIPIENT, others[~sends]):
+        most, more = (MOST_MEMBERS, "more") if role == MEMBER else (MOST_OTHERS, "other")
         shown, pooled = np.split(own, [len(own) if len(own) <= most else most - 1])
         dots[shown], dots[pooled] = len(drawn) + np.arange(len(shown)), len(drawn) + len(shown)
         drawn += [describe(node) | {"member": role == MEMBER} for node in nodes[shown].tolist()]
         if len(pooled):
             name = plural(len(pooled), f"{more} {words.nodes.noun(nodes[pooled])}")
             drawn.append({"name": name, "pooled": True, "member": role == MEMBER})
-        sides += [role] * (len(drawn) - len(sides))
-
-    pairs, which = np.unique(dots[ends[0]] * len(drawn) + dots[ends[1]], return_inverse=True)
-    starts, by_pair = grouped(which, len(pairs))
-    sources, targets = np.divmod(pairs, len(drawn))
-    apart, weights, is_telling = sources != targets, np.bincount(which, sizes), np.isin(events, telling)
-    arrows = [
-        _arrow(words, events[own])
-        | {"from": int(sources[at]), "to": int(targets[at]), "telling": bool(is_telling[own].any())}
-        | {"weight": round(float(weights[at] / weights[apart].max()), 3)}
-        for at in np.flatnonzero(apart)
-        for own in [by_pair[starts[at] : starts[at + 1]]]
-    ]
-    columns = (
-        np.array([1, 0, 2])[sides]
-        if len(members) == 1
-        else layout.steps_downstream(sources[apart], targets[apart], len(drawn))
-    )
-    if columns is None:
-        return _placed(
-            drawn, layout.in_circle(sources[apart], targets[apart], len(drawn), False), arrows, True
-        )
-    return _placed(
-        drawn,
-        layout.in_columns(columns, sources[apart], targets[apart]),
-        arrows,
-        True,
-        int(np.bincount(columns).max()),
-    )
+        roles += [role] * (len(drawn) - len(roles))
+    return drawn, np.array(roles), dots[ends]
 
 
 def of_links(graph: Graph, describe: Describe, members: np.ndarray, others: np.ndarray) -> dict[str, Any]:
@@ -96,7 +90,7 @@ def of_links(graph: Graph, describe: Describe, members: np.ndarray, others: np.n
     return placed | {"left": len(members) + len(others) - len(nodes)}
 
 
-def _arrow(words: EventWords, events: np.ndarray) -> dict[str, str]:
+def _captions(words: EventWords, events: np.ndarray) -> dict[str, str]:
     total, described = words.total(events), words.described(events)
     if not total:
         return {

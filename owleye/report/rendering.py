@@ -23,6 +23,7 @@ PAGE = Path(__file__).with_name("page")
 STYLES = "base.css", "queue.css", "case.css", "background.css", "print.css"
 MAX_NOTE = 2000  # characters
 MAX_RANKED = 10_000  # nodes whose ranks a saved page can look up
+_EXPORT = re.compile(r"^export (?:const|function|class) (\w+)", re.MULTILINE)
 _IMPORT = re.compile(r'^import \{[^}]*\} from "\./([\w.]+)";\n', re.MULTILINE)
 
 
@@ -88,7 +89,8 @@ def _modules(name: str, found: dict[str, str]) -> dict[str, str]:
     for other in _IMPORT.findall(source):
         if other not in found:
             _modules(other, found)
-    found[name] = re.sub(r"^export ", "", _IMPORT.sub("", source), flags=re.MULTILINE)
+    exported, body = ", ".join(_EXPORT.findall(source)), re.sub(r"(?m)^export ", "", _IMPORT.sub("", source))
+    found[name] = f"const {{ {exported} }} = await (async () => {{\n{body}return {{ {exported} }};\n}})();"
     return found
 
 

@@ -1,5 +1,6 @@
 """The tables of a case: its events, and the nodes that take part."""
 
+from itertools import islice
 from typing import Any
 
 import numpy as np
@@ -18,7 +19,8 @@ def event_table(log: IndexedLog, events: np.ndarray, telling: np.ndarray, most: 
     if total > most:
         events = events[np.lexsort((-log.levels[events], ~np.isin(events, telling)))[:most]]
     events = log.in_time_order(np.sort(events))
-    names = [name for name in dict.fromkeys([*log.tracers, *given.values]) if name][:MOST_VALUES]
+    columns = (name for name in dict.fromkeys([*log.tracers, *given.values]) if name)
+    names = [*islice((it for it in columns if not np.isnan(given.values[it][events]).all()), MOST_VALUES)]
     relations = (
         None if given.relations is None else np.array(given.relation_names, object)[given.relations[events]]
     )

@@ -1,6 +1,5 @@
 """The page as one file, with as much of the analysis as it has room for."""
 
-import hashlib
 import os
 from numbers import Integral
 from typing import Any
@@ -45,7 +44,7 @@ def _saved(cases: Cases, top: int) -> dict[str, Any]:
     node_cases = list(track(cases.node_cases(nodes, NODE_EVENTS), "Writing the report", len(nodes)))
     ranked = np.setdiff1d(analysis.top(MAX_RANKED), nodes)
     return {
-        "key": _fingerprint(cases),
+        "graph": analysis.graph.name,
         "queue": cases.queue([case["row"] for case in node_cases[: len(queued)]], groups),
         "nodes": node_cases,
         "groups": [cases.group_case(group, GROUP_EVENTS) for group in groups],
@@ -61,12 +60,3 @@ def _marks(analysis: Analysis) -> dict[Any, Mark]:
     return {
         node: Mark(label, analysis.notes.get(node, "")) for node, label in (*labels, *analysis.absent.items())
     }
-
-
-def _fingerprint(cases: Cases) -> str:
-    """A browser keeps marks under this, so that every report on one graph finds them and no other does."""
-    graph, digest = cases.graph, hashlib.sha256()
-    sample = graph.node_ids()[:: graph.num_nodes // 1000 + 1].tolist()
-    digest.update(ascii((graph.name, graph.sizes(), sample)).encode())
-    digest.update(graph.neighbours()[0].tobytes())
-    return digest.hexdigest()[:32]

@@ -3,10 +3,9 @@
 import threading
 from typing import Any
 
-import numpy as np
-
 from owleye.analysis import Analysis
-from owleye.io.known_file import Change, Contents, KnownFile
+from owleye.io.known import Change
+from owleye.io.known_file import Contents, KnownFile
 from owleye.report.cases import Cases
 from owleye.report.names import shown
 from owleye.report.rendering import MAX_NOTE, render
@@ -65,14 +64,12 @@ class Session:
     def node(self, node: str, most: int) -> dict[str, Any]:
         return next(self.cases.node_cases(self._graph.locate([node]), _bounded(most, "most", MAX_EVENTS)))
 
-    def group(self, members: list[str], most: int) -> dict[str, Any] | None:
-        """The group that has most of these nodes now: numbers change with the ranking, and groups may end."""
+    def group(self, member: str, most: int) -> dict[str, Any] | None:
+        """The group that this node is in now: numbers change with the ranking, and groups may end."""
         cases = self.cases
-        numbers = cases.explainer.group_numbers[self._graph.locate(members)]
-        if not numbers.any():
+        if not (number := cases.explainer.group_numbers[self._graph.locate([member])[0]]):
             return None
-        group = cases.explainer.groups[np.bincount(numbers[numbers > 0]).argmax() - 1]
-        return cases.group_case(group, _bounded(most, "most", MAX_EVENTS))
+        return cases.group_case(cases.explainer.groups[number - 1], _bounded(most, "most", MAX_EVENTS))
 
     def search(self, text: str) -> dict[str, Any]:
         cases = self.cases

@@ -15,6 +15,7 @@ from owleye.wording import seconds_in_unit
 DAY = 86_400
 SAME_LEVEL = 0.03  # values within 3% are as alike as can be
 QUANTILES = 1 << 16
+HUB = 10  # times as many events
 MIN_HABIT = 4  # events
 
 
@@ -101,6 +102,18 @@ class IndexedLog:
         """Whether it mostly has such values."""
         alike = self.others_alike(node, events)
         return bool(self.quantities and alike.sum() >= max(len(alike) / 2, MIN_HABIT))
+
+    def hubs(self, events: np.ndarray) -> np.ndarray:
+        """The ends of these events that are far busier than the others, and for which they are a sideline."""
+        nodes, own = np.unique(
+            np.r_[self.events.sources[events], self.events.targets[events]], return_counts=True
+        )
+        counts = self.index.counts(nodes)
+        return (
+            nodes[counts > HUB * np.maximum(np.sort(counts)[(len(counts) - 1) // 2], own)]
+            if len(nodes)
+            else nodes
+        )
 
     def without_copies(self, events: np.ndarray) -> np.ndarray:
         """A row that names a merchant and a device is two events of its source. Of such, one is kept."""

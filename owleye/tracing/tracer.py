@@ -2,9 +2,9 @@
 
 from bisect import bisect_left
 from collections import defaultdict, deque
-from collections.abc import Callable, Iterator
-from dataclasses import dataclass
-from functools import cached_property, lru_cache
+from collections.abc import Iterator
+from dataclasses import dataclass, field
+from functools import cached_property
 
 import numpy as np
 import scipy.sparse as sp
@@ -76,15 +76,18 @@ class Tracer:
     levels: np.ndarray
     duration: float
     settings: ProfileSettings
+    _last: dict[str, tuple[int, np.ndarray]] = field(default_factory=dict)
 
     @cached_property
     def usual(self) -> float:
         return float(np.nanmedian(self.values))
 
-    @cached_property
-    def events(self) -> Callable[[int, str], np.ndarray]:
+    def events(self, node: int, side: str) -> np.ndarray:
         """`_events`, which each search of one node asks for again."""
-        return lru_cache(64)(self._events)
+        last, events = self._last.get(side, (-1, NOTHING))
+        if last != node:
+            self._last[side] = node, (events := self._events(node, side))
+        return events
 
     def _events(self, node: int, side: str) -> np.ndarray:
         """Those that have a time and a value, in time order.
@@ -230,16 +233,15 @@ class Tracer:
         shared: dict[int, set[int]] = defaultdict(set)
         own = self.largest(node, "out")
         for target in np.unique(self.index.targets[own]).tolist():
-            theirs, ours = (
-                self.index.of(target, "in"),
-                np.sort(self.times[own[self.index.targets[own] == target]]),
-            )
-            after = np.searchsorted(ours, self.times[theirs])
-            gaps = np.minimum(
-                *(np.abs(self.times[theirs] - ours.take(at, mode="clip")) for at in (after - 1, after))
-            )
-            near = theirs[gaps <= self.settings.burst_window * self.duration]
+            near = self.near(self.index.of(target, "in"), own[self.index.targets[own] == target])
             for other in np.unique(self.index.sources[near]).tolist():
                 shared[other].add(target)
         shared.pop(node, None)
         return shared
+
+    def near(self, events: np.ndarray, others: np.ndarray) -> np.ndarray:
+        """Those of `events` that lie within the burst window of one of the `others`."""
+        times, moments = self.times[events], np.sort(self.times[others])
+        after = np.searchsorted(moments, times)
+        gaps = np.fmin(*(np.abs(times - moments.take(at, mode="clip")) for at in (after - 1, after)))
+        return events[gaps <= self.settings.burst_window * self.duration]

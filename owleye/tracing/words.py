@@ -6,7 +6,7 @@ from datetime import datetime, timedelta
 import numpy as np
 
 from owleye.io.headings import is_money
-from owleye.tracing.log import IndexedLog
+from owleye.tracing.log import DAY, IndexedLog
 from owleye.tracing.tracer import Tracer
 from owleye.wording import NodeWords, figure, number, plural, span, within
 
@@ -73,7 +73,11 @@ class EventWords:
         return f" {self.within(np.ptp(times))}" if timed else ""
 
     def within(self, length: float) -> str:
-        return "on the same day" if length == 0 and self.log.is_by_day else within(length, self.log.seconds)
+        """Where only the days are known, the first and the last both count."""
+        if not self.log.is_by_day or self.log.seconds is None:
+            return within(length, self.log.seconds)
+        days = int(length * self.log.seconds // DAY) + 1
+        return "on the same day" if days == 1 else f"within {days:,} days"
 
     def moment(self, time: float) -> str:
         """A date in UTC, or the number as it was given."""

@@ -10,8 +10,8 @@ from hypothesis import strategies as st
 
 from owleye import Graph
 from owleye.io import read_known
-from owleye.io.known import Mark, read_marks
-from owleye.io.known_file import Change, KnownFile
+from owleye.io.known import Change, Mark, read_marks
+from owleye.io.known_file import KnownFile
 
 GRAPH = Graph.from_edges([], [], 5, ids=["ann", "bob", "Zoë", "=cmd()", "007"])
 
@@ -33,7 +33,7 @@ def test_the_first_mark_makes_the_file_and_the_last_can_be_taken_back(tmp_path):
         ("ann,1\nbob,1\n", "node,label,note\nbob,1\nZoë,0,why\n"),
         (
             'In May\r\n\r\nLabel;ID;Comment;By\r\nfraud;ann;x;kim\r\n\r\nok;bob;"a\r\nb";\r\n;Zoë;;lee\r\n',
-            'In May\r\n\r\nLabel;ID;Comment;By\r\n;ann;;kim\r\n\r\nok;bob;"a\r\nb";\r\nok;Zoë;why;lee\r\n',
+            'In May\r\n\r\nLabel;ID;Comment;By\r\n;ann;x;kim\r\n\r\nok;bob;"a\r\nb";\r\nok;Zoë;why;lee\r\n',
         ),
         (
             "\tnode\tlabel\n0\tann\t1\n1\tbob\t0\n",
@@ -56,6 +56,28 @@ def test_marks_mean_the_same_under_other_label_values(tmp_path, before):
     for node, label in ("Zoë", 1), ("007", 0):
         KnownFile(path, graph).change({node: Change(label)})
         assert read_known(path, graph)[node] == label
+
+
+def test_no_note_is_lost(tmp_path):
+    (path := tmp_path / "known.csv").write_text(
+        "node,label,note\nann,,waiting\nbob,1,first\nbob,1,second\n007,,old\n"
+    )
+    KnownFile(path, GRAPH).change({"ann": Change(1), "bob": Change(None), "007": Change(0, "new")})
+    assert (
+        path.read_text("utf-8-sig")
+        == 'node,label,note\nann,1,waiting\nbob,,first\nbob,,second\n007,0,"old; new"\n'
+    )
+
+
+def test_a_file_about_customers_takes_a_mark_on_a_terminal(tmp_path):
+    graph = Graph.from_edges(
+        [], [], 2, ids=["customer:1", "terminal:1"], types=[0, 1], type_names=["customer", "terminal"]
+    )
+    (path := tmp_path / "known.csv").write_text("customer_id,label\n1,1\n")
+    assert KnownFile(path, graph).change({"terminal:1": Change(0)}).marks == {
+        "customer:1": Mark(1),
+        "terminal:1": Mark(0),
+    }
 
 
 def test_an_outside_edit_is_kept_and_a_broken_file_is_left_alone(tmp_path):

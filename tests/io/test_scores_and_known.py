@@ -94,6 +94,8 @@ def test_a_table_of_scores_with_labels_added_names_the_same_nodes(tmp_path, writ
         "Reviewed in May\n\nLabel;ID;Note\nTRUE;17;x\nno; 4 ;\n",
         "account,is_fraud\n17,1.0\n4,0.0\n",
         "17,1\n4,0\n",
+        "Account ID,Fraud (Y/N),Notes\n17,Y,\n4,N,\n",
+        "node,label\n17,confirmed\n4,cleared\n",
     ],
 )
 def test_known_labels_as_people_save_them(write, text):
@@ -108,6 +110,7 @@ def test_known_labels_as_people_save_them(write, text):
         ("node,label\n007,1\né,-1\n", "only -1 and 1.*--anomalous"),
         ("node,label\n007,1\né,0\n007,0\n", "row 4: node '007' is given both labels"),
         ("node,label\n007,2\n", "row 2: '2' in the column 'label'"),
+        ("Konto,Betrug,Notiz\nA-1,Y,\n", "must be node and label"),
         ("node,score\n007,1\n", "must be node and label"),
         ("node,label\n007,\n", "no row labels a node"),
     ],

@@ -102,6 +102,13 @@ class Page:
         self.element(selector, at).click()
         return self
 
+    def click_slowly(self, selector):
+        """A hand holds the button long enough for the page to react to the loss of focus."""
+        webdriver.ActionChains(self.driver, duration=0).click_and_hold(self.element(selector)).pause(
+            0.2
+        ).release().perform()
+        return self
+
     def press(self, *keys):
         webdriver.ActionChains(self.driver, duration=0).send_keys(*keys).perform()
         return self

@@ -71,15 +71,20 @@ def test_a_case_is_exported_as_csv_and_printed_alone(report, log_analysis):
     expected = ring.events.assign(time=times, amount="9900").rename(
         columns={"source": "from", "target": "to"}
     )
-    assert report.downloaded_rows(".events .action") == expected.to_dict("records")
+    assert report.downloaded_rows(".events .action") == expected.rename(columns={"time": "time UTC"}).to_dict(
+        "records"
+    )
     members = report.downloaded_rows(".nodes .action")
-    assert [(it["node"], it["verdict"], it["note"]) for it in members] == [
+    assert [(it["node"], it["label"], it["note"]) for it in members] == [
         (it, "confirmed", "Case 17") for it in ring.nodes
     ]
     assert {(it["payments sent"], it["total amount received"]) for it in members} == {("4", "39600")}
+    assert read_known(next(report.downloads.iterdir()), log_analysis.graph) == dict.fromkeys(ring.nodes, 1)
     report.run("window.print = () => {}")
-    printed = " ".join(report.click("#print").printed())
+    sheets = report.click("#print").printed()
+    printed = " ".join(sheets)
     assert "5 of 5 confirmed. Note: Case 17" in printed and all(time in printed for time in times)
+    assert len(sheets) == 2 and all("amount" in sheet.lower() for sheet in sheets)
     assert "Cycle of" not in printed and "Export" not in printed
 
 
@@ -164,7 +169,7 @@ def test_keys_mark_after_loading_and_after_any_click(open_report, log_analysis):
     }
 
 
-def test_marks_outlive_a_reload_and_a_download_holds_them_all(open_report, analysis):
+def test_marks_outlive_a_reload_and_a_download_holds_them_all(open_report, detector, analysis):
     page, top = open_report(analysis, top=10).tab("nodes"), analysis.top(10)
     page.press("c").click("#note").press("seen, twice", Keys.ENTER, Keys.DOWN)
     page.download("#download")
@@ -174,7 +179,8 @@ def test_marks_outlive_a_reload_and_a_download_holds_them_all(open_report, analy
     assert marks == {top[0]: Mark(1, "seen, twice"), top[1]: Mark(0)}
     # The browser may have refused the download, so they are still kept, and a new report finds them.
     assert page.text("#whereabouts").startswith("2 changes kept in this browser")
-    assert open_report(analysis, top=5).text("#tally") == "1 confirmed, 1 cleared"
+    next_day = detector.analyse(analysis.graph.subgraph(np.arange(299)))
+    assert open_report(next_day, top=5).text("#tally") == "1 confirmed, 1 cleared"
     assert open_report(analysis.with_known({top[0]: 0})).text("#tally") == "0 confirmed, 2 cleared"
 
 
@@ -196,13 +202,46 @@ def test_without_storage_it_says_so_and_asks_before_leaving(report):
     assert report.press("u").run(leaves)
 
 
-def test_a_group_mark_leaves_a_member_that_was_judged_alone(report, log_analysis):
+def test_a_group_mark_leaves_the_members_that_were_judged_alone(report, log_analysis):
     members = log_analysis.groups()[0].nodes
-    report.click(".nodes [data-mark='0']", 2).press("c")
-    assert read_known(report.download("#download"), log_analysis.graph) == dict.fromkeys(members, 1) | {
-        members[2]: 0
-    }
-    assert report.press("c").text("#tally") == "0 confirmed, 1 cleared"
+    report.click(".nodes .link").settle().press("c").click("#note").press("leader", Keys.ENTER).click("#back")
+    eventually(lambda: report.count(".nodes [data-mark='0']"), 9)
+    for row in range(1, 7):
+        report.click(".nodes [data-mark='0']", row)
+    report.press("c").click("#note").press("case 77").click_slowly("#verdict-buttons [data-mark='1']")
+    alone = {members[0]: Mark(1, "leader")} | dict.fromkeys(members[1:7], Mark(0))
+    assert read_marks(report.download("#download"), log_analysis.graph) == alone | dict.fromkeys(
+        members[7:], Mark(1, "case 77")
+    )
+    assert report.each("#verdict-buttons [aria-pressed=true]", "it.dataset.mark") == ["1"]
+    assert read_marks(report.press("c").download("#download"), log_analysis.graph) == alone
+
+
+def test_a_note_stays_with_its_case(report):
+    report.tab("nodes").click(".nodes .link").settle().click("#note").press("about the neighbour")
+    report.driver.back()
+    eventually(lambda: report.each("#note", "it.value"), [""])
+    report.driver.forward()
+    eventually(lambda: report.each("#note", "it.value"), ["about the neighbour"])
+
+
+def test_a_search_and_a_change_of_list_keep_the_place(report):
+    names = report.tab("nodes").click("#rows .name", 40).names
+    eventually(lambda: report.search(names[3]).title, names[3])
+    eventually(lambda: report.search("").title, names[40])
+    assert report.tab("groups").tab("nodes").press(Keys.DOWN).title == names[41]
+    report.press("c", Keys.DOWN, "c", Keys.DOWN, "c").tab("marks").press(Keys.DOWN, "c", Keys.DOWN)
+    assert report.title == names[41]
+    eventually(lambda: report.tab("groups").search("cycle").names, ["Cycle of 6"])
+
+
+def test_each_currency_has_its_own_timeline(open_report, detector):
+    table = pd.DataFrame(
+        {"payer": "a", "payee": [*"bcdb"], "amount": [5, 9, 7e5, 8e5], "currency": ["EUR"] * 2 + ["JPY"] * 2}
+    )
+    page = open_report(detector.analyse(table.assign(time=range(4)))).search("a").settle()
+    assert page.each(".timeline figure > svg", "it.querySelectorAll('circle').length") == [2, 2]
+    assert page.texts(".timeline svg > text:first-child") == ["amount (EUR)", "amount (JPY)"]
 
 
 @pytest.mark.parametrize("model", ["detector", "paper_detector"])
@@ -220,7 +259,10 @@ def test_a_second_round_shows_new_nodes_and_every_earlier_mark(open_report, grap
 
 def test_the_last_mark_can_be_taken_back(open_report, analysis):
     page = open_report(analysis.with_known({7: 1}), top=3).tab("marks").press("c")
-    assert page.names == [] and analysis.with_known(page.download("#download")).known.max() == -1
+    assert (
+        "taken back" in page.text("#rows")
+        and analysis.with_known(page.download("#download")).known.max() == -1
+    )
 
 
 def test_sorting_and_filtering_keep_marks_with_their_nodes(open_report, analysis):

@@ -51,10 +51,22 @@ def test_a_group_is_marked_with_a_note_and_that_can_be_undone(review, known, log
     review.click("#note").press(note).click("#verdict-buttons [data-mark='0']")
     wait_for(review, f"0 confirmed, {len(members)} cleared")
     assert read_marks(known, log_analysis.graph) == dict.fromkeys(members, Mark(0, note))
-    assert review.title.startswith("Former group") and review.texts(".nodes .link") == members
+    assert review.title.endswith("earlier ranking") and review.texts(".nodes .link") == members
     assert note in review.tab("marks").text("#rows") and review.count("img") == 0
     wait_for(review.click("#undo"), "0 confirmed, 0 cleared")
     assert read_known(known, log_analysis.graph) == {}
+
+
+def test_a_group_keeps_its_members_while_it_is_open(review, known, log_analysis):
+    for at in range(len(review.names))[-3:]:
+        members = review.click("#rows .name", min(at, len(review.names) - 1)).settle().texts(".nodes .link")
+        wait_for(review.press("c"), f"{len(members)} confirmed, 0 cleared")
+        assert (
+            sorted(review.texts(".nodes .link"))
+            == sorted(members)
+            == sorted(read_known(known, log_analysis.graph))
+        )
+        wait_for(review.press("c"), "0 confirmed, 0 cleared")
 
 
 def test_fast_keys_mark_the_rows_that_they_were_pressed_on(review, known, log_analysis):
@@ -71,6 +83,7 @@ def test_a_reload_a_second_tab_and_an_editor_lose_nothing(review, known, server,
     wait_for(review.press(Keys.DOWN, "c"), "1 confirmed, 0 cleared")
     assert "token" not in review.driver.current_url
     assert (review.reload().title, review.text("#tally")) == (names[1], "1 confirmed, 0 cleared")
+    assert review.names[1] == names[1] and review.press(Keys.DOWN, Keys.UP).title == names[1]
     review.driver.switch_to.new_window("tab")
     review.resize(1400)
     review.open(server[1]).search(names[7])
@@ -94,7 +107,7 @@ def test_a_broken_file_is_named_and_no_mark_seems_saved(review, known):
 def test_any_account_can_be_found_walked_from_and_exported_whole(review, log_analysis):
     table = log_analysis.graph.event_table()
     hub, last = table.source.mode()[0], log_analysis.graph.id_of(log_analysis.top(3000)[-1])
-    review.search(last.lower())
+    review.tab("nodes").search(last.lower())
     eventually(lambda: review.title, last)
     assert "rank 3,000 of 3,000" in review.settle().text("#case-title")
     neighbour = review.text(".nodes .link")

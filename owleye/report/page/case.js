@@ -1,9 +1,10 @@
 import { download } from "./csv.js";
 import { data, terms } from "./data.js";
 import { drawNetwork } from "./drawing.js";
-import { byId, classes, fill, html, part } from "./elements.js";
-import { capital, count, counted, moment, nameOf, percent, signed } from "./format.js";
-import { groupLink, sameCase } from "./rows.js";
+import { byId, fill, html, part } from "./elements.js";
+import { capital, count, counted, nameOf } from "./format.js";
+import { keyOf, sameCase } from "./rows.js";
+import { drawHeading, drawLacking, drawReasons } from "./story.js";
 import { drawEvents, drawNodes, eventRows, memberRows } from "./tables.js";
 import { drawTimeline } from "./timeline.js";
 import { Verdict } from "./verdict.js";
@@ -14,77 +15,12 @@ const FIRST_EVENTS = 300;
 const MOST_SHOWN = 30_000;
 const MOST_EXPORTED = 100_000;
 
-const item = (figure, ...content) =>
-  html("li", {}, html("span", { class: "weight" }, figure), html("div", {}, content));
-
 const action = (caption, click) => html("button", { class: "action", click }, caption);
 
-function drawHeading(row, span) {
-  if (row.members) {
-    const period = span && [...new Set(span.map(moment))].join(" to ");
-    const facts = [counted(row.members.length, "member"), `mean score ${row.scoreText}`, period];
-    const title = row.number ? `Group ${count(row.number)}: ${row.title}` : `Former group: ${row.title}`;
-    return [html("h2", {}, title), html("p", {}, facts.filter(Boolean).join(" · "))];
-  }
-  const facts = [
-    row.type,
-    row.rank && `rank ${count(row.rank)} of ${count(terms.listed)}`,
-    row.scoreText && `score ${row.scoreText}`,
-    row.labelled && `labelled ${row.labelled}`,
-  ];
-  const badge =
-    row.rank &&
-    html(
-      "span",
-      { class: classes({ badge: true, flagged: row.flagged }) },
-      row.flagged ? "flagged" : "not flagged",
-    );
-  return [
-    html("h2", {}, nameOf(row)),
-    html("p", {}, badge, groupLink(row), facts.filter(Boolean).join(" · ")),
-  ];
-}
-
-function drawReasons({ row, reasons, contributions }) {
-  if (row.members)
-    return part("reasons", "What its members did", "", html("p", { class: "summary" }, row.text));
-  if (!reasons) return html("p", { class: "part" }, "Its type is not ranked, so it has no score.");
-  const told = reasons.map(({ weight, title, text }) =>
-    item(percent(weight), html("b", {}, title), `: ${text}`),
-  );
-  const moved = contributions.map(([text, shift]) => item(signed(shift), text));
-  return [
-    part(
-      "reasons",
-      row.flagged ? "Why it stands out" : "Its least usual side",
-      "with each reason's share of the score",
-      html("ul", {}, told),
-    ),
-    moved.length > 0 &&
-      part(
-        "contributions",
-        "What the marks made count",
-        "with the change in its score",
-        html("ul", {}, moved),
-      ),
-  ];
-}
-
-function drawLacking(row) {
-  if (row.absent)
-    return html("p", { class: "part" }, "It is not in this graph. Its mark is kept for others.");
-  const [explain, review] = ["owleye explain GRAPH ID", "owleye review GRAPH"].map((text) =>
-    html("code", {}, text),
-  );
-  return html(
-    "p",
-    { class: "part lacking" },
-    "This saved page does not hold its case. To see it, run ",
-    explain,
-    " or ",
-    review,
-    ".",
-  );
+// Group numbers change, so a group's file is named after its first member.
+function fileName(row, content) {
+  const name = row.members ? `${row.title}-${row.members[0].id}` : row.id;
+  return `${name.replace(/[^\p{L}\p{N}-]+/gu, "_").slice(-60)}-${content}.csv`;
 }
 
 // The open case, on the right.
@@ -94,13 +30,13 @@ export class CaseView {
     this.marks = marks;
     this.verdict = new Verdict(marks);
     this.requests = 0;
+    this.groups = new Map();
   }
 
   // The heading and the buttons change at once, so that a mark can never go to the case before.
   open(row) {
     if (!sameCase(row, this.row)) {
       this.most = FIRST_EVENTS;
-      this.found = null;
       fill(byId("case-body"));
       fill(byId("case-workings"));
     }
@@ -115,25 +51,30 @@ export class CaseView {
     if (row) fill(byId("case-title"), drawHeading(row, span));
   }
 
-  fetch(most) {
-    return this.row.members ? this.source.group(this.row.members, most) : this.source.node(this.row.id, most);
+  // A group's members never change under the analyst's hands. If a new ranking has no such group, the
+  // one that was shown stays.
+  async fetch(row, most) {
+    if (!row.members) return row.absent ? { row } : this.source.node(row.id, most);
+    const found = await this.source.group(row.members[0].id, most);
+    if (sameCase(found?.row, row)) this.groups.set(keyOf(row), found);
+    const known = this.groups.get(keyOf(row)) ?? { row, nodes: row.members };
+    return known === found ? found : { ...known, row: { ...known.row, number: undefined } };
   }
 
   async load() {
     const request = ++this.requests;
     if (!this.row) return;
-    const found = this.row.absent ? {} : await this.fetch(this.most);
+    const found = await this.fetch(this.row, this.most);
     if (request !== this.requests) return;
-    // A group ends when its members are cleared. What was shown stays, and so does the way to undo that.
-    if (found) this.found = found;
-    this.head(found ? (found.row ?? this.row) : { ...this.row, number: undefined }, this.found?.span);
-    if (found) this.draw(found);
+    this.head(found.row ?? this.row, found.span);
+    this.draw(found);
   }
 
   draw(found) {
     const [body, { row }] = [byId("case-body"), this];
     fill(byId("case-workings"), found.workings && drawWorkings(nameOf(row), found.workings));
-    if (!found.events) return fill(body, drawLacking(row));
+    if (!found.events)
+      return fill(body, row.members ? [drawReasons(found), this.drawNodes(found)] : drawLacking(row));
     const room = body.clientWidth || innerWidth - 40;
     fill(
       body,
@@ -147,7 +88,7 @@ export class CaseView {
 
   drawNodes({ row, nodes, neighbours }) {
     if (row.members) {
-      const exported = () => download(`group-${row.number}-members.csv`, memberRows(nodes, this.marks));
+      const exported = () => download(fileName(row, "members"), memberRows(nodes, this.marks));
       const table = drawNodes(nodes, this.marks, [terms.sent, "received"]);
       return part(
         "nodes",
@@ -198,8 +139,7 @@ export class CaseView {
   }
 
   async exportEvents() {
-    const { row, events } = (await this.fetch(MOST_EXPORTED)) ?? this.found;
-    const name = row.members ? `group-${row.number}` : row.id.replace(/[^\p{L}\p{N}-]+/gu, "_").slice(-60);
-    download(`${name}-${terms.events}.csv`, eventRows(events));
+    const { row, events } = await this.fetch(this.row, MOST_EXPORTED);
+    download(fileName(row, terms.events), eventRows(events));
   }
 }

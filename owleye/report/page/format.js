@@ -3,6 +3,8 @@ import { terms } from "./data.js";
 const PLAIN = new Intl.NumberFormat("en", { maximumSignificantDigits: 15 });
 const CENTS = new Intl.NumberFormat("en", { minimumFractionDigits: 2 });
 
+export const ZONE = terms.seconds === null || terms.byDay ? "" : " UTC";
+
 export const count = (number) => PLAIN.format(number);
 export const counted = (number, one, many = `${one}s`) => `${count(number)} ${number === 1 ? one : many}`;
 export const percent = (share) => (share > 0 && share < 0.005 ? "<1%" : `${Math.round(100 * share)}%`);

@@ -1,4 +1,5 @@
 import { html } from "./elements.js";
+import { keyOf } from "./rows.js";
 
 export const CONFIRMED = 1;
 export const CLEARED = 0;
@@ -11,6 +12,7 @@ export class Marks {
     this.changed = changed;
     this.failed = failed;
     this.byId = new Map();
+    this.givenTo = new Map();
     this.undoing = [];
     this.waiting = 0;
     this.last = Promise.resolve();
@@ -50,23 +52,58 @@ export class Marks {
     return 2 * labels.filter(Boolean).length >= labels.length ? CONFIRMED : CLEARED;
   }
 
-  // The note that they all have.
-  noteOn(nodes) {
-    const notes = new Set(nodes.map((node) => this.byId.get(node.id)?.note ?? ""));
-    return notes.size === 1 ? [...notes][0] : "";
+  // The members whose marks are the group's: those that its button gave, else those of a group with one
+  // verdict. Either way, a member with another note or verdict than the rest was judged by itself.
+  markedTogether(nodes) {
+    if (this.verdictOn(nodes) === null) return [];
+    const given = this.givenTo.get(keyOf({ members: nodes }));
+    if (!given && new Set(nodes.map((node) => this.labelOf(node))).size > 1) return [];
+    const alike = Map.groupBy(given ?? nodes, ({ id }) =>
+      JSON.stringify([this.labelOf({ id }), this.byId.get(id).note ?? ""]),
+    );
+    return [...alike.values()].reduce((most, others) => (others.length > most.length ? others : most));
   }
 
-  // A group's mark leaves alone the members that were judged by themselves. A second press takes it back.
+  pressedOn(nodes) {
+    return this.byId.get(this.markedTogether(nodes)[0]?.id)?.label ?? null;
+  }
+
+  noteOn(nodes) {
+    return this.byId.get(this.markedTogether(nodes)[0]?.id)?.note ?? "";
+  }
+
+  // A group's mark goes to the members that have none. A second press takes back just those.
   toggle(nodes, label, note) {
     return this.apply(() => {
-      const verdict = this.verdictOn(nodes);
-      const chosen = nodes.filter((node) => this.labelOf(node) === verdict);
-      return chosen.map((node) => this.changeOf(node, verdict === label ? null : label, note));
+      const unmarked = nodes.filter((node) => this.labelOf(node) === null);
+      if (!unmarked.length)
+        return this.changesTo(nodes, this.pressedOn(nodes) === label ? null : label, note);
+      this.givenTo.set(keyOf({ members: nodes }), unmarked);
+      return unmarked.map((node) => this.changeOf(node, label, note));
     });
   }
 
   annotate(nodes, note) {
-    return this.apply(() => nodes.map((node) => this.changeOf(node, this.labelOf(node), note)));
+    return this.apply(() =>
+      note === this.noteOn(nodes) ? [] : this.changesTo(nodes, this.pressedOn(nodes), note),
+    );
+  }
+
+  changesTo(nodes, label, note) {
+    const together = this.markedTogether(nodes);
+    if (!together.length)
+      throw new Error("Each member has a mark of its own. Change them in the table of members.");
+    return together.map((node) => this.changeOf(node, label, note));
+  }
+
+  // A note that is left as it is needs no undoing, and the file may hold one that the page has not seen.
+  reverseOf(change) {
+    const mark = this.byId.get(change.id);
+    return this.changeOf(
+      change,
+      mark?.label ?? null,
+      mark?.note ?? (change.note === undefined ? undefined : ""),
+    );
   }
 
   undo() {
@@ -84,7 +121,7 @@ export class Marks {
       await this.inTurn(async () => {
         const changes = changesNow();
         if (!changes.length) return;
-        const before = changes.map((node) => this.changeOf(node, this.labelOf(node), this.noteOn([node])));
+        const before = changes.map((change) => this.reverseOf(change));
         const marks = await this.source.change(changes);
         if (isUndo) this.undoing.pop();
         else this.undoing.push(before);
@@ -125,7 +162,7 @@ export class Marks {
   }
 
   press(buttons) {
-    const verdict = this.verdictOn(this.nodesOfButtons.get(buttons));
+    const verdict = this.pressedOn(this.nodesOfButtons.get(buttons));
     for (const button of buttons.children)
       button.setAttribute("aria-pressed", Number(button.dataset.mark) === verdict);
   }

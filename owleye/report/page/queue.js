@@ -27,6 +27,7 @@ export class Queue {
     this.marks = marks;
     this.chosen = chosen;
     this.lists = { groups: [], nodes: [] };
+    this.places = {};
     this.matches = null;
     const verdict = (row) => marks.verdictOn(nodesOf(row));
     const rank = (row) => row.number ?? row.rank;
@@ -59,7 +60,7 @@ export class Queue {
   drawReason(row) {
     if (row.label !== undefined)
       return [
-        html("b", {}, VERDICTS[row.label]),
+        html("b", {}, VERDICTS[this.marks.labelOf(row)] ?? "taken back"),
         row.absent && " (not in this graph)",
         row.note && `: ${row.note}`,
       ];
@@ -70,15 +71,18 @@ export class Queue {
   update({ groups, nodes, totals }) {
     this.totals = totals;
     for (const [name, fresh] of Object.entries({ groups, nodes })) {
-      const stays = (row) => sameCase(row, this.place) || this.marks.verdictOn(nodesOf(row)) !== null;
+      const stays = (row) =>
+        sameCase(row, this.places[name]?.row) || this.marks.verdictOn(nodesOf(row)) !== null;
       const kept = [...this.lists[name].entries()].filter(([, row]) => stays(row));
       const merged = [...fresh];
       const renewed = kept.map(([, row]) => {
         const at = merged.findIndex((other) => sameCase(row, other));
         return at < 0 ? { ...row, rank: undefined, number: undefined } : merged.splice(at, 1)[0];
       });
-      for (const [at, [slot]] of kept.entries()) merged.splice(slot, 0, renewed[at]);
-      this.lists[name] = merged;
+      // What is left of a group that stays is no new case.
+      const shown = new Set(renewed.flatMap(nodesOf).map((node) => node.id));
+      this.lists[name] = merged.filter((row) => !nodesOf(row).every((node) => shown.has(node.id)));
+      for (const [at, [slot]] of kept.entries()) this.lists[name].splice(slot, 0, renewed[at]);
     }
     this.tab ??= groups.length ? "groups" : "nodes";
     this.draw();
@@ -88,11 +92,28 @@ export class Queue {
     return byId("search").value.trim().toLowerCase();
   }
 
+  // Each list has its own, and so has a search, which then leaves them as they were.
+  get placeName() {
+    return this.wanted ? "search" : this.tab;
+  }
+
+  get place() {
+    return this.places[this.placeName]?.row;
+  }
+
+  // The current row stays in its slot when a mark or a reload has taken it out of the list.
   get rows() {
-    const listed = this.tab === "marks" ? [...this.marks.byId.values()].reverse() : this.lists[this.tab];
+    const [rows, place] = [this.rowsOf(this.tab), this.places[this.placeName]];
+    return !place || rows.some((row) => sameCase(row, place.row))
+      ? rows
+      : rows.toSpliced(place.slot, 0, place.row);
+  }
+
+  rowsOf(tab) {
+    const listed = tab === "marks" ? [...this.marks.byId.values()].reverse() : this.lists[tab];
     const words = (row) => [row.title, row.text, row.note, ...nodesOf(row).map((node) => node.id)].join("\n");
     let rows = this.wanted ? listed.filter((row) => words(row).toLowerCase().includes(this.wanted)) : listed;
-    if (this.wanted && this.matches && this.tab === "nodes") {
+    if (this.wanted && this.matches && tab === "nodes") {
       const found = new Set(this.matches.rows.map((row) => row.id));
       rows = [...this.matches.rows, ...rows.filter((row) => !found.has(row.id))];
     }
@@ -109,7 +130,7 @@ export class Queue {
       frame.scrollTop += this.current.getBoundingClientRect().top - before;
     if (focused) this.focus();
     byId("extent").textContent = this.describe(rows.length);
-    byId("nothing").hidden = rows.length > 0 || !this.wanted || this.tab !== "nodes";
+    byId("nothing").hidden = rows.length > 0 || !this.wanted || this.tab === "marks";
     byId("more").hidden = !this.hasMore;
     this.drawTabs();
   }
@@ -127,22 +148,16 @@ export class Queue {
   }
 
   describe(length) {
-    const { totals } = this;
-    if (this.wanted) {
-      const total = this.tab === "nodes" ? Math.max(length, this.matches?.total ?? 0) : length;
-      return total > length
-        ? `The highest of ${count(total)} matches.`
-        : `${counted(total, "match", "matches")}.`;
-    }
-    if (this.tab === "marks")
-      return length > MOST_MARKS
-        ? `${count(MOST_MARKS)} of ${count(length)} marks; search for the others.`
-        : `${counted(length, "mark")}.`;
-    if (this.tab === "groups")
-      return totals.groups
-        ? `${count(length)} listed, of ${counted(totals.groups, "group")}.`
-        : `No group was found among the flagged ${terms.nodes}.`;
-    return `${count(length)} listed, of ${counted(totals.nodes, terms.node, terms.nodes)} with ${count(totals.flagged)} flagged.`;
+    const { totals, tab } = this;
+    const of = (all) => `${count(length)} listed, of ${all}.`;
+    if (this.wanted)
+      return of(
+        counted(Math.max(length, tab === "nodes" ? (this.matches?.total ?? 0) : 0), "match", "matches"),
+      );
+    if (tab === "marks")
+      return length > MOST_MARKS ? `${count(MOST_MARKS)} marks are listed; search for the others.` : "";
+    if (tab === "groups") return length ? of(counted(totals.groups, "group")) : "No group was found.";
+    return of(`${counted(totals.nodes, terms.node, terms.nodes)} with ${count(totals.flagged)} flagged`);
   }
 
   get current() {
@@ -153,18 +168,28 @@ export class Queue {
     return !this.wanted && this.tab !== "marks" && this.lists[this.tab].length < this.totals[this.tab];
   }
 
-  // Stays at the same row if the list still has it. With an empty list, no case is open.
+  // At its last place, else its first unmarked row. With an empty list, no case is open.
   show(tab) {
+    if (tab === "marks" && this.tab !== tab) delete this.places.marks;
+    delete this.places.search;
     this.tab = tab;
     this.draw();
     const { rows } = this.table;
-    const unmarked = this.wanted
-      ? undefined
-      : rows.find((row) => this.marks.verdictOn(nodesOf(row)) === null);
-    this.choose(
-      (!this.wanted && rows.find((row) => sameCase(row, this.place))) || unmarked || rows[0],
-      false,
-    );
+    const isOpen = (row) => this.wanted || this.marks.verdictOn(nodesOf(row)) === null;
+    this.choose(rows.find((row) => sameCase(row, this.place)) ?? rows.find(isOpen) ?? rows[0], false);
+  }
+
+  // `matches` are the nodes whose ids fit. A search that ends goes back to the list where it began.
+  showSearch(matches) {
+    const began = this.searchedFrom ?? this.tab;
+    [this.matches, this.searchedFrom] = [matches, matches && began];
+    const forNodes = matches && began === "groups" && (matches.total > 0 || !this.rowsOf("groups").length);
+    this.show(forNodes ? "nodes" : began);
+  }
+
+  showFiltered() {
+    this.places = {};
+    this.show(this.tab);
   }
 
   move(steps) {
@@ -181,9 +206,10 @@ export class Queue {
   }
 
   point(row) {
-    this.place = row;
+    const slot = this.table.rows.findIndex((other) => sameCase(other, row));
+    this.places[this.placeName] = row && { row, slot };
     this.current?.setAttribute("aria-current", false);
-    const element = this.table.body.rows[this.table.rows.findIndex((other) => sameCase(other, row))];
+    const element = this.table.body.rows[slot];
     element?.setAttribute("aria-current", true);
     if (!element) return;
     // Unlike scrollIntoView, this leaves the page itself where it is.

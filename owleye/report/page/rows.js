@@ -4,12 +4,12 @@ import { count, nameOf } from "./format.js";
 // A row stands for a node, or for a group with its `members`.
 export const nodesOf = (row) => row.members ?? [row];
 
-// A new ranking may renumber a group, and change who is in it.
-export function sameCase(one, other) {
-  if (!one || !other || Boolean(one.members) !== Boolean(other.members)) return false;
-  const ids = new Set(nodesOf(one).map((node) => node.id));
-  return nodesOf(other).some((node) => ids.has(node.id));
-}
+// A new ranking renumbers the groups, so a group is known by its members. With others, it is another case.
+export const keyOf = (row) =>
+  row.members ? JSON.stringify(row.members.map((node) => node.id).sort()) : `node ${row.id}`;
+
+export const sameCase = (one, other) =>
+  Boolean(one && other) && one.members?.length === other.members?.length && keyOf(one) === keyOf(other);
 
 // `start.js` follows clicks on whatever has a `data-node` or a `data-group-of`.
 export const nodeLink = (node) =>

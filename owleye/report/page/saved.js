@@ -1,5 +1,3 @@
-import { sameCase } from "./rows.js";
-
 const MOST_MATCHES = 30;
 
 const stateOf = (mark) => JSON.stringify([mark?.label ?? null, mark?.note ?? ""]);
@@ -8,7 +6,7 @@ const stateOf = (mark) => JSON.stringify([mark?.label ?? null, mark?.note ?? ""]
 export class SavedSource {
   constructor(saved) {
     this.saved = saved;
-    this.key = `owleye:${saved.key}`;
+    this.key = `owleye:${location.pathname}:${saved.graph}`;
     this.given = new Map(saved.marks.map((mark) => [mark.id, mark]));
     this.rows = [...saved.nodes.map((found) => found.row), ...saved.ranked];
     this.edits = new Map();
@@ -28,8 +26,8 @@ export class SavedSource {
     return found ?? { row: this.rows.find((row) => row.id === id) };
   }
 
-  async group(members) {
-    return this.saved.groups.find(({ row }) => sameCase(row, { members })) ?? null;
+  async group(member) {
+    return this.saved.groups.find(({ row }) => row.members.some(({ id }) => id === member)) ?? null;
   }
 
   async search(text) {
@@ -64,7 +62,7 @@ export class SavedSource {
     return this.marks();
   }
 
-  // A later report on this graph may have been given the mark already, or a newer one; then the edit rests.
+  // A later report at this path may have been given the mark already, or a newer one; then the edit rests.
   get pending() {
     return [...this.edits.values()].filter((edit) => {
       const given = stateOf(this.given.get(edit.id));

@@ -22,8 +22,8 @@ export class ServedSource {
     return this.ask("node", { node: id, most });
   }
 
-  group(members, most) {
-    return this.ask("group", { members: members.map((node) => node.id), most });
+  group(member, most) {
+    return this.ask("group", { member, most });
   }
 
   search(text) {

@@ -27,16 +27,16 @@ let ranking = Promise.resolve();
 let rankingWaits = false;
 
 function openCase(row, isStep) {
-  const step = { tab: queue.tab, place: queue.place, row };
+  const step = { tab: queue.tab, places: { ...queue.places }, row };
   if (isStep) trail.advance(step);
   else trail.stay(step);
   return view.open(row);
 }
 
-function returnTo({ tab, place, row }) {
-  queue.tab = tab;
+function returnTo({ tab, places, row }) {
+  [queue.tab, queue.places] = [tab, places];
   queue.draw();
-  queue.point(place);
+  queue.point(queue.place);
   return openCase(row, false);
 }
 
@@ -71,15 +71,14 @@ async function search() {
   view.open(undefined);
   const matches = text.trim() ? await source.search(text) : null;
   if (text !== byId("search").value) return;
-  queue.matches = matches;
-  queue.show(matches && queue.tab === "groups" ? "nodes" : queue.tab);
+  queue.showSearch(matches);
 }
 
 async function follow({ target }) {
   const { node, groupOf } = target.closest("[data-node], [data-group-of]")?.dataset ?? {};
   if (node !== undefined) openCase({ id: node }, true);
   if (groupOf === undefined) return;
-  const found = await source.group([{ id: groupOf }], 1);
+  const found = await source.group(groupOf, 1);
   if (found) openCase(found.row, true);
   else showAlert("problem", "This page does not hold that group.");
 }
@@ -127,7 +126,7 @@ const CLICKS = {
     rankAgain();
   },
   forget: () => {
-    if (!confirm("Forget the marks and notes that this browser keeps for this graph?")) return;
+    if (!confirm("Forget the marks and notes that this browser keeps for this report?")) return;
     source.forget();
     marks.refresh();
   },
@@ -156,7 +155,7 @@ async function begin() {
   else queue.show(queue.tab);
   for (const [id, click] of Object.entries(CLICKS)) byId(id)?.addEventListener("click", click);
   byId("search").addEventListener("input", search);
-  byId("show").addEventListener("change", () => queue.show(queue.tab));
+  byId("show").addEventListener("change", () => queue.showFiltered());
   addEventListener("keydown", press);
   byId("queue").setAttribute("aria-busy", false);
 }

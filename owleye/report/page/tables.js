@@ -1,6 +1,6 @@
 import { terms } from "./data.js";
 import { classes, html } from "./elements.js";
-import { capital, count, figures, moment, nameOf } from "./format.js";
+import { capital, count, figures, moment, nameOf, ZONE } from "./format.js";
 import { VERDICTS } from "./marks.js";
 import { nodeLink } from "./rows.js";
 import { SortableTable } from "./table.js";
@@ -24,7 +24,7 @@ function eventColumns(events) {
     return { title: name, kind: "number", key: value, draw: (at) => write(cells[at]), value };
   };
   return [
-    times && { ...text("time", (at) => moment(times[at])), kind: "time", key: (at) => times[at] },
+    times && { ...text(`time${ZONE}`, (at) => moment(times[at])), kind: "time", key: (at) => times[at] },
     end("from", events.sources),
     end("to", events.targets),
     relations && text("relation", (at) => relations[at]),
@@ -90,7 +90,7 @@ export function memberRows(nodes, marks) {
     ["node", (node) => node.id],
     ["rank", (node) => node.rank],
     ...(nodes[0].sent ? ["sent", "received"].flatMap(traffic) : []),
-    ["verdict", (node) => VERDICTS[marks.labelOf(node)]],
+    ["label", (node) => VERDICTS[marks.labelOf(node)]],
     ["note", (node) => marks.noteOn([node])],
   ];
   return [columns.map(([title]) => title), ...nodes.map((node) => columns.map(([, value]) => value(node)))];

@@ -1,14 +1,7 @@
 import { byId, fill } from "./elements.js";
 import { count } from "./format.js";
 import { CLEARED, CONFIRMED, VERDICTS } from "./marks.js";
-import { nodesOf } from "./rows.js";
-
-const keyOf = (row) =>
-  JSON.stringify(
-    nodesOf(row)
-      .map((node) => node.id)
-      .sort(),
-  );
+import { keyOf, nodesOf, sameCase } from "./rows.js";
 
 // The buttons and the note of the open case. A note is a draft until there is a mark to go with it.
 export class Verdict {
@@ -22,16 +15,13 @@ export class Verdict {
       this.draw();
     });
     this.note.addEventListener("change", () => this.saveNote());
+    // Leaving the note would save it, and the click that follows would then take the mark back.
+    byId("verdict-buttons").addEventListener("mousedown", (event) => event.preventDefault());
   }
 
   open(row) {
-    const draft =
-      this.row && document.activeElement === this.note ? this.drafts.get(keyOf(this.row)) : undefined;
-    // A new ranking may change a group's members while its note is being typed.
-    if (row && draft !== undefined) {
-      this.drafts.delete(keyOf(this.row));
-      this.drafts.set(keyOf(row), draft);
-    }
+    if (sameCase(row, this.row)) return;
+    this.note.blur();
     this.row = row;
     if (!row) return;
     const captions = row.members
@@ -48,8 +38,9 @@ export class Verdict {
     if (!this.row) return;
     const nodes = nodesOf(this.row);
     // With a draft beside a mark that is already there, the press is meant for the note.
-    if (this.drafts.has(keyOf(this.row)) && this.marks.verdictOn(nodes) === label) this.saveNote();
+    if (this.drafts.has(keyOf(this.row)) && this.marks.pressedOn(nodes) === label) this.saveNote();
     else this.withDraft((note) => this.marks.toggle(nodes, label, note));
+    this.note.blur();
   }
 
   saveNote() {
@@ -71,12 +62,8 @@ export class Verdict {
     const [draft, saved] = [this.drafts.get(keyOf(this.row)), this.marks.noteOn(nodes)];
     if (draft === undefined || document.activeElement !== this.note) this.note.value = draft ?? saved;
     const unmarked = this.marks.verdictOn(nodes) === null;
-    byId("note-state").textContent =
-      draft === undefined
-        ? ""
-        : unmarked
-          ? "It is kept once you confirm or clear."
-          : "Press Enter to keep it.";
+    const hint = unmarked ? "It is kept once you confirm or clear." : "Press Enter to keep it.";
+    byId("note-state").textContent = draft === undefined ? "" : hint;
     const tally = [CONFIRMED, CLEARED].flatMap((label) => {
       const total = nodes.filter((node) => this.marks.labelOf(node) === label).length;
       return total
