@@ -61,7 +61,8 @@ class EventReasons:
         return self._with_counts(node, sorted(far, key=lambda each: -abs(each[1])))
 
     def resemblance(self, node: int, dictionary: str, traits: list[tuple[str, float]]) -> str:
-        return f"behaves like {self._nodes.shown(dictionary)}: {self._with_counts(node, traits)}"
+        source = self._nodes.shown(dictionary)
+        return f"behaves like the known cases in {source}: {self._with_counts(node, traits)}"
 
     def _with_counts(self, node: int, z_scores: list[tuple[str, float]]) -> str:
         words, counts, parts = self._words, [], list[str]()

@@ -68,8 +68,6 @@ class KnownFile:
         marks, notes, edits = dict(before.marks), before.table.notes_by_node(), {}
         for node, change in changes.items():
             note, old = change.note and change.note.strip(), notes.get(node, "")
-            if note and old not in note and node not in marks:  # the page did not show it
-                note = f"{old}; {note}"
             edits[node] = Change(change.label, note)
             marks.pop(node, None)
             if change.label is not None:

@@ -24,7 +24,7 @@ STYLES = "base.css", "queue.css", "case.css", "background.css", "print.css"
 MAX_NOTE = 2000  # characters
 MAX_RANKED = 10_000  # nodes whose ranks a saved page can look up
 _EXPORT = re.compile(r"^export (?:const|function|class) (\w+)", re.MULTILINE)
-_IMPORT = re.compile(r'^import \{[^}]*\} from "\./([\w.]+)";\n', re.MULTILINE)
+_IMPORT = re.compile(r'^import \{[^}]*\} from "\./([\w.-]+)";\n', re.MULTILINE)
 
 
 def render(cases: Cases, source: dict[str, Any]) -> str:

@@ -77,8 +77,14 @@ class Session:
         return {"rows": cases.node_rows(found[:MAX_MATCHES]), "total": len(found)}
 
     def _listed(self, contents: Contents, version: str | None) -> dict[str, Any]:
-        marks = None if version == contents.version else self.cases.marks(contents.marks)
-        return {"version": contents.version, "marks": marks}
+        """With the notes on nodes that have no mark, so that no new note replaces one unseen."""
+        if version == contents.version:
+            return {"version": version, "marks": None}
+        notes = contents.table.notes_by_node().items()
+        unmarked = [
+            {"id": str(node), "label": None, "note": it} for node, it in notes if node not in contents.marks
+        ]
+        return {"version": contents.version, "marks": self.cases.marks(contents.marks) + unmarked}
 
     def _labels_in(self, contents: Contents) -> dict[Any, int]:
         present = (self._graph.find(contents.marks) >= 0).tolist()

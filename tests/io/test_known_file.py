@@ -59,14 +59,9 @@ def test_marks_mean_the_same_under_other_label_values(tmp_path, before):
 
 
 def test_no_note_is_lost(tmp_path):
-    (path := tmp_path / "known.csv").write_text(
-        "node,label,note\nann,,waiting\nbob,1,first\nbob,1,second\n007,,old\n"
-    )
-    KnownFile(path, GRAPH).change({"ann": Change(1), "bob": Change(None), "007": Change(0, "new")})
-    assert (
-        path.read_text("utf-8-sig")
-        == 'node,label,note\nann,1,waiting\nbob,,first\nbob,,second\n007,0,"old; new"\n'
-    )
+    (path := tmp_path / "known.csv").write_text("node,label,note\nann,,waiting\nbob,1,first\nbob,1,second\n")
+    KnownFile(path, GRAPH).change({"ann": Change(1), "bob": Change(None)})
+    assert path.read_text("utf-8-sig") == "node,label,note\nann,1,waiting\nbob,,first\nbob,,second\n"
 
 
 def test_a_file_about_customers_takes_a_mark_on_a_terminal(tmp_path):

@@ -213,8 +213,25 @@ def test_a_group_mark_leaves_the_members_that_were_judged_alone(report, log_anal
     assert read_marks(report.download("#download"), log_analysis.graph) == alone | dict.fromkeys(
         members[7:], Mark(1, "case 77")
     )
-    assert report.each("#verdict-buttons [aria-pressed=true]", "it.dataset.mark") == ["1"]
+    assert report.reload().each("#verdict-buttons [aria-pressed=true]", "it.dataset.mark") == ["1"]
     assert read_marks(report.press("c").download("#download"), log_analysis.graph) == alone
+
+
+def test_undo_and_a_second_press_keep_a_group_together(report):
+    report.press("c", "c").click(".nodes [data-mark='1']").press("c", "u", "u", "u")
+    assert report.text("#tally") == "9 confirmed, 0 cleared"
+    assert report.click(".nodes [data-mark='1']").press("c", "x").text("#tally") == "0 confirmed, 9 cleared"
+
+
+def test_the_button_of_a_row_takes_its_note_along(report, log_analysis):
+    report.tab("nodes").click("#note").press("mule").click_slowly("#rows [data-mark='1']")
+    assert read_marks(report.download("#download"), log_analysis.graph) == {report.title: Mark(1, "mule")}
+
+
+def test_a_reload_keeps_the_search(report):
+    name = report.tab("nodes").names[9]
+    eventually(lambda: report.search(name).title, name)
+    assert report.reload().text("#rows [aria-current=true] .name") == name == report.title
 
 
 def test_a_note_stays_with_its_case(report):

@@ -69,6 +69,26 @@ def test_a_group_keeps_its_members_while_it_is_open(review, known, log_analysis)
         wait_for(review.press("c"), "0 confirmed, 0 cleared")
 
 
+@pytest.mark.parametrize("choice", ["#rows th.rank", "#show [value=null]", "h1"])
+def test_working_down_the_list_skips_no_row(review, choice):
+    review.tab("nodes").click(choice).click("#rows .name")
+    for count in 1, 2, 3:
+        wait_for(review.press("c"), f"{count} confirmed, 0 cleared")
+        if choice == "h1":
+            review.reload()
+        unmarked = review.texts("#rows tbody tr:not(:has([aria-pressed=true])) .name")
+        assert review.press(Keys.DOWN).title == unmarked[0]
+
+
+def test_a_note_without_a_mark_is_shown_and_undo_keeps_it(review, known):
+    known.write_text(before := f"node,label,note\n{review.tab('nodes').title},,waiting\n")
+    eventually(lambda: review.each("#note", "it.value"), ["waiting"])
+    wait_for(review.click("#note").press(Keys.END, " too long", Keys.ENTER, "c"), "1 confirmed, 0 cleared")
+    assert "waiting too long" in known.read_text("utf-8-sig")
+    wait_for(review.press("u"), "0 confirmed, 0 cleared")
+    assert known.read_text("utf-8-sig") == before
+
+
 def test_fast_keys_mark_the_rows_that_they_were_pressed_on(review, known, log_analysis):
     names = review.tab("nodes").names
     event = "new KeyboardEvent('keydown', {key, bubbles: true})"
@@ -102,6 +122,10 @@ def test_a_broken_file_is_named_and_no_mark_seems_saved(review, known):
     review.press("c")
     eventually(lambda: "not saved" in review.text("#problem") and "'perhaps'" in review.text("#problem"))
     assert review.count("[aria-pressed=true]") == 0 and known.read_text() == broken
+    review.driver.refresh()
+    eventually(lambda: "'perhaps'" in review.text("#connection"))
+    known.write_text("node,label\n")
+    assert review.settle().title and not review.shows("#connection")
 
 
 def test_any_account_can_be_found_walked_from_and_exported_whole(review, log_analysis):

@@ -92,7 +92,10 @@ def test_marks_of_nodes_that_the_graph_lacks_stay_and_can_be_taken_back(analysis
     session = Session(analysis, KnownFile(known, analysis.graph))
     session.change(MARK["changes"])
     assert read_known(known, analysis.graph) == {"gone": 1, 7: 1}
-    assert session.change([{"id": "gone", "label": None}])["marks"] == [{"id": "7", "label": 1}]
+    assert session.change([{"id": "gone", "label": None}])["marks"] == [
+        {"id": "7", "label": 1},
+        {"id": "gone", "label": None, "note": "last month"},
+    ]
 
 
 def test_a_port_in_use_is_named():

@@ -34,8 +34,8 @@ def test_what_real_sets_have_in_common_is_found_and_named_in_another(planted, tm
     said = [
         it.text for each in detector.explain(other, anomalies) for it in each.reasons if "known" in it.kind
     ]
-    assert said and all("resembles the known cases in small spenders" in text for text in said)
-    assert any("low for its type: typical value sent" in text for text in said)
+    assert said and all("behaves like the known cases in small spenders" in text for text in said)
+    assert any("unusually low: typical amount sent" in text for text in said)
     found = evaluate(detector, other).auroc
     for seed in 1, 2, 3:
         detector.remove_patterns(f"small spenders {seed}")

@@ -1,5 +1,5 @@
 import { html } from "./elements.js";
-import { keyOf } from "./rows.js";
+import { TabSet } from "./tab-set.js";
 
 export const CONFIRMED = 1;
 export const CLEARED = 0;
@@ -12,7 +12,8 @@ export class Marks {
     this.changed = changed;
     this.failed = failed;
     this.byId = new Map();
-    this.givenTo = new Map();
+    this.notes = new Map();
+    this.judgedAlone = new TabSet("judged alone");
     this.undoing = [];
     this.waiting = 0;
     this.last = Promise.resolve();
@@ -32,7 +33,8 @@ export class Marks {
 
   take(marks) {
     if (marks === null) return;
-    this.byId = new Map(marks.map((mark) => [mark.id, mark]));
+    this.byId = new Map(marks.filter(({ label }) => label !== null).map((mark) => [mark.id, mark]));
+    this.notes = new Map(marks.map(({ id, note }) => [id, note]));
     for (const buttons of document.querySelectorAll(".marks")) this.press(buttons);
     this.changed();
   }
@@ -52,14 +54,15 @@ export class Marks {
     return 2 * labels.filter(Boolean).length >= labels.length ? CONFIRMED : CLEARED;
   }
 
-  // The members whose marks are the group's: those that its button gave, else those of a group with one
-  // verdict. Either way, a member with another note or verdict than the rest was judged by itself.
+  // The members whose marks are the group's: the most that have one verdict and one note, and were not
+  // judged one by one. If all were, they must agree.
   markedTogether(nodes) {
     if (this.verdictOn(nodes) === null) return [];
-    const given = this.givenTo.get(keyOf({ members: nodes }));
-    if (!given && new Set(nodes.map((node) => this.labelOf(node))).size > 1) return [];
-    const alike = Map.groupBy(given ?? nodes, ({ id }) =>
-      JSON.stringify([this.labelOf({ id }), this.byId.get(id).note ?? ""]),
+    const together = nodes.filter(({ id }) => !this.judgedAlone.has(id));
+    if (!together.length && new Set(nodes.map((node) => this.labelOf(node))).size > 1) return [];
+    const alike = Map.groupBy(
+      together.length ? together : nodes,
+      (node) => `${this.labelOf(node)} ${this.noteOf(node)}`,
     );
     return [...alike.values()].reduce((most, others) => (others.length > most.length ? others : most));
   }
@@ -68,8 +71,13 @@ export class Marks {
     return this.byId.get(this.markedTogether(nodes)[0]?.id)?.label ?? null;
   }
 
+  // The file may hold a note on a node that has no mark.
+  noteOf(node) {
+    return this.notes.get(node?.id) ?? "";
+  }
+
   noteOn(nodes) {
-    return this.byId.get(this.markedTogether(nodes)[0]?.id)?.note ?? "";
+    return this.noteOf(nodes.length === 1 ? nodes[0] : this.markedTogether(nodes)[0]);
   }
 
   // A group's mark goes to the members that have none. A second press takes back just those.
@@ -78,8 +86,9 @@ export class Marks {
       const unmarked = nodes.filter((node) => this.labelOf(node) === null);
       if (!unmarked.length)
         return this.changesTo(nodes, this.pressedOn(nodes) === label ? null : label, note);
-      this.givenTo.set(keyOf({ members: nodes }), unmarked);
-      return unmarked.map((node) => this.changeOf(node, label, note));
+      if (nodes.length === 1) return [this.changeOf(nodes[0], label, note, true)];
+      const withOwn = (own) => (note && !note.includes(own) ? `${own}; ${note}` : note);
+      return unmarked.map((node) => this.changeOf(node, label, withOwn(this.noteOf(node)), false));
     });
   }
 
@@ -93,25 +102,19 @@ export class Marks {
     const together = this.markedTogether(nodes);
     if (!together.length)
       throw new Error("Each member has a mark of its own. Change them in the table of members.");
-    return together.map((node) => this.changeOf(node, label, note));
+    return together.map((node) => this.changeOf(node, label, note, nodes.length === 1));
   }
 
-  // A note that is left as it is needs no undoing, and the file may hold one that the page has not seen.
-  reverseOf(change) {
-    const mark = this.byId.get(change.id);
-    return this.changeOf(
-      change,
-      mark?.label ?? null,
-      mark?.note ?? (change.note === undefined ? undefined : ""),
-    );
+  reverseOf(node) {
+    return this.changeOf(node, this.labelOf(node), this.noteOf(node), this.judgedAlone.has(node.id));
   }
 
   undo() {
     return this.apply(() => this.undoing.at(-1) ?? [], true);
   }
 
-  changeOf({ id, name, absent }, label, note) {
-    return { id, name, absent, label, note };
+  changeOf({ id, name, absent }, label, note, alone) {
+    return { id, name, absent, label, note, alone };
   }
 
   // Resolves to whether the changes were kept.
@@ -125,6 +128,7 @@ export class Marks {
         const marks = await this.source.change(changes);
         if (isUndo) this.undoing.pop();
         else this.undoing.push(before);
+        this.judgedAlone.update(changes.map(({ id, alone }) => [id, alone]));
         this.failed(null);
         this.take(marks);
       });

@@ -2,11 +2,13 @@ import { terms } from "./data.js";
 import { byId, classes, fill, html } from "./elements.js";
 import { capital, count, counted, nameOf } from "./format.js";
 import { VERDICTS } from "./marks.js";
-import { nodesOf, sameCase } from "./rows.js";
+import { keyOf, nodesOf, sameCase } from "./rows.js";
 import { SortableTable } from "./table.js";
 
 const MOST_MARKS = 2000; // that are listed at once; a search finds the others
 const NAMED_MEMBERS = 3;
+
+const rank = (row) => row.number ?? row.rank;
 
 const titleOf = (row) =>
   row.members ? `${capital(row.title)} of ${count(row.members.length)}` : nameOf(row);
@@ -23,20 +25,19 @@ function drawTitle(row) {
 
 // The lists on the left: the groups, the nodes, and the marks. `place` is the row that the analyst is at.
 export class Queue {
-  constructor(marks, chosen) {
+  constructor(marks, { chosen, marked }) {
     this.marks = marks;
     this.chosen = chosen;
     this.lists = { groups: [], nodes: [] };
     this.places = {};
     this.matches = null;
     const verdict = (row) => marks.verdictOn(nodesOf(row));
-    const rank = (row) => row.number ?? row.rank;
     const columns = [
       {
         title: "Rank",
         kind: "rank number",
         rising: true,
-        key: rank,
+        key: (row) => row.firstRank ?? rank(row),
         draw: (row) => rank(row) && count(rank(row)),
       },
       { title: "Name", kind: "title", key: titleOf, draw: drawTitle },
@@ -47,7 +48,12 @@ export class Queue {
         key: (row) => row.score,
         draw: (row) => html("span", { class: classes({ flagged: row.flagged }) }, row.scoreText),
       },
-      { title: "Mark", kind: "mark", key: verdict, draw: (row) => marks.buttons(nodesOf(row), titleOf(row)) },
+      {
+        title: "Mark",
+        kind: "mark",
+        key: verdict,
+        draw: (row) => marks.buttons(nodesOf(row), titleOf(row), { toggle: (label) => marked(row, label) }),
+      },
     ];
     const decorate = (row) => ({
       "aria-current": sameCase(row, this.place),
@@ -77,7 +83,8 @@ export class Queue {
       const merged = [...fresh];
       const renewed = kept.map(([, row]) => {
         const at = merged.findIndex((other) => sameCase(row, other));
-        return at < 0 ? { ...row, rank: undefined, number: undefined } : merged.splice(at, 1)[0];
+        const now = at < 0 ? { ...row, rank: undefined, number: undefined } : merged.splice(at, 1)[0];
+        return { ...now, firstRank: row.firstRank ?? rank(row) }; // for a list that is sorted by rank
       });
       // What is left of a group that stays is no new case.
       const shown = new Set(renewed.flatMap(nodesOf).map((node) => node.id));
@@ -101,12 +108,12 @@ export class Queue {
     return this.places[this.placeName]?.row;
   }
 
-  // The current row stays in its slot when a mark or a reload has taken it out of the list.
+  // When a mark or a reload takes the current row out of the list, it stays below those left of the rows above it.
   get rows() {
     const [rows, place] = [this.rowsOf(this.tab), this.places[this.placeName]];
-    return !place || rows.some((row) => sameCase(row, place.row))
-      ? rows
-      : rows.toSpliced(place.slot, 0, place.row);
+    if (!place || rows.some((row) => sameCase(row, place.row))) return rows;
+    const above = new Set(place.above);
+    return rows.toSpliced(rows.filter((row) => above.has(keyOf(row))).length, 0, place.row);
   }
 
   rowsOf(tab) {
@@ -207,7 +214,7 @@ export class Queue {
 
   point(row) {
     const slot = this.table.rows.findIndex((other) => sameCase(other, row));
-    this.places[this.placeName] = row && { row, slot };
+    this.places[this.placeName] = row && { row, above: this.table.rows.slice(0, slot).map(keyOf) };
     this.current?.setAttribute("aria-current", false);
     const element = this.table.body.rows[slot];
     element?.setAttribute("aria-current", true);

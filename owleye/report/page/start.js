@@ -10,6 +10,7 @@ import { Trail } from "./trail.js";
 
 const NARROW = matchMedia("(max-width: 900px)"); // as in the style sheets
 const MORE_ROWS = 200;
+const RETRY_MILLISECONDS = 1000;
 
 const source = data.served ? new ServedSource() : new SavedSource(data.saved);
 const marks = new Marks(source, {
@@ -17,9 +18,12 @@ const marks = new Marks(source, {
   failed: (error) => showAlert("problem", error && `Your last change was not saved. ${error.message}`),
 });
 const view = new CaseView(source, marks);
-const queue = new Queue(marks, (row, tapped) => {
-  openCase(row, false);
-  if (tapped && NARROW.matches) openCase(row, true);
+const queue = new Queue(marks, {
+  chosen: (row, tapped) => {
+    openCase(row, false);
+    if (tapped && NARROW.matches) openCase(row, true);
+  },
+  marked: (row, label) => view.verdict.toggle(label, row),
 });
 const trail = new Trail(returnTo);
 let rowsWanted = data.served?.top;
@@ -27,13 +31,17 @@ let ranking = Promise.resolve();
 let rankingWaits = false;
 
 function openCase(row, isStep) {
-  const step = { tab: queue.tab, places: { ...queue.places }, row };
+  const [text, show] = [byId("search").value, byId("show").value];
+  const step = { tab: queue.tab, places: { ...queue.places }, text, show, row };
   if (isStep) trail.advance(step);
   else trail.stay(step);
   return view.open(row);
 }
 
-function returnTo({ tab, places, row }) {
+async function returnTo({ tab, places, text, show, row }) {
+  view.open(undefined);
+  queue.matches = text.trim() ? await source.search(text) : null;
+  [byId("search").value, byId("show").value] = [text, show];
   [queue.tab, queue.places] = [tab, places];
   queue.draw();
   queue.point(queue.place);
@@ -141,17 +149,19 @@ addEventListener("beforeunload", (event) => {
   if (onlyHere || marks.waiting || view.verdict.drafts.size) event.preventDefault();
 });
 
-const checkMarks = () =>
-  marks.refresh().then(
-    () => showAlert("connection", null),
-    (error) => showAlert("connection", error.message),
-  );
+// Resolves to whether they could be read.
+async function checkMarks() {
+  const error = await marks.refresh().catch((thrown) => thrown);
+  showAlert("connection", error?.message);
+  return !error;
+}
 
 async function begin() {
-  await checkMarks();
+  // There is no queue while the known-labels file is broken.
+  while (!(await checkMarks())) await new Promise((resolve) => setTimeout(resolve, RETRY_MILLISECONDS));
   queue.update(await source.queue(rowsWanted));
   source.watch(checkMarks);
-  if (trail.last?.row) returnTo(trail.last);
+  if (trail.last?.row) await returnTo(trail.last);
   else queue.show(queue.tab);
   for (const [id, click] of Object.entries(CLICKS)) byId(id)?.addEventListener("click", click);
   byId("search").addEventListener("input", search);

@@ -14,7 +14,7 @@ export class Verdict {
       else this.drafts.set(keyOf(this.row), this.note.value);
       this.draw();
     });
-    this.note.addEventListener("change", () => this.saveNote());
+    this.note.addEventListener("blur", () => this.saveNote());
     // Leaving the note would save it, and the click that follows would then take the mark back.
     byId("verdict-buttons").addEventListener("mousedown", (event) => event.preventDefault());
   }
@@ -34,23 +34,26 @@ export class Verdict {
     this.draw();
   }
 
-  toggle(label) {
-    if (!this.row) return;
-    const nodes = nodesOf(this.row);
+  // On the open case, or on any `row` of the queue, with the draft that it has.
+  toggle(label, row = this.row) {
+    if (!row) return;
+    const nodes = nodesOf(row);
     // With a draft beside a mark that is already there, the press is meant for the note.
-    if (this.drafts.has(keyOf(this.row)) && this.marks.pressedOn(nodes) === label) this.saveNote();
-    else this.withDraft((note) => this.marks.toggle(nodes, label, note));
+    const isForNote = this.drafts.has(keyOf(row)) && this.marks.pressedOn(nodes) === label;
+    this.withDraft(row, (note) =>
+      isForNote ? this.marks.annotate(nodes, note) : this.marks.toggle(nodes, label, note),
+    );
     this.note.blur();
   }
 
   saveNote() {
     const nodes = nodesOf(this.row);
     if (this.marks.verdictOn(nodes) !== null && this.drafts.has(keyOf(this.row)))
-      this.withDraft((note) => this.marks.annotate(nodes, note));
+      this.withDraft(this.row, (note) => this.marks.annotate(nodes, note));
   }
 
-  async withDraft(save) {
-    const key = keyOf(this.row);
+  async withDraft(row, save) {
+    const key = keyOf(row);
     const draft = this.drafts.get(key);
     if ((await save(draft)) && this.drafts.get(key) === draft) this.drafts.delete(key);
     this.draw();
