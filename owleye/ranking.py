@@ -15,6 +15,11 @@ def ranks(scores: np.ndarray) -> np.ndarray:
     return (np.cumsum(counts) - counts + 1)[which]
 
 
+def highest_first(nodes: np.ndarray, scores: np.ndarray) -> np.ndarray:
+    """These indices of `scores`. Tied ones keep their order."""
+    return nodes[np.argsort(-scores[nodes], kind="stable")]
+
+
 def threshold(scores: np.ndarray, count: int) -> float:
     """The score that a node must exceed to be among the top `count`. A tie across the line stays under it."""
     if count >= len(scores):

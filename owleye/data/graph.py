@@ -191,6 +191,9 @@ class Graph:
             return np.full(self.num_nodes, "node", object)
         return np.array(self.type_names, object)[self.types]
 
+    def type_of(self, node: int) -> str:
+        return "node" if self.types is None else self.type_names[self.types[node]]
+
     def event_table(self, rows: np.ndarray | None = None) -> "pd.DataFrame":
         """The events, or those at `rows`: `source` and `target` by id, `time`, `relation` and the values."""
         import pandas as pd
@@ -289,18 +292,9 @@ class Graph:
         for code, kind in enumerate(self.type_names):
             prefix = f"{kind}:"
             bare = [name.removeprefix(prefix) for name in names]
-            for spelled, usable in (
-                ([prefix + name for name in names], np.ones(len(names), bool)),
-                (
-                    bare,
-                    np.array(
-                        [
-                            one != it and not one.startswith(prefix)
-                            for one, it in zip(bare, names, strict=True)
-                        ]
-                    ),
-                ),
-            ):
-                found = self._index.find(spelled)
-                fits.append(np.where(usable & (found >= 0) & (types[found] == code), found, -1))
+            # An id that begins with its type is never written with it twice.
+            once = np.array([name.startswith(prefix) and not name.startswith(2 * prefix) for name in names])
+            longer = self._index.find([prefix + name for name in names])
+            for found in longer, np.where(once, self._index.find(bare), -1):
+                fits.append(np.where((found >= 0) & (types[found] == code), found, -1))
         return np.where((np.array(fits) >= 0).sum(axis=0) == 1, np.max(fits, axis=0), -1)

@@ -5,6 +5,7 @@ import numpy as np
 from owleye.explain.explainer import Explainer
 from owleye.kinds import UNUSUAL_ACTIVITY, UNUSUAL_VALUES
 from owleye.progress import working
+from owleye.ranking import highest_first
 from owleye.scored import ScoredGraph
 from owleye.statistics.catalogue import ABSOLUTE, BLOCK_OF, FEATURES, PHRASES
 from owleye.statistics.profile import Z_SCORE, Profiles
@@ -19,7 +20,7 @@ def reason_column(analysis: ScoredGraph, contamination: float) -> np.ndarray:
     flagged = np.flatnonzero(analysis.flags(contamination))
     reasons[flagged] = CONFIRMED
     flagged = flagged[analysis.known[flagged] != 1]
-    highest, others = np.split(flagged[np.argsort(-analysis.scores[flagged], kind="stable")], [EXPLAINED])
+    highest, others = np.split(highest_first(flagged, analysis.scores), [EXPLAINED])
     with working("Finding reasons"):
         explainer = Explainer(analysis, contamination)
         reasons[highest] = [str(each.reasons[0]) for each in explainer.of(highest)]

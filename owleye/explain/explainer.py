@@ -75,13 +75,10 @@ class Explainer:
             chunk, found = nodes[start : start + CHUNK], dict[int, Explanation]()
             for scorer in self.analysis.scorers:
                 own = scorer.table.nodes
-                rows = np.unique(
-                    own.searchsorted(chunk)[own.take(own.searchsorted(chunk), mode="clip") == chunk]
-                )
-                with plain_torch():
-                    found.update(
-                        zip(own[rows].tolist(), self._explain(scorer, rows), strict=True) if len(rows) else ()
-                    )
+                rows = own.searchsorted(chunk)
+                if len(rows := np.unique(rows[own.take(rows, mode="clip") == chunk])):
+                    with plain_torch():
+                        found.update(zip(own[rows].tolist(), self._explain(scorer, rows), strict=True))
             yield from (found[node] for node in chunk.tolist())
 
     def _explain(self, scorer: Scorer, rows: np.ndarray) -> Iterator[Explanation]:
@@ -117,7 +114,7 @@ class Explainer:
                 told = with_reason(told, Reason(*of_labels))
             yield Explanation(
                 node=ids[at],
-                type="node" if graph.types is None else graph.type_names[graph.types[node]],
+                type=graph.type_of(node),
                 score=float(analysis.scores[node]),
                 rank=int(analysis.ranks[node]),
                 of=len(analysis.scores),

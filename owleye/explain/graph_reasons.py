@@ -35,9 +35,8 @@ class GraphReasons:
         graph = words.graph
         self._graph = as_seen_by(profiles.names, graph)
         self.profiles, self._shown, self._noun = profiles, words.shown, words.noun(profiles.nodes[:1])
-        self._starts, self._neighbours = graph.neighbours()
         self._described = np.ones(graph.num_nodes, bool) if graph.described is None else graph.described
-        self._degrees = np.diff(self._starts)
+        self._degrees = np.diff(graph.neighbours()[0])
         # No list of neighbours is cut unless more nodes than its length have that many.
         self._uncut = (self._degrees > MAX_LATER_NEIGHBOURS).sum() <= MAX_LATER_NEIGHBOURS + 1
 
@@ -57,7 +56,7 @@ class GraphReasons:
         """What writes the text of each kind that the node could be."""
         featured = self._described[node] and FEATURES in self.profiles.inputs
         tellers: dict[str, Callable[[int], str]] = {UNUSUAL_VALUES: self._unusual_values} if featured else {}
-        if len(self._around(node)):
+        if len(self._graph.neighbours_of(node)):
             tellers |= {
                 DENSE_GROUP: self._dense_group,
                 CUT_OFF_RING: self._ring,
@@ -81,18 +80,16 @@ class GraphReasons:
 
     def _peers(self, node: int) -> np.ndarray:
         """Its neighbours of the same type, whose features are known."""
-        around = self._around(node)[self._described[self._around(node)]]
+        around = self._graph.neighbours_of(node)
+        around = around[self._described[around]]
         return around[self.profiles.nodes.take(self._place(around), mode="clip") == around]
 
     def _counts(self, name: str, node: int) -> tuple[int, int]:
         own, usual = np.expm1(self._statistic(name, node))
         return round(own), round(usual)
 
-    def _around(self, node: int) -> np.ndarray:
-        return self._neighbours[self._starts[node] : self._starts[node + 1]]
-
     def _degree(self, node: int) -> str:
-        return f"{plural(len(self._around(node)), 'neighbour')} (usually {self._counts('degree', node)[1]:,})"
+        return f"{plural(self._degrees[node], 'neighbour')} (usually {self._counts('degree', node)[1]:,})"
 
     def _dense_group(self, node: int) -> str:
         links = Links.of(self._adjacency, node)

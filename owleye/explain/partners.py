@@ -7,6 +7,7 @@ import numpy as np
 
 from owleye.data.graph import Graph
 from owleye.groups import Group
+from owleye.ranking import highest_first
 from owleye.tracing.log import IndexedLog
 from owleye.tracing.words import EventWords
 
@@ -48,5 +49,6 @@ def partners_of(
     """For a node in no group: those that its reason is about, else its flagged neighbours. Highest first."""
     found = named[(named != node) & (named < graph.num_nodes)]
     if not len(found):
-        found = graph.neighbours_of(node)[flagged[graph.neighbours_of(node)]]
-    return found[np.argsort(-scores[found], kind="stable")][:MAX_PARTNERS]
+        around = graph.neighbours_of(node)
+        found = around[flagged[around]]
+    return highest_first(found, scores)[:MAX_PARTNERS]

@@ -8,7 +8,7 @@ import numpy as np
 from owleye import kinds
 from owleye.groups.suspects import Finding, Suspects, components
 from owleye.tracing.log import IndexedLog
-from owleye.tracing.tracer import distinct_pairs
+from owleye.tracing.tracer import counterparts, distinct_pairs
 
 LARGE = 1.0  # a level: nearly three times the typical value
 BUSY = 5  # times the events of the median flagged node
@@ -42,7 +42,7 @@ def _widened(log: IndexedLog, suspects: Suspects, circle: Finding) -> Finding:
     own = log.index.touching(circle.members)
     own = own[log.levels[own] > LARGE]
     ends = log.events.sources[own], log.events.targets[own]
-    nodes, links = np.unique(distinct_pairs(np.r_[ends], np.r_[ends[::-1]])[0], return_counts=True)
+    nodes, links = counterparts(np.r_[ends], np.r_[ends[::-1]])
     members = np.union1d(
         circle.members, np.setdiff1d(nodes[(links > 1) & suspects.candidates[nodes]], log.hubs(own))
     )

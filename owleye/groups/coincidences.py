@@ -1,13 +1,14 @@
 """Sets of events that are too alike, in value and in time, to be chance."""
 
 from collections.abc import Iterator
+from dataclasses import dataclass
 
 import numpy as np
 
 from owleye.groups.runs import runs
 from owleye.groups.suspects import components
 from owleye.tracing.log import SAME_LEVEL, IndexedLog
-from owleye.tracing.tracer import NOTHING, distinct_pairs
+from owleye.tracing.tracer import NOTHING, counterparts, distinct_pairs
 
 CHANCES = (0.1, 0.02, 0.004, 0.0008)  # under which two events of a node are linked; each is tried
 RUN_CHANCE = 0.4  # and two of its runs, which are rare enough in themselves
@@ -16,6 +17,15 @@ SAME_TIME = 0.002  # times within this share of the log's duration are as near a
 MIN_EVENTS = 3
 MIN_EVIDENCE = 6.0  # beyond the logarithm of the number of events that were searched
 REPEAT_DISCOUNT = 2.0  # off the evidence of each repeat, since honest events come in sessions too
+
+
+@dataclass(frozen=True, eq=False)
+class Star:
+    centre: int
+    is_out: bool
+    spokes: np.ndarray  # events
+    like: np.ndarray  # all the centre's events in that direction that are like them
+    expected: float  # how many of those chance would give
 
 
 class Coincidences:
@@ -90,11 +100,20 @@ class Coincidences:
         alike &= (log.times[own] >= first - margin) & (log.times[own] <= last + margin)
         return own[alike], float((~alike).sum() * log.share_between(low, high) * self._near(last - first))
 
+    def stars(self, events: np.ndarray, fewest: int) -> Iterator[Star]:
+        """Around each node that these events lead from, or to, with that many others."""
+        for is_out, near, far in (True, self._sources, self._targets), (False, self._targets, self._sources):
+            nodes, spokes = counterparts(near[events], far[events])
+            for centre in nodes[spokes >= fewest].tolist():
+                own = events[near[events] == centre]
+                like, expected = self.like(own, np.array([centre]))
+                yield Star(centre, is_out, own, like[near[like] == centre], expected)
+
     def _links(self, events: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         """[2, pairs] events that share a node, and the chance that it would have two so alike anyway."""
         log, ends = self._log, (self._sources[events], self._targets[events])
         events, nodes = np.tile(events, 2), np.r_[ends]
-        counterparts = np.bincount(distinct_pairs(nodes, np.r_[ends[::-1]])[0])
+        partners = np.bincount(distinct_pairs(nodes, np.r_[ends[::-1]])[0])
         times, levels = log.times[events], log.levels[events]
         below, above = (log.share_between(-np.inf, levels + side * SAME_LEVEL) for side in (-1, 1))
         pairs, chances = [], []
@@ -103,7 +122,7 @@ class Coincidences:
                 one, other = order[:-step], order[step:]
                 one, other = np.stack([one, other])[:, nodes[one] == nodes[other]]
                 alike = np.maximum(above[one], above[other]) - np.minimum(below[one], below[other])
-                chance = counterparts[nodes[one]] * alike * self._near(np.abs(times[one] - times[other]))
+                chance = partners[nodes[one]] * alike * self._near(np.abs(times[one] - times[other]))
                 pairs.append(events[np.stack([one, other])[:, chance < RUN_CHANCE]])
                 chances.append(chance[chance < RUN_CHANCE])
         return np.hstack(pairs), np.concatenate(chances)

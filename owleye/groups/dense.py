@@ -29,10 +29,10 @@ class DenseGroups:
         self._starts, self._neighbours = graph.neighbours()
         self._degrees = np.diff(self._starts)
         # In a log the other searches have found the less obvious groups, and at less cost.
-        self._guessed = suspects.flagged if graph.log else suspects.candidates
+        self._guessed = guessed = (suspects.flagged if graph.log else suspects.candidates)[: graph.num_nodes]
+        self._flagged_count = int(suspects.flagged.sum())
         self._free = (suspects.eligible & ~taken)[: graph.num_nodes]
         # A node with very many links is a hub, unless far more of them lead to suspects than others' do.
-        guessed = self._guessed[: graph.num_nodes]
         busy, usual = (
             np.flatnonzero(self._degrees > BUSY),
             self._degrees[guessed].sum() / max(len(self._neighbours), 1),
@@ -42,7 +42,7 @@ class DenseGroups:
 
     def groups(self) -> Iterator[Finding]:
         """Each is grown from one node and those that share its neighbours, so that no link joins two."""
-        nodes = self._suspects.highest_first(np.flatnonzero(self._guessed[: len(self._free)] & self._free))
+        nodes = self._suspects.highest_first(np.flatnonzero(self._guessed & self._free))
         links = _first_of_each_row(self._adjacency[nodes][:, nodes].sorted_indices(), MAX_LISTED)
         seeds = np.flatnonzero(self._suspects.flagged[nodes] & (np.diff(links.indptr) > 1))
         shared, tried = links[seeds] @ links + links[seeds], np.zeros(len(self._free), bool)
@@ -109,7 +109,7 @@ class DenseGroups:
         # Among many busy suspects, some few are linked by chance.
         ends = float(self._degrees[members].sum())
         surprise = links * (np.log(links * 2 * len(self._neighbours) / ends**2) - 1)
-        choices = size * np.log(self._suspects.flagged.sum()) - lgamma(size + 1)
+        choices = size * np.log(self._flagged_count) - lgamma(size + 1)
         return bool(surprise > choices or 2 * links >= MIN_CLOSURE * ends)
 
 

@@ -18,8 +18,7 @@ MIN_USERS = 4  # times that median
 def shared_devices(graph: Graph, log: IndexedLog | None, suspects: Suspects) -> Iterator[Finding]:
     if graph.types is None:
         return
-    starts, neighbours = graph.neighbours()
-    degrees, suspected = np.diff(starts), np.flatnonzero(suspects.flagged)
+    degrees, suspected = np.diff(graph.neighbours()[0]), np.flatnonzero(suspects.flagged)
     used, flagged = np.unique(graph.adjacency()[suspected].indices, return_counts=True)
     for kind in np.unique(graph.types[used]):
         usual = np.median(degrees[(graph.types == kind) & (degrees > 0)])
@@ -29,7 +28,7 @@ def shared_devices(graph: Graph, log: IndexedLog | None, suspects: Suspects) -> 
             & (3 * flagged >= degrees[used])
         )
         for device in used[shared][np.argsort(-flagged[shared], kind="stable")] if usual <= MAX_USUAL else ():
-            users = neighbours[starts[device] : starts[device + 1]]
+            users = graph.neighbours_of(device)
             users = users[(graph.types[users] != kind) & suspects.eligible[users]]
             events = NOTHING if log is None else log.index.of(device, "in")
             events = events if log is None else events[np.isin(log.events.sources[events], users)]

@@ -8,7 +8,7 @@ from owleye import kinds
 from owleye.groups.coincidences import Coincidences
 from owleye.groups.suspects import Finding, Suspects
 from owleye.tracing.log import IndexedLog
-from owleye.tracing.tracer import MAX_EVENTS, distinct_pairs
+from owleye.tracing.tracer import MAX_EVENTS
 
 MIN_SPOKES = 5
 MIN_FLAGGED = 1 / 3  # of the far ends, unless the centre is
@@ -21,20 +21,15 @@ LONGEST = 0.15  # share of the log's duration
 
 
 def one_sided_fans(log: IndexedLog, suspects: Suspects, taken: np.ndarray) -> Iterator[Finding]:
-    sources, targets = log.events.sources, log.events.targets
     coincidences = Coincidences(log, _searched(log, suspects, taken))
     for found in coincidences.sets():
-        for kind, near, far in (kinds.FAN_OUT, sources, targets), (kinds.FAN_IN, targets, sources):
-            nodes, spokes = np.unique(distinct_pairs(near[found], far[found])[0], return_counts=True)
-            for centre in nodes[spokes >= MIN_SPOKES].tolist():
-                own = found[near[found] == centre]
-                like, expected = coincidences.like(own, np.array([centre]))
-                own = like[near[like] == centre] if expected < MAX_EXPECTED * len(own) else own
-                flagged = (
-                    suspects.flagged[centre] or suspects.flagged[np.unique(far[own])].mean() >= MIN_FLAGGED
-                )
-                if flagged and _is_one_off(log, centre, own) and coincidences.evidence([own])[0] > 0:
-                    yield Finding(kind, log.index.ends(own), own, is_one_sided=True)
+        for star in coincidences.stars(found, MIN_SPOKES):
+            own = star.like if star.expected < MAX_EXPECTED * len(star.spokes) else star.spokes
+            far = np.unique(log.index.others(own, "out" if star.is_out else "in"))
+            flagged = suspects.flagged[star.centre] or suspects.flagged[far].mean() >= MIN_FLAGGED
+            if flagged and _is_one_off(log, star.centre, own) and coincidences.evidence([own])[0] > 0:
+                kind = kinds.FAN_OUT if star.is_out else kinds.FAN_IN
+                yield Finding(kind, log.index.ends(own), own, is_one_sided=True)
 
 
 def _searched(log: IndexedLog, suspects: Suspects, taken: np.ndarray) -> np.ndarray:

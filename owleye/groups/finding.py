@@ -49,7 +49,7 @@ def _claimed(
     if len(free) < (1 - MAX_TAKEN) * len(members) or not (one_sided or suspects.are_suspicious(free)):
         return None
     if log is not None:
-        events = events[np.isin(log.events.sources[events], free) | np.isin(log.events.targets[events], free)]
+        events = events[log.index.touch(events, free)]
     return replace(finding, members=suspects.highest_first(free), events=events)
 
 

@@ -19,8 +19,8 @@ class Flows:
     def __init__(self, log: IndexedLog, suspects: Suspects) -> None:
         self._log, self._index, self._suspects = log, log.index, suspects
         sources, targets = log.events.sources, log.events.targets
-        reached = suspects.candidates | suspects.unscored
-        events = np.flatnonzero(reached[sources] & reached[targets])
+        self._reached = suspects.candidates | suspects.unscored
+        events = np.flatnonzero(self._reached[sources] & self._reached[targets])
         events = events[suspects.candidates[sources[events]] | suspects.candidates[targets[events]]]
         self._coincidences = Coincidences(log, events)
         found = [each for each in self._coincidences.sets() if suspects.flagged[log.index.ends(each)].any()]
@@ -32,7 +32,7 @@ class Flows:
             if len(np.unique(self._index.sources[events])) > 1:
                 wider = np.union1d(events, self._coincidences.like(events, self._index.ends(events))[0])
                 wider = wider[
-                    ~self._touch(wider, np.setdiff1d(self._log.hubs(wider), self._index.ends(events)))
+                    ~self._index.touch(wider, np.setdiff1d(self._log.hubs(wider), self._index.ends(events)))
                 ]
                 choices = [self._strongly_connected(events), self._strongly_connected(wider)]
                 yield from max(
@@ -65,33 +65,20 @@ class Flows:
             return kinds.CYCLE if np.isin(targets, sources).all() else kinds.PASS_THROUGH
         return kinds.FAN_IN if most_in >= most_out else kinds.FAN_OUT
 
-    def _centres(
-        self, events: np.ndarray, fewest: int
-    ) -> Iterator[tuple[int, np.ndarray, np.ndarray, float]]:
-        """Each centre of a fan; which events are its spokes; all its like events; and how many to expect."""
-        both = self._index.sources, self._index.targets
-        for near, far in both, both[::-1]:
-            nodes, spokes = np.unique(distinct_pairs(near[events], far[events])[0], return_counts=True)
-            for hub in nodes[spokes >= fewest]:
-                own = near[events] == hub
-                like, expected = self._coincidences.like(events[own], np.array([hub]))
-                yield int(hub), own, like[near[like] == hub], expected
-
     def _without_hubs(self, events: np.ndarray) -> list[np.ndarray]:
         """Without the events that are a node's ordinary business, and then without hubs that join parts."""
         ordinary = np.zeros(len(events), bool)
-        for hub, own, like, _ in self._centres(events, 2):
-            others = np.setdiff1d(self._index.ends(like), [hub])
-            unsuspected = (self._suspects.candidates | self._suspects.unscored)[others].mean() < 0.5
-            if unsuspected or (
-                self._log.is_habit(hub, events[own]) and self._suspects.flagged[others].mean() < 0.5
+        for star in self._coincidences.stars(events, 2):
+            others = np.setdiff1d(self._index.ends(star.like), [star.centre])
+            if self._reached[others].mean() < 0.5 or (
+                self._log.is_habit(star.centre, star.spokes) and self._suspects.flagged[others].mean() < 0.5
             ):
-                ordinary |= own
+                ordinary |= np.isin(events, star.spokes)
         return [part for whole in self._parts(events, ~ordinary) for part in self._split_at_hubs(whole)]
 
     def _split_at_hubs(self, events: np.ndarray) -> list[np.ndarray]:
         """A hub stays in a single cycle that passes it, and in a fan that is nothing without it."""
-        of_hubs = self._touch(events, self._log.hubs(events))
+        of_hubs = self._index.touch(events, self._log.hubs(events))
         parts = self._parts(events, ~of_hubs)
         links = len(
             distinct_pairs(self._index.sources[events[of_hubs]], self._index.targets[events[of_hubs]])[0]
@@ -104,11 +91,8 @@ class Flows:
         )
         return [events] if passes or not parts else parts
 
-    def _touch(self, events: np.ndarray, nodes: np.ndarray) -> np.ndarray:
-        return np.isin(self._index.sources[events], nodes) | np.isin(self._index.targets[events], nodes)
-
     def _with_all_spokes(self, events: np.ndarray) -> np.ndarray:
-        more = [like for _, _, like, expected in self._centres(events, MIN_SPOKES) if expected < MAX_EXPECTED]
+        more = [it.like for it in self._coincidences.stars(events, MIN_SPOKES) if it.expected < MAX_EXPECTED]
         return np.unique(np.concatenate([events, *more]))
 
     def _parts(self, events: np.ndarray, kept: np.ndarray) -> list[np.ndarray]:

@@ -42,7 +42,7 @@ class Group:
             rows = log.in_time_order(np.sort(rows))
             times, totals = log.times[rows][~np.isnan(log.times[rows])], log.totals(rows)
             span = (float(times[0]), float(times[-1])) if log.events.is_timed and len(times) else None
-        ids = (members if graph.ids is None else graph.ids[members]).tolist()
+        ids = [*map(graph.id_of, members)]
         return cls(
             number,
             found.kind,

@@ -9,7 +9,7 @@ from owleye import kinds
 from owleye.groups.suspects import Finding, Suspects
 from owleye.statistics.event_lists import grouped
 from owleye.tracing.log import IndexedLog
-from owleye.tracing.tracer import NOTHING, distinct_pairs
+from owleye.tracing.tracer import NOTHING, counterparts, distinct_pairs
 
 COMPARED = 8  # suspects' events that follow each one at its target
 MIN_RUSH = 2.5  # times the usual pace of suspects at a target
@@ -84,9 +84,7 @@ class Lockstep:
         times, fewest = self._log.times, max(MIN_TURNOUT * len(members), MIN_MEMBERS)
         own = np.concatenate([self._order[self._starts[at] : self._starts[at + 1]] for at in members])
         own = self._log.in_time_order(self._events[own])
-        targets, actors = np.unique(
-            distinct_pairs(self._targets[own], self._sources[own])[0], return_counts=True
-        )
+        targets, actors = counterparts(self._targets[own], self._sources[own])
         bursts = []
         for target in targets[actors >= fewest]:
             ours = own[self._targets[own] == target]
@@ -103,8 +101,7 @@ class Lockstep:
 
     def _taking_part(self, bursts: list[np.ndarray]) -> tuple[np.ndarray, np.ndarray]:
         events = np.concatenate([NOTHING, *bursts])
-        acted = distinct_pairs(self._sources[events], self._targets[events])[0]
-        nodes, counts = np.unique(acted, return_counts=True)
+        nodes, counts = counterparts(self._sources[events], self._targets[events])
         members = nodes[(counts >= max(MIN_TURNOUT * len(bursts), MIN_TARGETS)) & self._free[nodes]]
         return members, events[np.isin(self._sources[events], members)]
 

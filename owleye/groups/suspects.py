@@ -50,7 +50,7 @@ class Suspects:
         return cls(padded, eligible & (padded > threshold), eligible & (padded > lowest), eligible, unscored)
 
     def highest_first(self, nodes: np.ndarray) -> np.ndarray:
-        return nodes[np.argsort(-self.scores[nodes], kind="stable")]
+        return ranking.highest_first(nodes, self.scores)
 
     def are_suspicious(self, members: np.ndarray) -> bool:
         return (

@@ -67,7 +67,7 @@ def read_known(given: Any, graph: Graph) -> dict[Any, int]:
 def read_marks(given: Any, graph: Graph) -> dict[Any, Mark]:
     """As `read_known`, with the notes. A header and notes alone give none: all were taken back."""
     table = _table(sources.find(given, "labels")[0])
-    known = _known_table(table, graph)
+    known = _known_table(table, graph, every_row=False)
     marks, labelled = known.marks(), np.array(known.labels) != UNLABELLED
     with naming(table.title):
         if not marks and not all(known.notes):
@@ -78,7 +78,7 @@ def read_marks(given: Any, graph: Graph) -> dict[Any, Mark]:
 
 
 def read_known_table(source: sources.Source, graph: Graph) -> KnownTable:
-    return _known_table(_table([source]), graph)
+    return _known_table(_table([source]), graph, every_row=True)
 
 
 def _table(parts: Sequence[sources.Source]) -> "Table":
@@ -88,23 +88,27 @@ def _table(parts: Sequence[sources.Source]) -> "Table":
     return read_table(parts, Layout(_is_header))
 
 
-def _known_table(table: "Table", graph: Graph) -> KnownTable:
+def _known_table(table: "Table", graph: Graph, every_row: bool) -> KnownTable:
+    """Only an edit needs `every_row`. In a table of scores, nearly all have no label and no note."""
     from owleye.data.ids import locate
     from owleye.io.table import as_text, mask
 
     with naming(table.title):
         node, label, labels = _roles(table, graph)
-        nameless = mask(table.columns[node].is_null()) & (labels == UNLABELLED)
-        table.drop(nameless, "no label")
+        note = next((name for name in table.columns if headings.core(name) in NOTE_COLUMNS), None)
+        unused = mask(table.columns[node].is_null())
+        if not every_row and (labels != UNLABELLED).any():
+            unused |= mask(table.columns[note].is_null()) if note else True
+        unused &= labels == UNLABELLED
+        table.drop(unused, "no label")
         table.require_filled(node)
-        labels, names = labels[~nameless], _names(table, node, graph)
+        labels, names = labels[~unused], _names(table, node, graph)
         indices, labelled = graph.find(names), np.flatnonzero(labels != UNLABELLED)
         marked = [names[at] for at in labelled]
         indices[labelled] = locate(graph, marked, graph.roles.get("ids"))
         labels_at(
             graph, indices[labelled], marked, labels[labelled].tolist(), lambda at: table.where(labelled[at])
         )
-        note = next((name for name in table.columns if headings.core(name) in NOTE_COLUMNS), None)
         notes = as_text(table.columns[note]).to_pylist() if note else [None] * len(names)
     return KnownTable(
         node,

@@ -9,7 +9,7 @@ from owleye.data.checks import UNLABELLED
 from owleye.data.graph import Graph
 from owleye.learning.columns import telling_columns
 from owleye.learning.features import ColumnViews
-from owleye.learning.matching import column_quantiles, log_summary, masked, type_name
+from owleye.learning.matching import column_quantiles, log_summary, masked
 from owleye.learning.selection import case_nodes
 from owleye.models.constants import CaseSettings
 from owleye.models.dictionary import CaseColumns, Dictionary
@@ -37,7 +37,7 @@ def added_patterns(
         added = normal_patterns(model, name, table, labels, backend)
     else:
         added = _stored_cases(name, cast(Profiles, table), labels, keep_ids, constants.cases, seed)
-    added = replace(added, node_type=type_name(graph, table))
+    added = replace(added, node_type=graph.type_of(table.nodes[0]))
     return added if keep_ids else added.without_ids()
 
 

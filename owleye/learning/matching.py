@@ -6,13 +6,11 @@ from dataclasses import dataclass
 import numpy as np
 import torch
 
-from owleye.data.graph import Graph
 from owleye.models.constants import MatchSettings
 from owleye.models.dictionary import Dictionary, LogSummary
 from owleye.statistics.columns import free_of_units
 from owleye.statistics.event_lists import duration
 from owleye.statistics.profile import MEAN, VIEWS, Profiles
-from owleye.statistics.table import NodeTable
 
 LEVELS = (0.02, 0.1, 0.25, 0.75, 0.9, 0.98)  # of the quantiles that a model file holds
 
@@ -34,10 +32,6 @@ def column_quantiles(table: Profiles, places: np.ndarray) -> torch.Tensor:
 def masked(name: str) -> str:
     """A column may be called after one of the user's values, as `manager=ann` is."""
     return "#" + hashlib.sha256(name.encode(errors="replace")).hexdigest()[:12]
-
-
-def type_name(graph: Graph, table: NodeTable) -> str:
-    return "node" if graph.types is None else graph.type_names[graph.types[table.nodes[0]]]
 
 
 def log_summary(table: Profiles) -> LogSummary | None:
@@ -62,7 +56,7 @@ def match(
     means = torch.stack([cases.rows[0], table.rows(slice(1))[0]]).view(2, VIEWS, -1)[:, MEAN]
     theirs, ours = means[:, ~means.isnan().all(dim=0)].nan_to_num()
     distance = float((theirs - ours).square().mean().sqrt().nan_to_num())
-    same_log = _same_log(stored.log, log, settings) * (cases.node_type == type_name(table.graph, table))
+    same_log = _same_log(stored.log, log, settings) * (cases.node_type == table.graph.type_of(table.nodes[0]))
     if distance > 1.5 * settings.max_distance_with_same_columns and same_log < settings.least_weight:
         return None
 

@@ -11,6 +11,7 @@ from owleye.explain import Explainer, Explanation
 from owleye.explain.attention import LABELS
 from owleye.groups import Group
 from owleye.io.known import Mark
+from owleye.ranking import highest_first
 from owleye.report import drawing, tables
 from owleye.report.names import named, score_text, shown
 from owleye.report.workings import workings
@@ -128,8 +129,8 @@ class Cases:
         )
 
     def _surroundings(self, node: int, explanation: Explanation | None, most: int) -> dict[str, Any]:
-        words, own, near = self.explainer.event_words, np.array([node]), self.graph.neighbours_of(node)
-        near = near[np.argsort(-self.explainer.scores[near], kind="stable")]
+        words, own = self.explainer.event_words, np.array([node])
+        near = highest_first(self.graph.neighbours_of(node), self.explainer.scores)
         events = words.log.index.touching(own) if words else NOTHING
         parts = {
             "nodes": self._node_table(near[: max(int(most * NEIGHBOURS_PER_EVENT), MIN_NEIGHBOURS)], events),

@@ -17,7 +17,7 @@ from owleye.io.scores import FORMULA
 from owleye.report import charts, heat
 from owleye.report.cases import Cases
 from owleye.report.names import shown
-from owleye.wording import plural, plural_of
+from owleye.wording import plural_of
 
 PAGE = Path(__file__).with_name("page")
 STYLES = "base.css", "queue.css", "case.css", "background.css", "print.css"
@@ -41,7 +41,7 @@ def render(cases: Cases, source: dict[str, Any]) -> str:
         trim_blocks=True,
         lstrip_blocks=True,
     )
-    templates.filters.update(shown=shown, plural=plural, count="{:,}".format, percent="{:.1%}".format)
+    templates.filters.update(shown=shown, count="{:,}".format, percent="{:.1%}".format)
     return templates.get_template("page.html").render(
         graph=graph,
         terms=terms,

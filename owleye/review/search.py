@@ -7,6 +7,7 @@ import pyarrow.compute as pc
 from owleye.data.graph import Graph
 from owleye.data.ids import TEXT
 from owleye.io.scores import unguard
+from owleye.ranking import highest_first
 
 
 class Search:
@@ -20,4 +21,4 @@ class Search:
         exact = exact[exact >= 0][:1]
         holding = pc.match_substring(self._ids, pc.utf8_lower(pa.scalar(text.strip(), TEXT)).as_py())
         others = np.setdiff1d(np.flatnonzero(np.asarray(holding)), exact, assume_unique=True)
-        return np.r_[exact, others[np.argsort(-scores[others], kind="stable")]]
+        return np.r_[exact, highest_first(others, scores)]

@@ -4,15 +4,17 @@ from functools import cached_property
 
 import numpy as np
 
+from owleye.data.events import Events
 from owleye.data.graph import Graph
+from owleye.io.event_times import DAY
 from owleye.io.headings import is_money
+from owleye.ranking import highest_first
 from owleye.statistics.event_lists import duration, in_typical_sizes, level_of
 from owleye.statistics.event_values import measured_values, quantities, without_currencies
 from owleye.statistics.settings import ProfileSettings
 from owleye.tracing.tracer import EventIndex, Tracer, distinct_pairs
 from owleye.wording import seconds_in_unit
 
-DAY = 86_400
 SAME_LEVEL = 0.03  # values within 3% are as alike as can be
 QUANTILES = 1 << 16
 HUB = 10  # times as many events
@@ -23,10 +25,20 @@ class IndexedLog:
     """Nodes from `graph.num_nodes` on stand for the events' empty ends."""
 
     def __init__(self, graph: Graph, settings: ProfileSettings) -> None:
-        assert graph.log is not None
         self.graph, self.settings = graph, settings
-        self.events, owners = graph.log.completed(graph.num_nodes)
-        self.types = graph.type_codes()[owners]
+
+    @cached_property
+    def _completed(self) -> tuple[Events, np.ndarray]:
+        assert self.graph.log is not None
+        return self.graph.log.completed(self.graph.num_nodes)
+
+    @cached_property
+    def events(self) -> Events:
+        return self._completed[0]
+
+    @cached_property
+    def types(self) -> np.ndarray:
+        return np.asarray(self.graph.type_codes()[self._completed[1]])
 
     @cached_property
     def index(self) -> EventIndex:
@@ -129,7 +141,7 @@ class IndexedLog:
         return events[np.argsort(self.times[events], kind="stable")]
 
     def largest_first(self, events: np.ndarray) -> np.ndarray:
-        return events[np.argsort(-self.levels[events], kind="stable")]
+        return highest_first(events, self.levels)
 
     def totals(self, events: np.ndarray) -> dict[str, float]:
         """The sum of each measured column in which these events have a value."""

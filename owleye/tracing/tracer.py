@@ -35,6 +35,11 @@ def distinct_pairs(ones: np.ndarray, others: np.ndarray) -> tuple[np.ndarray, np
     return pairs >> 32, pairs & 0xFFFFFFFF
 
 
+def counterparts(ones: np.ndarray, others: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """Each of `ones`, and how many distinct `others` it is paired with."""
+    return np.unique(distinct_pairs(ones, others)[0], return_counts=True)
+
+
 class EventIndex:
     """Each node's events."""
 
@@ -56,6 +61,10 @@ class EventIndex:
     def touching(self, nodes: np.ndarray) -> np.ndarray:
         """The events with an end among `nodes`, ascending."""
         return distinct(np.concatenate([self.of_all(nodes, "out"), self.of_all(nodes, "in")]))
+
+    def touch(self, events: np.ndarray, nodes: np.ndarray) -> np.ndarray:
+        """Which of these events have an end among `nodes`."""
+        return np.isin(self.sources[events], nodes) | np.isin(self.targets[events], nodes)
 
     def ends(self, events: np.ndarray) -> np.ndarray:
         return distinct(np.concatenate([self.sources[events], self.targets[events]]))

@@ -5,8 +5,9 @@ from datetime import datetime, timedelta
 
 import numpy as np
 
+from owleye.io.event_times import DAY
 from owleye.io.headings import is_money
-from owleye.tracing.log import DAY, IndexedLog
+from owleye.tracing.log import IndexedLog
 from owleye.tracing.tracer import Tracer
 from owleye.wording import NodeWords, figure, number, plural, span, within
 
@@ -27,7 +28,7 @@ class EventWords:
     def described(self, events: np.ndarray, tracer: Tracer | None = None) -> str:
         """As in "72 payments of 9,900", or "4 events with rating 5"."""
         values = self.values(events, tracer)
-        joint = "of" if self._is_money(tracer or self.log.main[0]) else "with"
+        joint = "of" if is_money((tracer or self.log.main[0]).name) else "with"
         return f"{self.count(events)} {joint} {values}" if values else self.count(events)
 
     def values(self, events: np.ndarray, tracer: Tracer | None = None) -> str:
@@ -39,12 +40,12 @@ class EventWords:
     def total(self, events: np.ndarray) -> str:
         """Nothing unless they are money: ratings do not add up."""
         totals = self.log.totals(events)
-        summed = (each for each in self.log.main if each.name in totals and self._is_money(each))
+        summed = (each for each in self.log.main if each.name in totals and is_money(each.name))
         return " and ".join(self.in_unit(number(totals[each.name]), each) for each in summed)
 
     def in_unit(self, figures: str, tracer: Tracer) -> str:
         """Money goes with its currency. Any other value, or one of several amounts, goes with its name."""
-        if not self._is_money(tracer):
+        if not is_money(tracer.name):
             return f"{self.nodes.shown(tracer.name)} {figures}"
         currency = re.search(r" \((.+)\)$", tracer.name)
         if tracer not in self.log.main:
@@ -57,7 +58,7 @@ class EventWords:
     def moved(self, events: np.ndarray, side: str, tracer: Tracer) -> str:
         """As in "paid 9,900 to each of 8 accounts within 10 hours; usually 55"."""
         others = np.unique(self.log.index.others(events, side))
-        towards, money = "to" if side == "out" else "from", self._is_money(tracer)
+        towards, money = "to" if side == "out" else "from", is_money(tracer.name)
         if money and len(others) == len(events) > 1:
             verb = "paid" if side == "out" else "received"
             what = f"{verb} {self.values(events, tracer)} {towards} each of {self.nodes.count(others)}"
@@ -106,6 +107,3 @@ class EventWords:
             .replace("a value", "an amount")
             .replace("event", self.noun)
         )
-
-    def _is_money(self, tracer: Tracer) -> bool:
-        return is_money(tracer.name)
