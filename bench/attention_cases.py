@@ -52,12 +52,26 @@ class Case:
     def __str__(self) -> str:
         return f"{self.shape.name}-spread{self.spread}-{self.job}"
 
+    @property
+    def rows(self) -> int:
+        if self.job == "backward" and self.shape.training_queries:
+            return self.shape.training_queries
+        return self.shape.queries if DEVICE == "cpu" else self.shape.gpu_queries
+
+    @property
+    def flops(self) -> int | None:
+        """Of the reference's matrix products: logits that backward recomputes earn nothing.
+
+        None unless the rows are flat. On others the kernel skips work, and a rate would flatter it.
+        """
+        if self.spread > 1:
+            return None
+        width = self.shape.key_width + (0 if self.job == "summary" else self.shape.value_width)
+        return 2 * self.rows * sum(self.shape.sizes) * width * (3 if self.job == "backward" else 1)
+
     def inputs(self) -> list[Tensor]:
         """Query, keys, values and weights."""
-        shape = self.shape
-        rows = shape.queries if DEVICE == "cpu" else shape.gpu_queries
-        if self.job == "backward":
-            rows = shape.training_queries or rows
+        shape, rows = self.shape, self.rows
         count = sum(shape.sizes)
         normal = partial(torch.randn, generator=torch.Generator().manual_seed(0))
         # The summary has no temperature, so its spread is in logits.

@@ -33,10 +33,27 @@ def pytest_terminal_summary(terminalreporter, config):
     if FIGURES not in config.stash:
         return
     terminalreporter.section(f"fastest rounds: {hardware()}")
+    print_ratios(terminalreporter, config.stash[FIGURES])
+    if flat := [figures for figures in config.stash[FIGURES] if "gflops" in figures]:
+        terminalreporter.section("GFLOP/s on flat rows, beside float32 matrix products")
+        print_rates(terminalreporter, flat)
+
+
+def print_rates(terminalreporter, cases):
+    row = "{:32}{:>10}{:>10}{:>10}{:>22}".format
+    terminalreporter.line(row("case", "fused", "numpy", "torch", "fused / the faster"))
+    for figures in cases:
+        rates = figures["gflops"]
+        fastest = max(rate for name, rate in rates.items() if name != "fused")
+        columns = (f"{rates[name]:.0f}" if name in rates else "-" for name in ("fused", "numpy", "torch"))
+        terminalreporter.line(row(figures["case"], *columns, f"{rates['fused'] / fastest:.0%}"))
+
+
+def print_ratios(terminalreporter, cases):
     row = "{:32}{:>10}{:>14}{:>14}{:>11}{:>26}".format
     terminalreporter.line(row("", "", "speed /", "speed /", "time /", "peak MB:"))
     terminalreporter.line(row("case", "fused ms", "reference", "compiled", "SDPA", "fused, reference, SDPA"))
-    for figures in config.stash[FIGURES]:
+    for figures in cases:
         seconds, memory = figures["seconds"], figures["peak_megabytes"]
         fused = seconds["fused"]
         terminalreporter.line(
