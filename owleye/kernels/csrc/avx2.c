@@ -13,6 +13,7 @@
 
 #define WIDTH 8
 #define ROWS 6 /* 12 of the 16 registers accumulate */
+#define MIX_ROWS ROWS
 #include "vector.h"
 
 typedef __m256 Mask;

@@ -13,6 +13,7 @@
 
 #define WIDTH 16
 #define ROWS 8 /* more would run out of registers for the rows' addresses */
+#define MIX_ROWS 12 /* a mixture reads its scalars from one address */
 #include "vector.h"
 
 typedef __mmask16 Mask;

@@ -11,6 +11,7 @@
 #include "softmax.h"
 
 #define SLAB_LOGITS (1 << 20) /* unless the threads need more to have a block each */
+#define BACKWARD_ROWS 128     /* fewer than forward: a slab keeps these rows' logits for all dictionaries */
 
 /* What the first step leaves for the second. Arrays run over the slab's tiles. */
 typedef struct {
@@ -183,7 +184,7 @@ static bool backward(const Job *job) {
     int64_t keys = 0, key_blocks = 0, all_tiles = divide_up(job->queries, LANES);
     for (int64_t j = 0; j < job->dictionaries; j++)
         keys += job->sizes[j], key_blocks += divide_up(job->sizes[j], KEY_BLOCK);
-    Backward pass = {.job = job, .tiles = block_tiles(job)};
+    Backward pass = {.job = job, .tiles = block_tiles(job, BACKWARD_ROWS)};
     int64_t round = pass.tiles * job->threads; /* tiles that give each thread one block */
     int64_t rounds = SLAB_LOGITS / ((keys + job->key_width + job->value_width) * round * LANES);
     pass.slab_tiles = least(all_tiles, most(1, rounds) * round);

@@ -6,6 +6,8 @@
 #include "softmax.h"
 #include "threshold.h"
 
+#define FORWARD_ROWS 256 /* queries in a block, where keys are wide and come from main memory */
+
 typedef struct {
     Lanes *query[MAX_TILES], *logits[MAX_TILES], *out[MAX_TILES];
     Live live[MAX_TILES];
@@ -87,7 +89,7 @@ static void lay_out_forward(Forward *pass, Arena *arena) {
 }
 
 static bool forward(const Job *job) {
-    Forward pass = {job, block_tiles(job), NULL};
+    Forward pass = {job, block_tiles(job, FORWARD_ROWS), NULL};
     Arena arena = {NULL, 0};
     lay_out_forward(&pass, &arena);
     if (!allocate(&arena)) return false;

@@ -10,6 +10,7 @@
 #else
 #define ROWS 4
 #endif
+#define MIX_ROWS ROWS
 #include "vector.h"
 
 typedef Ints Mask;

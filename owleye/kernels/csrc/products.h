@@ -1,10 +1,14 @@
 /* The matrix products. All share one shape of inner loop: ROWS scalars times a tile's two vectors. */
 #pragma once
 
+#include "prefetch.h"
 #include "tile.h"
 
 #define DEPTH_BLOCK 256 /* columns of a tile that stay in the first-level cache */
-#define STRIP 48        /* keys, or columns of values, that every tile of a block uses before the next */
+#define STRIP 96        /* keys, or columns of values, that every tile of a block uses before the next */
+#define WIDE 128        /* a matrix with more columns is prefetched, and mixed from copies of strips */
+
+_Static_assert(STRIP % MIX_ROWS == 0 && MIX_ROWS >= ROWS, "a strip is a whole number of steps");
 
 /* Calls `step` with a constant number of rows, so that its accumulators are registers. */
 #define WITH_ROWS(rows, step, ...)                        \
@@ -40,8 +44,12 @@ INLINE void score_rows(const int rows, Lanes *out, const float *matrix, int64_t 
  * Forward and backward get the very same logits from it, and so drop the same keys. */
 static void score(int tiles, Lanes *const *out, const float *matrix, int64_t size, int64_t width,
                   const Live *live, Lanes *const *columns) {
+    bool streams = width > WIDE && (!live || live->count == size);
     for (int64_t start = 0; start < size; start += STRIP)
-        for (int64_t d = 0; d < width; d += DEPTH_BLOCK)
+        for (int64_t d = 0; d < width; d += DEPTH_BLOCK) {
+            Prefetch next = {0};
+            if (streams)
+                next = plan_prefetch(matrix, size, width, start, d, STRIP, DEPTH_BLOCK, tiles * STRIP / ROWS);
             for (int t = 0; t < tiles; t++) {
                 int64_t end = least(start + STRIP, live ? live[t].count : size);
                 int64_t depth = least(DEPTH_BLOCK, width - d);
@@ -49,15 +57,17 @@ static void score(int tiles, Lanes *const *out, const float *matrix, int64_t siz
                     int64_t rows = end - i;
                     const float *first = matrix + d + (live ? 0 : i * width);
                     const int32_t *listed = live ? live[t].keys + i : NULL;
+                    if (streams) prefetch(&next);
                     WITH_ROWS(rows, score_rows, out[t] + i, first, width, listed, columns[t] + d, depth,
                               d > 0);
                 }
             }
+        }
 }
 
 INLINE void mix_columns(const int rows, Lanes *out, const float *matrix, int64_t stride, int64_t first_key,
                         const int32_t *keys, const Lanes *shares, int64_t count, const Lanes *scale) {
-    Floats sum[ROWS][2];
+    Floats sum[MIX_ROWS][2];
     EACH_ROW EACH_HALF sum[r][h] = splat(0);
     _Pragma("GCC unroll 2") for (int64_t i = 0; i < count; i++) {
         const float *row = matrix + (keys[i] - first_key) * stride;
@@ -78,7 +88,8 @@ static void mix(int tiles, Lanes *const *out, const float *matrix, int64_t size,
         for (int64_t start = 0; start < width; start += STRIP) {
             const float *source = matrix + first_key * width + start;
             int64_t stride = width, columns = least(STRIP, width - start);
-            if (width > 128 && visits > 2 * keys) { /* far-apart rows would evict each other from the cache */
+            Prefetch next = {0};
+            if (width > WIDE && visits > 2 * keys) { /* far-apart rows evict each other from the cache */
                 for (int64_t i = 0; i < keys; i++) {
                     if (columns == STRIP)
                         memcpy(strip + i * STRIP, source + i * width, sizeof(float[STRIP]));
@@ -86,10 +97,18 @@ static void mix(int tiles, Lanes *const *out, const float *matrix, int64_t size,
                         memcpy(strip + i * STRIP, source + i * width, columns * sizeof(float));
                 }
                 source = strip, stride = STRIP;
+                next = plan_prefetch(matrix, size, width, first_key, start, KEY_BLOCK, STRIP,
+                                     tiles * STRIP / MIX_ROWS);
             }
             for (int t = 0; t < tiles; t++) {
                 int64_t first = live[t].starts[block], count = live[t].starts[block + 1] - first;
-                for (int64_t c = 0; c < columns && count; c += ROWS) {
+                int64_t c = 0;
+                for (; columns == STRIP && c < STRIP && count; c += MIX_ROWS) {
+                    prefetch(&next);
+                    mix_columns(MIX_ROWS, out[t] + start + c, source + c, stride, first_key,
+                                live[t].keys + first, shares[t] + first, count, scale + t);
+                }
+                for (; c < columns && count; c += ROWS) {
                     int64_t rows = columns - c;
                     WITH_ROWS(rows, mix_columns, out[t] + start + c, source + c, stride, first_key,
                               live[t].keys + first, shares[t] + first, count, scale + t);

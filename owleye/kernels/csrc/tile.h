@@ -43,9 +43,9 @@ static int64_t largest_size(const Job *job) {
 }
 
 /* Tiles in a block: enough to pay for fetching the keys, but no more than leaves every thread work. */
-static int block_tiles(const Job *job) {
+static int block_tiles(const Job *job, int64_t wide_rows) {
     int64_t width = job->key_width + job->value_width, size = largest_size(job);
-    int64_t rows = width > 256 ? 128 : width * size > 16384 ? 32 : 1;
+    int64_t rows = width > 256 ? wide_rows : width * size > 16384 ? 32 : 1;
     rows = least(rows, (1 << 20) / size); /* 4 MB of logits */
     return most(1, least(least(rows, job->queries / job->threads) / LANES, MAX_TILES));
 }
