@@ -3,6 +3,8 @@
 import torch
 from torch import Tensor
 
+from .precision import matmul
+
 # Logits of one dictionary held at a time when no gradient is wanted. A GPU needs more to stay busy.
 CPU_CHUNK, GPU_CHUNK = 1 << 20, 1 << 26
 
@@ -31,8 +33,8 @@ def attention(
     for rows, shares in zip(widen(query).split(step), widen(weights).split(step), strict=True):
         out = rows.new_zeros(len(rows), values.shape[1])
         for j, (patterns, contents, cut) in enumerate(dictionaries):
-            softmax = truncated_softmax(rows @ patterns.T, cut, temperature)  # [rows, size]
-            out = out + shares[:, j, None] * (softmax @ contents)
+            softmax = truncated_softmax(matmul(rows, patterns.T), cut, temperature)  # [rows, size]
+            out = out + shares[:, j, None] * matmul(softmax, contents)
         chunks.append(out)
     return torch.cat(chunks).to(query.dtype)
 
@@ -44,7 +46,7 @@ def summary(query: Tensor, keys: Tensor, sizes: tuple[int, ...]) -> tuple[Tensor
     for rows in widen(query).split(_chunk_rows(query, sizes)):
         peak, excess = [], []
         for patterns in dictionaries:
-            logits = rows @ patterns.T
+            logits = matmul(rows, patterns.T)
             peak.append(logits.amax(dim=1))
             excess.append((logits - peak[-1][:, None]).exp().sum(dim=1).log())
         peaks.append(torch.stack(peak, dim=1))
