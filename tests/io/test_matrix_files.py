@@ -108,9 +108,10 @@ def test_scaled_rows_sum_to_one(tmp_path, form):
     assert sp.csr_matrix(features).toarray().tolist() == [[0.25, 0.75], [0, 0], [-0.5, 0.5]]
 
 
-@pytest.mark.parametrize("name", ["test/cora", "test/facebook", "test/reddit", "train/tolokers"])
+@pytest.mark.parametrize("name", ["citeseer", "pubmed", "tolokers", "yelpchi"])
 def test_real_files_read_as_scipy_reads_them(data, name):
-    graph, saved = read_graph(data / f"{name}.mat"), scipy.io.loadmat(data / f"{name}.mat")
+    path = data / "train" / f"{name}.mat"
+    graph, saved = read_graph(path), scipy.io.loadmat(path)
     pattern = saved["Network"] != 0
     assert graph.num_edges == sp.triu(pattern + pattern.T, 1).nnz
     assert (sp.csr_matrix(graph.features) != sp.csr_matrix(saved["Attributes"], dtype=np.float32)).nnz == 0
