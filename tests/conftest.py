@@ -3,6 +3,32 @@ from pathlib import Path
 
 import pytest
 
+from tests.frozen import FROZEN
+
+KERNELS = Path(__file__).with_name("kernels")
+SLOW_FIXTURES = {"data", "browser"}
+
+
+@pytest.hookimpl(tryfirst=True)  # before `-m` reads the marks
+def pytest_collection_modifyitems(items):
+    for item in items:
+        if "shipped" in item.fixturenames:
+            item.add_marker("shipped")
+        if SLOW_FIXTURES & set(item.fixturenames):
+            item.add_marker("slow")
+
+
+@pytest.fixture(autouse=True)
+def default_model(request):
+    """In a test that is not marked `shipped`, `OwlEye.load()` and the commands get the frozen model.
+
+    A subprocess, or a fixture that outlives one test, must name `FROZEN` itself.
+    """
+    with pytest.MonkeyPatch.context() as patch:  # its own, since a test may undo `monkeypatch`
+        if not request.node.get_closest_marker("shipped") and KERNELS not in request.path.parents:
+            patch.setattr("owleye.models.files.SHIPPED", FROZEN)
+        yield
+
 
 @pytest.fixture(scope="session")
 def data():
@@ -24,7 +50,15 @@ def planted():
 
 
 @pytest.fixture
+def frozen():
+    from owleye import OwlEye
+
+    return OwlEye.load(FROZEN)
+
+
+@pytest.fixture
 def shipped():
+    """Only for tests of the shipped model's own quality, which retraining may break. It marks them."""
     from owleye import OwlEye
 
     return OwlEye.load()
@@ -44,4 +78,4 @@ def detector(request):
     """A fresh detector of each preset."""
     from owleye import OwlEye
 
-    return OwlEye.load(request.getfixturevalue("paper_file") if request.param == "paper" else None)
+    return OwlEye.load(request.getfixturevalue("paper_file") if request.param == "paper" else FROZEN)

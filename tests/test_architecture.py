@@ -7,6 +7,7 @@ import sys
 from pathlib import Path
 
 from owleye.statistics.catalogue import BLOCK_OF
+from tests.frozen import FROZEN
 
 ROOT = Path(__file__).parents[1]
 LAYERS = [
@@ -36,10 +37,12 @@ def test_imports_point_down_the_layers():
 
 def test_scoring_loads_no_training_code():
     code = (
-        "import sys, numpy, owleye; owleye.OwlEye.load().explain((1 - numpy.eye(3), numpy.eye(3)), [0])\n"
+        "import sys, numpy, owleye\n"
+        "owleye.OwlEye.load(sys.argv[1]).explain((1 - numpy.eye(3), numpy.eye(3)), [0])\n"
         "print(*{'owleye.explain', 'owleye.training', 'owleye.synthetic'} & set(sys.modules))"
     )
-    assert subprocess.check_output([sys.executable, "-c", code], text=True).strip() == "owleye.explain"
+    loaded = subprocess.check_output([sys.executable, "-c", code, FROZEN], text=True)
+    assert loaded.strip() == "owleye.explain"
 
 
 def test_the_manual_defines_every_statistic():

@@ -36,12 +36,12 @@ def rows(text):
     return list(csv.DictReader(io.StringIO(text)))
 
 
-def test_a_pipe_and_a_file_get_the_librarys_scores(run, shipped, planted):
+def test_a_pipe_and_a_file_get_the_librarys_scores(run, frozen, planted):
     status, out, _ = run("score g.bin --contamination 0.1")
     assert status == 0 and out.startswith("node,score,rank")
     assert [row["node"] for row in rows(out)] == list(map(str, range(600)))
-    assert [float(row["score"]) for row in rows(out)] == shipped.decision_function(planted.graph).tolist()
-    assert [int(row["flagged"]) for row in rows(out)] == shipped.predict(planted.graph, 0.1).tolist()
+    assert [float(row["score"]) for row in rows(out)] == frozen.decision_function(planted.graph).tolist()
+    assert [int(row["flagged"]) for row in rows(out)] == frozen.predict(planted.graph, 0.1).tolist()
     assert run("score g.bin --contamination 0.1 -o s.csv")[:2] == (0, "")
     assert Path("s.csv").read_text() == out
 
@@ -224,8 +224,8 @@ def test_adding_says_what_the_file_holds_and_scoring_how_much_it_counted(run, pl
         assert "'march': its labels count 100%" in err and "'other': its labels count 0%" in err
 
 
-def test_an_edit_is_made_again_if_another_command_saved_first(run, shipped, monkeypatch):
-    shipped.save("m")
+def test_an_edit_is_made_again_if_another_command_saved_first(run, frozen, monkeypatch):
+    frozen.save("m")
     save = OwlEye.save
 
     def overtaken(detector, path):

@@ -77,13 +77,13 @@ def test_the_storage_of_edges_and_features_does_not_matter(detector, features):
 
 
 @pytest.mark.parametrize("features", synthetic.FEATURES)
-def test_node_order_column_order_and_units_do_not_matter(shipped, features):
+def test_node_order_column_order_and_units_do_not_matter(frozen, features):
     graph = synthetic.generate(900, features=features, degree=30, seed=5).graph
-    scores, width = shipped.decision_function(graph), graph.features.shape[1]
+    scores, width = frozen.decision_function(graph), graph.features.shape[1]
     nodes, columns = RNG.permutation(900), RNG.permutation(width)
-    assert spearmanr(scores[nodes], shipped.decision_function(graph.subgraph(nodes)))[0] > 0.999
+    assert spearmanr(scores[nodes], frozen.decision_function(graph.subgraph(nodes)))[0] > 0.999
     for changed in graph.features[:, columns], graph.features @ sp.diags(10.0 ** RNG.integers(-3, 4, width)):
-        assert spearmanr(scores, shipped.decision_function(replace(graph, features=changed)))[0] > 0.995
+        assert spearmanr(scores, frozen.decision_function(replace(graph, features=changed)))[0] > 0.995
 
 
 def test_scoring_reads_no_labels_and_changes_nothing(detector, planted):
@@ -129,14 +129,14 @@ def test_predict_flags_the_top_share(detector, planted):
         detector.predict(planted.graph, contamination=0.9)
 
 
-def test_structure_alone_and_features_alone_are_enough(shipped):
+def test_structure_alone_and_features_alone_are_enough(frozen):
     assert (
-        evaluate(shipped, synthetic.generate(1500, features=None, families=["clique"], seed=1).graph).auroc
+        evaluate(frozen, synthetic.generate(1500, features=None, families=["clique"], seed=1).graph).auroc
         > 0.9
     )
     graph = synthetic.generate(1500, features="vectors", degree=0, families=["outlier"], seed=1).graph
     assert graph.num_edges == 0
-    assert evaluate(shipped, graph).auroc > 0.9
+    assert evaluate(frozen, graph).auroc > 0.9
 
 
 def test_added_patterns_act_and_can_be_removed(detector, planted):
@@ -150,11 +150,11 @@ def test_added_patterns_act_and_can_be_removed(detector, planted):
         detector.remove_patterns("march")
 
 
-def test_the_last_anomalous_patterns_cannot_be_removed(shipped, planted):
+def test_the_last_anomalous_patterns_cannot_be_removed(frozen, planted):
     with pytest.raises(ValueError, match="would have no"):
-        for dictionary in shipped.dictionaries:
-            shipped.remove_patterns(dictionary.name)
-    assert np.isfinite(shipped.decision_function(planted.graph)).all()
+        for dictionary in frozen.dictionaries:
+            frozen.remove_patterns(dictionary.name)
+    assert np.isfinite(frozen.decision_function(planted.graph)).all()
 
 
 def test_an_untrained_detector_says_what_to_do(planted):
@@ -162,11 +162,11 @@ def test_an_untrained_detector_says_what_to_do(planted):
         OwlEye().decision_function(planted.graph)
 
 
-def test_a_graph_that_cannot_fit_is_refused_with_its_size(shipped, monkeypatch):
+def test_a_graph_that_cannot_fit_is_refused_with_its_size(frozen, monkeypatch):
     graph = synthetic.background(30_000, features=None, degree=2)
     monkeypatch.setattr(memory, "available", lambda: 1_000_000)
     with pytest.raises(ValueError, match=r"30,000 nodes.*would need about \d+ MB"):
-        shipped.decision_function(graph)
+        frozen.decision_function(graph)
 
 
 @pytest.mark.parametrize(
@@ -177,19 +177,19 @@ def test_a_graph_that_cannot_fit_is_refused_with_its_size(shipped, monkeypatch):
         ("well out in all", 100),
     ],
 )
-def test_glaring_values_rank_first(shipped, width, how):
+def test_glaring_values_rank_first(frozen, width, how):
     rng = np.random.default_rng(width)
     features = rng.normal(size=(2000, width))
     features[:5] += 7 if how == "well out in all" else 1000 * (np.arange(width) == 1)
-    ranks = shipped.analyse(Graph.from_edges(*rng.integers(2000, size=(2, 8000)), 2000, features)).ranks
+    ranks = frozen.analyse(Graph.from_edges(*rng.integers(2000, size=(2, 8000)), 2000, features)).ranks
     assert ranks[:5].max() <= 10
 
 
-def test_a_hub_and_a_large_clique_stand_out_of_a_random_graph(shipped):
+def test_a_hub_and_a_large_clique_stand_out_of_a_random_graph(frozen):
     rng = np.random.default_rng(0)
     hub = np.full(500, 60), rng.integers(2000, size=500)
     edges = np.c_[rng.integers(2000, size=(2, 8000)), np.triu_indices(60, 1), hub]
-    flags = shipped.predict(Graph.from_edges(*edges, 2000, rng.normal(size=(2000, 8))))
+    flags = frozen.predict(Graph.from_edges(*edges, 2000, rng.normal(size=(2000, 8))))
     assert flags[:61].all()
 
 
@@ -224,25 +224,25 @@ def test_new_labels_need_no_profiling_and_leave_the_analysis_as_it_was(detector,
     np.testing.assert_array_equal(first.scores, before)
 
 
-def test_an_analysis_is_a_data_frame(shipped, planted):
-    analysis = shipped.analyse(planted.graph)
+def test_an_analysis_is_a_data_frame(frozen, planted):
+    analysis = frozen.analyse(planted.graph)
     frame = analysis.to_frame(contamination=0.1)
     assert list(frame) == ["node", "score", "rank", "flagged", "type", "reason", "group"]
     assert frame.node.tolist() == list(range(600)) and frame.flagged.sum() == 60
     assert frame.sort_values("rank").node[:5].tolist() == analysis.top(5).tolist()
 
 
-def test_parameters_work_as_in_scikit_learn(shipped, planted):
+def test_parameters_work_as_in_scikit_learn(frozen, planted):
     paper = OwlEye("paper", width=8, seed=3)
     assert clone(paper).get_params() == paper.get_params() and clone(paper).config.width == 8
     assert paper.set_params(tau=2.0).config.tau == 2
     assert paper.set_params(preset="default").get_params() == OwlEye(seed=3).get_params()
     with pytest.raises(ValueError, match="wdth"):
         paper.set_params(wdth=3)
-    scores = shipped.decision_function(planted.graph)
+    scores = frozen.decision_function(planted.graph)
     np.testing.assert_allclose(
-        shipped.set_params(backend="reference").decision_function(planted.graph), scores, atol=1e-2
+        frozen.set_params(backend="reference").decision_function(planted.graph), scores, atol=1e-2
     )
-    for untrained in clone(shipped), shipped.set_params(width=8):
+    for untrained in clone(frozen), frozen.set_params(width=8):
         with pytest.raises(ValueError, match="not trained"):
             untrained.decision_function(planted.graph)

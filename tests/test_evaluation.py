@@ -26,6 +26,6 @@ def test_the_shots_are_balanced_and_left_out_of_the_metrics(planted):
 
 
 @pytest.mark.parametrize(("shots", "cause"), [(3, "even"), (72, "has 36 anomalous")])
-def test_impossible_shots_are_refused(shipped, planted, shots, cause):
+def test_impossible_shots_are_refused(frozen, planted, shots, cause):
     with pytest.raises(ValueError, match=cause):
-        evaluate(shipped, planted.graph, shots=shots)
+        evaluate(frozen, planted.graph, shots=shots)

@@ -16,6 +16,9 @@ from bench.experiments.published import Figure, published
 from bench.experiments.store import Store
 from bench.experiments.tables import Row, Table, markdown
 from owleye import Graph, OwlEye, synthetic
+from tests.frozen import FROZEN
+
+pytestmark = pytest.mark.slow
 
 TRAINING = ["pubmed", "citeseer", "tolokers", "yelpchi"]
 TINY = ["--width", "4", "--patterns", "12", "--steps", "1", "--seeds", "1"]
@@ -38,7 +41,9 @@ def graphs(tmp_path):
 
 
 @pytest.fixture
-def command(graphs, tmp_path):
+def command(graphs, tmp_path, monkeypatch):
+    monkeypatch.setattr("bench.experiments.__main__.SHIPPED", FROZEN)
+
     def invoke(*arguments, status=0):
         result = CliRunner().invoke(app, [str(graphs), "--out", str(tmp_path / "out"), *TINY, *arguments])
         assert result.exit_code == status, result.exception or result.stderr

@@ -10,6 +10,8 @@ from bench.fraud import ablation, labels, rivals, sets
 from owleye import OwlEye, synthetic
 from owleye.training import curriculum
 
+pytestmark = pytest.mark.slow
+
 
 @pytest.fixture
 def run(tmp_path, monkeypatch, capsys):

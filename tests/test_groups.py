@@ -11,6 +11,7 @@ import pytest
 from bench.groups import logs, matched
 from owleye import Graph, OwlEye, as_graph, read_graph
 from owleye.explain import column, explain
+from tests.frozen import FROZEN
 
 START, HOUR, HUB = 1_800_000_000, 3600, "hub-0"
 
@@ -80,7 +81,7 @@ CASES = {
 
 @pytest.fixture(scope="module")
 def analysis():
-    return OwlEye.load().analyse(log_with(*(case for _, case in CASES.values())))
+    return OwlEye.load(FROZEN).analyse(log_with(*(case for _, case in CASES.values())))
 
 
 @pytest.mark.parametrize("kind", CASES)
@@ -156,61 +157,61 @@ def test_groups_can_be_pickled(analysis):
 
 
 @pytest.mark.parametrize("senders", [15, 80])
-def test_a_fan_in_is_found_though_its_collector_looks_ordinary(shipped, senders):
+def test_a_fan_in_is_found_though_its_collector_looks_ordinary(frozen, senders):
     fan = [(at, 0, 700 + at / 2, 5000 + 3 * at) for at in range(1, senders + 1)]
-    group = shipped.analyse(log_with(fan)).groups()[0]
+    group = frozen.analyse(log_with(fan)).groups()[0]
     assert (group.kind, set(group.nodes)) == ("fan-in", names(range(senders + 1)))
 
 
-def test_a_slow_ring_of_unlike_amounts_is_found_whole(shipped):
+def test_a_slow_ring_of_unlike_amounts_is_found_whole(frozen):
     rng = np.random.default_rng(0)
     slow = [
         (one, other, rng.uniform(0, 1400), rng.uniform(1000, 30_000)) for one, other, *_ in ring(range(7), 0)
     ]
-    group = shipped.analyse(log_with(slow)).groups()[0]
+    group = frozen.analyse(log_with(slow)).groups()[0]
     assert (group.kind, set(group.nodes)) == ("ring", names(range(7)))
 
 
-def test_a_hub_joins_no_rings_that_pass_their_own_amount_through_it(shipped):
+def test_a_hub_joins_no_rings_that_pass_their_own_amount_through_it(frozen):
     dealings = [(at, HUB, 302, 9900) for at in (0, 1, 6, 7)] + [(HUB, at, 304, 9900) for at in (2, 3, 8, 9)]
-    groups = shipped.analyse(log_with(ring(range(6), 300), ring(range(6, 12), 300), dealings)).groups()
+    groups = frozen.analyse(log_with(ring(range(6), 300), ring(range(6, 12), 300), dealings)).groups()
     assert {frozenset(each.nodes) for each in groups[:2]} == {
         frozenset(names(range(at, at + 6))) for at in (0, 6)
     }
 
 
 @pytest.mark.parametrize("amount", [60, 9900])
-def test_a_hub_that_two_rings_deal_with_joins_neither(shipped, amount):
+def test_a_hub_that_two_rings_deal_with_joins_neither(frozen, amount):
     dealings = [
         (*ends, 100 * (at % 13), amount)
         for at in range(400)
         for ends in ((at, HUB), (HUB, at))[: 1 + (at < 12)]
     ]
-    groups = shipped.analyse(log_with(ring(range(6), 300), ring(range(6, 12), 300), dealings)).groups()
+    groups = frozen.analyse(log_with(ring(range(6), 300), ring(range(6, 12), 300), dealings)).groups()
     assert sorted(sorted(each.nodes) for each in groups[:2]) == sorted(
         map(sorted, (names(range(6)), names(range(6, 12))))
     )
     assert not any(HUB in each.nodes for each in groups)
 
 
-def test_a_payroll_is_no_fan(shipped):
+def test_a_payroll_is_no_fan(frozen):
     wages = [(30, at, hour + at / 60, 2500) for at in range(31, 45) for hour in (100, 700, 1300)]
-    assert not any("acc-30" in each.nodes for each in shipped.analyse(log_with(wages)).groups())
+    assert not any("acc-30" in each.nodes for each in frozen.analyse(log_with(wages)).groups())
 
 
-def test_an_honest_log_has_hardly_any_group(shipped):
-    assert sum(len(shipped.analyse(ordinary(seed)).groups()) for seed in range(3)) <= 1
+def test_an_honest_log_has_hardly_any_group(frozen):
+    assert sum(len(frozen.analyse(ordinary(seed)).groups()) for seed in range(3)) <= 1
 
 
-def test_the_order_of_the_rows_and_the_units_do_not_matter(shipped, analysis):
+def test_the_order_of_the_rows_and_the_units_do_not_matter(frozen, analysis):
     table = analysis.graph.event_table().sample(frac=1, random_state=0)
-    again = shipped.analyse(table.assign(amount=100 * table.amount, time=table.time / 60))
+    again = frozen.analyse(table.assign(amount=100 * table.amount, time=table.time / 60))
     assert {frozenset(each.nodes) for each in again.groups()} == {
         frozenset(each.nodes) for each in analysis.groups()
     }
 
 
-def test_customers_on_one_device_are_a_group_and_those_of_one_shop_are_not(shipped):
+def test_customers_on_one_device_are_a_group_and_those_of_one_shop_are_not(frozen):
     rng = np.random.default_rng(0)
     customers = rng.integers(600, size=5000)
     table = pd.DataFrame(
@@ -223,19 +224,19 @@ def test_customers_on_one_device_are_a_group_and_those_of_one_shop_are_not(shipp
         }
     )
     graph = read_graph(table, source="customer", target=["merchant", "device"], node_type="customer")
-    (group,) = shipped.analyse(graph).groups()
+    (group,) = frozen.analyse(graph).groups()
     assert (group.kind, sorted(group.nodes)) == ("shared device", list(range(9)))
     assert set(group.events.target) == {"device:999"} and len(group.events) == (customers < 9).sum()
 
 
-def test_a_graph_without_events_has_groups_too(shipped):
+def test_a_graph_without_events_has_groups_too(frozen):
     network = nx.barabasi_albert_graph(1500, 3, seed=0)
     cliques, sides = [range(700, 712), range(900, 910)], (range(1100, 1107), range(1200, 1207))
     for members in cliques:
         network.add_edges_from(nx.complete_graph(members).edges)
         network.add_edges_from((0, member) for member in members)  # the largest hub knows them all
     network.add_edges_from((one, other) for one in sides[0] for other in sides[1])
-    groups = shipped.analyse(as_graph(network)).groups()[:3]
+    groups = frozen.analyse(as_graph(network)).groups()[:3]
     assert sorted(sorted(each.nodes) for each in groups) == [*map(list, cliques), [*sides[0], *sides[1]]]
     group = next(each for each in groups if 900 in each.nodes)
     assert (group.kind, group.span, group.totals, list(group.events)) == (
@@ -262,14 +263,14 @@ SMALL = {
 
 @pytest.mark.filterwarnings("error")
 @pytest.mark.parametrize("case", SMALL)
-def test_any_graph_has_a_table_with_disjoint_groups(shipped, case):
-    analysis = shipped.analyse(SMALL[case])
+def test_any_graph_has_a_table_with_disjoint_groups(frozen, case):
+    analysis = frozen.analyse(SMALL[case])
     members = [node for group in analysis.groups(0.5) for node in group.nodes]
     assert len(members) == len(set(members)) == analysis.to_frame(0.5).group.count()
 
 
-def test_most_planted_groups_are_matched(shipped):
+def test_most_planted_groups_are_matched(frozen):
     hits = []
     for planted in logs(range(500, 504)):
-        hits += matched([it for it in planted.groups if len(it) > 1], shipped.analyse(planted.graph).groups())
+        hits += matched([it for it in planted.groups if len(it) > 1], frozen.analyse(planted.graph).groups())
     assert len(hits) > 60 and np.mean(hits) >= 0.8

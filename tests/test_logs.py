@@ -1,4 +1,4 @@
-"""What the shipped model finds in logs, and what it says about it."""
+"""What a model finds in logs, and what it says about it."""
 
 from dataclasses import replace
 
@@ -76,10 +76,10 @@ CASES = {
 
 
 @pytest.mark.parametrize("kind", CASES)
-def test_plain_fraud_ranks_above_honest_hubs_and_the_reason_gives_its_facts(shipped, kind):
+def test_plain_fraud_ranks_above_honest_hubs_and_the_reason_gives_its_facts(frozen, kind):
     planted, members, text = CASES[kind]
     graph = among_hubs(planted)
-    analysis, nodes = shipped.analyse(graph), graph.locate(members)
+    analysis, nodes = frozen.analyse(graph), graph.locate(members)
     involved = len(np.unique(planted[["payer", "payee"]]))
     assert analysis.ranks[nodes].max() <= involved
     assert analysis.ranks[nodes].max() < analysis.ranks[graph.locate(range(16))].min()
@@ -89,14 +89,14 @@ def test_plain_fraud_ranks_above_honest_hubs_and_the_reason_gives_its_facts(ship
 
 
 @pytest.mark.parametrize("layout", synthetic.LOG_LAYOUTS)
-def test_planted_logs_are_ranked_well(shipped, layout):
+def test_planted_logs_are_ranked_well(frozen, layout):
     results = [
-        evaluate(shipped, synthetic.generate_log(1000, layout=layout, seed=seed).graph) for seed in range(3)
+        evaluate(frozen, synthetic.generate_log(1000, layout=layout, seed=seed).graph) for seed in range(3)
     ]
     assert np.mean([each.auprc for each in results]) > 0.7
 
 
-def test_a_cycle_among_customers_who_otherwise_pay_only_shops(shipped):
+def test_a_cycle_among_customers_who_otherwise_pay_only_shops(frozen):
     rng = np.random.default_rng(0)
     shopping = events(
         rng.integers(300, size=3000),
@@ -105,13 +105,13 @@ def test_a_cycle_among_customers_who_otherwise_pay_only_shops(shipped):
         START + rng.uniform(-1000, 1000, 3000) * HOUR,
     )
     graph = read_graph(pd.concat([shopping, CASES["cycle"][0]]))
-    analysis = shipped.analyse(graph)
+    analysis = frozen.analyse(graph)
     assert graph.type_names == ("payer", "payee")
     assert sorted(graph.ids[analysis.top(4)]) == [100, 101, 102, 103]
     assert explain(analysis, analysis.top(1))[0].reasons[0].kind == "cycle"
 
 
-def test_a_shared_device_connects_its_customers(shipped):
+def test_a_shared_device_connects_its_customers(frozen):
     rng = np.random.default_rng(0)
     customers = rng.integers(500, size=5000)
     log = pd.DataFrame(
@@ -119,7 +119,7 @@ def test_a_shared_device_connects_its_customers(shipped):
     )
     log["device"] = np.where((customers < 10) & (rng.random(5000) < 0.5), 999, customers)
     graph = read_graph(log, source="customer", target=["merchant", "device"], node_type="customer")
-    analysis = shipped.analyse(graph)
+    analysis = frozen.analyse(graph)
     assert sorted(graph.ids[analysis.top(10)]) == list(range(10))
     text = explain(analysis, analysis.top(1))[0].reasons[0].text
     assert text == "uses device:999, which is used by 10 customers; usually 1"
@@ -141,27 +141,27 @@ def changed(graph, log, features=None):
 
 
 @pytest.mark.parametrize("layout", synthetic.LOG_LAYOUTS)
-def test_order_units_and_the_calendar_change_nothing(shipped, layout):
+def test_order_units_and_the_calendar_change_nothing(frozen, layout):
     rng, graph = np.random.default_rng(0), synthetic.generate_log(600, layout=layout, seed=1).graph
     (value,) = graph.log.values.values()
     fee = rng.lognormal(size=len(value))
     log = replace(graph.log, times=graph.log.times // 86_400, values={"a": value, "b": fee})  # many ties
-    expected = shipped.decision_function(changed(graph, log))
+    expected = frozen.decision_function(changed(graph, log))
     log = replace(log, times=(log.times + 12_345) * 86.4e6, values={"b": fee * 1e-3, "a": value * 107})
     nodes = rng.permutation(graph.num_nodes)
-    found = shipped.decision_function(changed(graph, log.take(rng.permutation(len(log)))).subgraph(nodes))
+    found = frozen.decision_function(changed(graph, log.take(rng.permutation(len(log)))).subgraph(nodes))
     np.testing.assert_allclose(found, expected[nodes], atol=0.01)
 
 
-def test_direction_repeats_and_times_all_count(shipped):
+def test_direction_repeats_and_times_all_count(frozen):
     graph = synthetic.generate_log(400, seed=1).graph
-    log, scores = graph.log, shipped.decision_function(graph)
+    log, scores = graph.log, frozen.decision_function(graph)
     for other in (
         replace(log, sources=log.targets, targets=log.sources),
         log.take(np.r_[np.arange(len(log)), np.zeros(30, int)]),
         replace(log, times=np.random.default_rng(0).permutation(log.times)),
     ):
-        assert np.abs(shipped.decision_function(changed(graph, other)) - scores).max() > 2
+        assert np.abs(frozen.decision_function(changed(graph, other)) - scores).max() > 2
 
 
 GRAPHS = {
@@ -177,13 +177,13 @@ GRAPHS = {
 
 
 @pytest.mark.parametrize("name", GRAPHS)
-def test_one_more_edge_keeps_the_flags(shipped, name):
+def test_one_more_edge_keeps_the_flags(frozen, name):
     rng, graph = np.random.default_rng(0), GRAPHS[name]()
-    flags, old = shipped.predict(graph), graph.directed_edges()
+    flags, old = frozen.predict(graph), graph.directed_edges()
     for _ in range(3):
         more = old.take(np.r_[np.arange(len(old)), rng.integers(len(old))])
         more.targets[-1] = rng.choice(old.targets)
-        assert (shipped.predict(changed(graph, more, graph.features)) & flags).sum() >= 0.98 * flags.sum()
+        assert (frozen.predict(changed(graph, more, graph.features)) & flags).sum() >= 0.98 * flags.sum()
 
 
 @pytest.mark.filterwarnings("error")
@@ -203,14 +203,14 @@ def test_any_small_log_gets_finite_scores_and_reasons(data):
     assert not any("nan" in str(each) for each in explain(analysis, range(nodes)))
 
 
-def test_labels_of_one_month_help_the_next(shipped):
+def test_labels_of_one_month_help_the_next(frozen):
     def month(seed):
         graph = among_hubs(events([], [], [], []).astype({"payer": int, "payee": int}), seed)
         received = np.bincount(graph.log.targets, graph.log.values["amount"], graph.num_nodes)
         return replace(graph, labels=received < np.quantile(received, 0.1))
 
-    before = evaluate(shipped, month(2)).auprc
-    assert evaluate(shipped.add_patterns(month(1)), month(2)).auprc > before + 0.3
+    before = evaluate(frozen, month(2)).auprc
+    assert evaluate(frozen.add_patterns(month(1)), month(2)).auprc > before + 0.3
 
 
 def test_the_paper_preset_reads_a_log_as_totals(paper_file):
@@ -227,11 +227,11 @@ def test_a_report_on_one_type_draws_the_others_too(detector, tmp_path):
     assert f"<b>{len(graph.log):,}</b> payments" in (tmp_path / "r.html").read_text()
 
 
-def test_a_closed_group_with_ordinary_payments_ranks_first_and_is_named(shipped):
+def test_a_closed_group_with_ordinary_payments_ranks_first_and_is_named(frozen):
     rng, members = np.random.default_rng(0), 2000 + np.arange(40)
     pairs = members[np.array(np.triu_indices(40, 1))]
     times = START + rng.uniform(-1000, 1000, pairs.shape[1]) * HOUR
     graph = among_hubs(events(*pairs, rng.lognormal(4, 1, len(times)), times))
-    analysis = shipped.analyse(graph)
+    analysis = frozen.analyse(graph)
     assert sorted(graph.ids[analysis.top(40)]) == members.tolist()
     assert any("one of 40 accounts" in each.reasons[0].text for each in explain(analysis, analysis.top(40)))

@@ -13,9 +13,9 @@ from owleye.explain.graph_reasons import GraphReasons
 from owleye.wording import NodeWords
 
 
-def texts(shipped, graph, nodes):
+def texts(frozen, graph, nodes):
     """All that could be said of each node, whether or not its score would call for it."""
-    reasons = GraphReasons(NodeWords(graph), shipped.analyse(graph).profiles[0])
+    reasons = GraphReasons(NodeWords(graph), frozen.analyse(graph).profiles[0])
     return {node: "; ".join(tell(node) for tell in reasons.tellers(node).values()) for node in nodes}
 
 
@@ -74,7 +74,7 @@ def checks(graph):
     }
 
 
-def test_every_figure_is_true(shipped):
+def test_every_figure_is_true(frozen):
     made = Counter()
     for seed, (layout, features, degree) in enumerate(
         [
@@ -88,7 +88,7 @@ def test_every_figure_is_true(shipped):
             5000 if degree < 10 else 700, layout=layout, features=features, degree=degree, rate=0.2, seed=seed
         ).graph
         hubs = np.argsort(np.diff(graph.neighbours()[0]))[-5:]
-        said = texts(shipped, graph, [*np.flatnonzero(graph.labels)[:60].tolist(), *hubs.tolist()])
+        said = texts(frozen, graph, [*np.flatnonzero(graph.labels)[:60].tolist(), *hubs.tolist()])
         assert not re.search("cosine|edge|triangle", " ".join(said.values()))
         for pattern, holds in checks(graph).items():
             for node, text in said.items():
@@ -99,25 +99,25 @@ def test_every_figure_is_true(shipped):
 
 
 @pytest.mark.parametrize("nodes", [1500, 20_000])
-def test_close_values_are_not_called_the_same(shipped, nodes):
+def test_close_values_are_not_called_the_same(frozen, nodes):
     rng = np.random.default_rng(0)
     values = np.r_[5, 5, np.linspace(0, 1, nodes - 2) ** 3][:, None]
     said = texts(
-        shipped, Graph.from_edges(*rng.integers(nodes, size=(2, 8 * nodes)), nodes, values), range(300)
+        frozen, Graph.from_edges(*rng.integers(nodes, size=(2, 8 * nodes)), nodes, values), range(300)
     )
     assert [node for node, text in said.items() if "same values" in text] == [0, 1]
     assert "as 1 other node" in said[0]
 
 
-def test_a_group_is_described_by_its_own_counts(shipped):
+def test_a_group_is_described_by_its_own_counts(frozen):
     network = nx.disjoint_union(nx.complete_graph(10), nx.random_regular_graph(4, 200, seed=0))
     network.remove_edges_from([(1, 2), (3, 4), (5, 6)])  # 42 of 45 pairs
     network.add_edges_from((at, 20 + 10 * at) for at in range(6))  # 84 of 90 ends
-    (text,) = texts(shipped, Graph.from_edges(*np.array(network.edges).T, 210), [1]).values()
+    (text,) = texts(frozen, Graph.from_edges(*np.array(network.edges).T, 210), [1]).values()
     assert "one of 10 nodes of which 93% of the pairs are linked, and 93% of whose links stay" in text
 
 
-def test_no_digit_is_invented(shipped):
+def test_no_digit_is_invented(frozen):
     values = np.random.default_rng(0).normal(1e6, 1e3, (300, 2))
     values[0, 0] = 100_001_493.25
-    assert "column 0 is 100,001,500 (" in texts(shipped, Graph.from_edges([], [], 300, values), [0])[0]
+    assert "column 0 is 100,001,500 (" in texts(frozen, Graph.from_edges([], [], 300, values), [0])[0]

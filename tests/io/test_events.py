@@ -94,18 +94,18 @@ def by_node(detector, given, nodes):
 
 @pytest.mark.parametrize("layout", ["payments", "cards"])
 @pytest.mark.parametrize("route", ROUTES)
-def test_the_same_log_gives_the_same_scores_by_every_route(shipped, tmp_path, route, layout):
+def test_the_same_log_gives_the_same_scores_by_every_route(frozen, tmp_path, route, layout):
     log = numbered(layout)
     nodes = np.unique(log[["source", "target"]])
     given = ROUTES[route](log, tmp_path)
     assert len(as_graph(given).events) == len(log)
-    np.testing.assert_allclose(by_node(shipped, given, nodes), by_node(shipped, log, nodes), atol=0.02)
+    np.testing.assert_allclose(by_node(frozen, given, nodes), by_node(frozen, log, nodes), atol=0.02)
 
 
 @pytest.mark.parametrize(
     "route", ["dgl", "dgl with reverse edges", "dgl file", "homogeneous", "pyg", "converted"]
 )
-def test_a_typed_log_gives_the_same_scores_by_every_route(shipped, tmp_path, route):
+def test_a_typed_log_gives_the_same_scores_by_every_route(frozen, tmp_path, route):
     log = numbered("cards")
     log["target"] -= log.target.min()
     sources, targets, times, amounts = tensors(log)
@@ -127,7 +127,7 @@ def test_a_typed_log_gives_the_same_scores_by_every_route(shipped, tmp_path, rou
         nodes = [int(id.split(":")[1]) + (log.source.max() + 1) * id.startswith("shop") for id in nodes]
     elif route in ("dgl file", "converted"):
         given = saved(given, tmp_path / "g") if route == "dgl file" else converted(table, tmp_path / "g")
-    np.testing.assert_allclose(by_node(shipped, given, nodes), shipped.decision_function(table), atol=0.02)
+    np.testing.assert_allclose(by_node(frozen, given, nodes), frozen.decision_function(table), atol=0.02)
 
 
 def test_a_table_keeps_every_event(write):
@@ -269,15 +269,15 @@ def test_a_row_links_several_entities(write, edges_of):
     assert graph.locate(["device:d1"]) == graph.locate(["d1"])
 
 
-def test_a_node_type_chooses_whom_to_list_and_changes_no_score(shipped, tmp_path, write):
+def test_a_node_type_chooses_whom_to_list_and_changes_no_score(frozen, tmp_path, write):
     log = numbered("cards").rename(columns={"source": "customer_id", "target": "shop_id"})
     log["shop_id"] -= log.shop_id.min()
     whole, shops = read_graph(log), read_graph(log, node_type="SHOP_ID")
     assert (shops.num_nodes, shops.num_edges) == (whole.num_nodes, whole.num_edges)
-    expected = shipped.analyse(whole).to_frame().query("type == 'shop'")
-    analysis = shipped.analyse(shops)
+    expected = frozen.analyse(whole).to_frame().query("type == 'shop'")
+    analysis = frozen.analyse(shops)
     assert [f"shop:{id}" for id in analysis.to_frame().node] == expected.node.tolist()
-    np.testing.assert_allclose(shipped.decision_function(shops), expected.score, atol=1e-3)
+    np.testing.assert_allclose(frozen.decision_function(shops), expected.score, atol=1e-3)
     assert analysis.ranks.min() == 1 and analysis.flags().sum() == max(round(0.05 * len(expected)), 1)
 
     write_scores(analysis.columns(), tmp_path / "s.csv")
@@ -285,7 +285,7 @@ def test_a_node_type_chooses_whom_to_list_and_changes_no_score(shipped, tmp_path
     assert read_known(write("k.csv", "node,label\n1,1\ncustomer:1,0\n"), shops) == {1: 1, "customer:1": 0}
     assert read_known(write("k.csv", "customer_id,label\n1,1\n"), shops) == {"customer:1": 1}
     with pytest.raises(ValueError, match="not of the chosen type"):
-        shipped.explain(shops, ["customer:1"])
+        frozen.explain(shops, ["customer:1"])
 
 
 def test_a_node_table_describes_one_type(write):
@@ -377,14 +377,14 @@ def test_types_have_features_and_labels_of_their_own():
         as_graph(given, node_type="shop")
 
 
-def test_weights_that_say_nothing_of_events_leave_a_plain_graph(shipped):
+def test_weights_that_say_nothing_of_events_leave_a_plain_graph(frozen):
     network = nx.karate_club_graph()  # undirected, with weights
     for _, data in network.nodes(data=True):
         data.clear()
-    expected = shipped.decision_function(nx.to_scipy_sparse_array(network))
+    expected = frozen.decision_function(nx.to_scipy_sparse_array(network))
     ones = pd.DataFrame(list(network.edges), columns=["source", "target"]).assign(weight=1)
     for given in network, ones, pd.concat([ones] * 2).drop(columns="weight"):
-        np.testing.assert_allclose(by_node(shipped, given, range(34)), expected, atol=1e-4)
+        np.testing.assert_allclose(by_node(frozen, given, range(34)), expected, atol=1e-4)
         assert any("scored as an undirected graph" in note for note in as_graph(given).notes)
 
 

@@ -75,11 +75,11 @@ def test_pyg_data_with_an_adjacency_matrix(events_of, sparse):
     assert events_of(as_graph(data)) == [(0, 1), (1, 2)]
 
 
-def test_the_detector_takes_frames_for_graphs_and_known_labels(shipped):
+def test_the_detector_takes_frames_for_graphs_and_known_labels(frozen):
     frame = pd.DataFrame({"node": ["b", "c", "a"], "label": pd.array([True, False, None])})
-    expected = shipped.decision_function(as_graph(EDGES, AGES), {"b": 1, "c": 0})
+    expected = frozen.decision_function(as_graph(EDGES, AGES), {"b": 1, "c": 0})
     for known in frame, frame.set_index("node"), frame.set_index("node").label:
-        found = shipped.analyse((EDGES, AGES), known).to_frame()
+        found = frozen.analyse((EDGES, AGES), known).to_frame()
         assert (found.node.tolist(), found.score.tolist()) == (["c", "a", "b"], expected.tolist())
 
 

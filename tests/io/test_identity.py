@@ -98,46 +98,46 @@ def test_a_word_for_nothing_is_no_hub_unless_it_is_rare_or_listed(read, table):
     assert read(edges.replace("NA", "u1", 16)).num_nodes == read(edges, "id\nu1\nNA\n").num_nodes == 8
 
 
-def test_an_event_with_an_empty_payee_is_sent_and_not_received(shipped):
+def test_an_event_with_an_empty_payee_is_sent_and_not_received(frozen):
     log = synthetic.generate_log(300, layout="payments", seed=1).graph.event_table()
     log = log[["source", "target", "time", "amount"]].astype({"target": object})
     cash = log.iloc[:12].assign(source="cash", target=None, time=log.time.max(), amount=50 * log.amount.max())
-    analysis = shipped.analyse(pd.concat([log, cash]))
+    analysis = frozen.analyse(pd.concat([log, cash]))
     (node,), profiles = analysis.graph.locate(["cash"]), analysis.profiles[0]
     counts = [np.expm1(profiles.statistic(name, node)[0]) for name in ("out_events", "in_events")]
     assert counts == pytest.approx([12, 0], abs=0.1)
-    (explanation,) = shipped.explain(analysis.graph, ["cash"])
+    (explanation,) = frozen.explain(analysis.graph, ["cash"])
     assert "12 payments" in explanation.reasons[0].text and "to cash" not in explanation.reasons[0].text
 
 
-def test_empty_payees_do_not_make_a_group(shipped):
+def test_empty_payees_do_not_make_a_group(frozen):
     log = synthetic.generate_log(500, layout="payments", seed=1).graph.event_table()
     log = log[["source", "target", "time", "amount"]].astype({"target": object})
-    frame = shipped.analyse(log).to_frame()
+    frame = frozen.analyse(log).to_frame()
     payers = frame.node[frame["rank"].between(200, 300)][:15].tolist()
     fees = pd.DataFrame({"source": payers, "time": log.time.median(), "amount": log.amount.median()})
-    analysis = shipped.analyse(pd.concat([log, fees]))
+    analysis = frozen.analyse(pd.concat([log, fees]))
     assert not analysis.flags()[analysis.graph.locate(payers)].any()
 
 
-def test_stand_ins_for_unknown_features_change_no_score(shipped, planted):
+def test_stand_ins_for_unknown_features_change_no_score(frozen, planted):
     graph = replace(planted.graph, described=np.arange(planted.graph.num_nodes) % 5 > 0)
     other = sp.csr_matrix(graph.features).toarray()
     other[::5] = 99
     np.testing.assert_allclose(
-        shipped.decision_function(replace(graph, features=other)), shipped.decision_function(graph), atol=1e-3
+        frozen.decision_function(replace(graph, features=other)), frozen.decision_function(graph), atol=1e-3
     )
 
 
-def test_a_counterparty_that_the_node_table_lacks_has_unknown_columns(read, shipped, tmp_path):
+def test_a_counterparty_that_the_node_table_lacks_has_unknown_columns(read, frozen, tmp_path):
     graph = read("payer,payee\na,b\nb,c\nc,ext1\n", "account,age,label\na,30,1\nb,40,0\nc,50,0\n")
     assert (graph.ids.tolist(), graph.labels.tolist()) == (["a", "b", "c", "ext1"], [1, 0, 0, -1])
     assert any(note.endswith("unknown: 1 ('ext1')") for note in graph.notes)
     write_graph(graph, tmp_path / "g.bin")
     assert read_graph(tmp_path / "g.bin").described.tolist() == [True, True, True, False]
-    profiles = shipped.analyse(graph).profiles[0]
+    profiles = frozen.analyse(graph).profiles[0]
     assert np.isnan([profiles.z_score("top_size", node) for node in range(4)]).tolist() == [0, 0, 0, 1]
-    assert not any("age" in reason.text for reason in shipped.explain(graph, ["ext1"])[0].reasons)
+    assert not any("age" in reason.text for reason in frozen.explain(graph, ["ext1"])[0].reasons)
 
 
 def test_node_tables_are_joined_by_id_and_each_type_may_have_its_own(read):
@@ -175,10 +175,10 @@ def test_the_id_column_holds_the_most_nodes(read, tmp_path):
     assert read_graph(edges - 1, nodes=pd.DataFrame({"age": [1, 30, 40]})).ids.tolist() == [0, 1, 2]
 
 
-def test_known_labels_of_absent_nodes_are_kept_apart(read, shipped, write):
+def test_known_labels_of_absent_nodes_are_kept_apart(read, frozen, write):
     graph = read("source,target\na,b\nb,c\n")
     for known in {"a": 1, "gone": 0}, write("k.csv", "node,label\na,1\ngone,0\n"):
-        analysis = shipped.analyse(graph, known)
+        analysis = frozen.analyse(graph, known)
         assert (analysis.known.tolist(), analysis.absent) == ([1, -1, -1], {"gone": 0})
     with pytest.raises(ValueError, match=r"names nodes of several types.*'customer:1' or 'shop:1'"):
-        shipped.analyse(read("customer,shop\n1,1\n2,1\n"), {"customer:2": 0, 1: 1})
+        frozen.analyse(read("customer,shop\n1,1\n2,1\n"), {"customer:2": 0, 1: 1})

@@ -280,11 +280,11 @@ def test_amounts_are_read_right_or_asked_about(read, text, options, expected):
 
 
 @pytest.mark.filterwarnings("error")
-def test_a_huge_value_is_scored_and_explained(read, table, shipped):
+def test_a_huge_value_is_scored_and_explained(read, table, frozen):
     edges = table("source,target,value", lambda at: (*ends(at), 2**256 if at == 5 else 10**16 + at))
     graph = read(edges, table("id,balance", lambda at: (at, 10**60 if at == 5 else at % 7), 24))
-    assert np.isfinite(shipped.decision_function(graph)).all()
-    assert shipped.explain(graph, [5])[0].rank <= 2
+    assert np.isfinite(frozen.decision_function(graph)).all()
+    assert frozen.explain(graph, [5])[0].rank <= 2
     assert any("lowered to float32's limit" in note for note in graph.notes)
 
 
@@ -298,10 +298,10 @@ def test_each_amount_is_kept_apart_by_its_own_currency(read, events_of):
     assert used(graph)["From Bank"] == used(graph)["To Bank"] == "code"
 
 
-def test_the_rates_of_currencies_change_no_score(shipped):
+def test_the_rates_of_currencies_change_no_score(frozen):
     log = synthetic.generate_log(300, layout="payments", seed=2).graph.event_table()
     codes = pd.factorize(log.source)[0] % 6
     log = log[["source", "target", "time", "amount"]].assign(currency=[f"C{code}" for code in codes])
-    scores = [shipped.decision_function(log.assign(amount=log.amount * rate**codes)) for rate in (1, 16)]
+    scores = [frozen.decision_function(log.assign(amount=log.amount * rate**codes)) for rate in (1, 16)]
     np.testing.assert_allclose(*scores, atol=1e-3)
-    assert shipped.explain(read_graph(log), [log.source[0]])[0].reasons
+    assert frozen.explain(read_graph(log), [log.source[0]])[0].reasons

@@ -50,8 +50,8 @@ def test_training_stores_ids_only_on_request(people, settings, keep_ids, tmp_pat
     assert (b"example.org" in (tmp_path / "m").read_bytes()) == keep_ids
 
 
-def test_the_order_of_the_cases_is_not_the_graphs(shipped, people):
-    stored = shipped.add_patterns(people, keep_ids=True).dictionaries[-1]
+def test_the_order_of_the_cases_is_not_the_graphs(frozen, people):
+    stored = frozen.add_patterns(people, keep_ids=True).dictionaries[-1]
     assert abs(np.corrcoef(people.locate(stored.nodes), np.arange(len(stored)))[0, 1]) < 0.2
 
 
@@ -68,11 +68,11 @@ def test_threads_on_one_detector_lose_no_edit(detector, planted, tmp_path):
     assert saved == names(detector) and saved[:-4] == before and len(set(saved)) == len(saved)
 
 
-def test_of_threads_that_add_one_name_all_but_one_fail(shipped, planted):
+def test_of_threads_that_add_one_name_all_but_one_fail(frozen, planted):
     with ThreadPoolExecutor(3) as threads:
-        jobs = [threads.submit(shipped.add_patterns, planted.graph, "march") for _ in range(3)]
+        jobs = [threads.submit(frozen.add_patterns, planted.graph, "march") for _ in range(3)]
     assert sorted("is taken" in str(job.exception()) for job in jobs) == [False, True, True]
-    assert names(shipped).count("march") == 1
+    assert names(frozen).count("march") == 1
 
 
 def test_an_edit_during_training_is_not_undone(paper_file, planted):
@@ -87,8 +87,8 @@ def test_an_edit_during_training_is_not_undone(paper_file, planted):
     assert "meanwhile" in names(detector)
 
 
-def test_a_file_that_changed_since_it_was_loaded_is_not_replaced(shipped, planted, tmp_path):
-    shipped.save(path := tmp_path / "m")
+def test_a_file_that_changed_since_it_was_loaded_is_not_replaced(frozen, planted, tmp_path):
+    frozen.save(path := tmp_path / "m")
     (tmp_path / "link").symlink_to(path)
     one, other = OwlEye.load(path), OwlEye.load(tmp_path / "link")
     one.add_patterns(planted.graph, "one").save(path)
@@ -100,16 +100,16 @@ def test_a_file_that_changed_since_it_was_loaded_is_not_replaced(shipped, plante
     assert sorted(file.name for file in tmp_path.iterdir()) == ["elsewhere", "link", "m"]
 
 
-def test_a_file_that_is_being_saved_is_waited_for(shipped, tmp_path, monkeypatch):
-    shipped.save(tmp_path / "m")
+def test_a_file_that_is_being_saved_is_waited_for(frozen, tmp_path, monkeypatch):
+    frozen.save(tmp_path / "m")
     monkeypatch.setattr(files, "LOCK_SECONDS", 0.1)
     with files.SoftFileLock(tmp_path / "m.lock"), ThreadPoolExecutor(1) as thread:
         refusal = thread.submit(OwlEye.load(tmp_path / "m").save, tmp_path / "m").exception()
     assert "being saved by another program" in str(refusal)
 
 
-def test_commands_at_once_all_land(shipped, planted, tmp_path):
-    shipped.save(tmp_path / "m")
+def test_commands_at_once_all_land(frozen, planted, tmp_path):
+    frozen.save(tmp_path / "m")
     write_graph(planted.graph, tmp_path / "g.bin")
     command = [sys.executable, "-m", "owleye", "patterns", "add", "g.bin", "--model", "m", "--name"]
     running = [subprocess.Popen([*command, name], cwd=tmp_path) for name in "abc"]
@@ -117,17 +117,17 @@ def test_commands_at_once_all_land(shipped, planted, tmp_path):
     assert sorted(names(OwlEye.load(tmp_path / "m"))[-3:]) == ["a", "b", "c"]
 
 
-def test_a_detector_can_be_pickled(shipped):
-    assert names(pickle.loads(pickle.dumps(shipped))) == names(shipped)
+def test_a_detector_can_be_pickled(frozen):
+    assert names(pickle.loads(pickle.dumps(frozen))) == names(frozen)
 
 
-def test_the_currencies_of_a_log_are_not_stored(shipped, tmp_path):
+def test_the_currencies_of_a_log_are_not_stored(frozen, tmp_path):
     rng = np.random.default_rng(0)
     ends = {"payer": rng.integers(50, size=900), "payee": rng.integers(50, size=900)}
     values = {"time": range(900), "amount": rng.random(900), "currency": rng.choice(["XTS", "XXB"], 900)}
     graph = read_graph(pd.DataFrame(ends | values))
     assert any("XTS" in name for name in graph.log.values)
-    shipped.add_patterns(replace(graph, labels=np.arange(50) < 5), "may").save(tmp_path / "m")
+    frozen.add_patterns(replace(graph, labels=np.arange(50) < 5), "may").save(tmp_path / "m")
     with safe_open(tmp_path / "m", "pt") as file:
         assert "XTS" not in str(file.metadata())
     assert OwlEye.load(tmp_path / "m").analyse(graph).added["may"] == pytest.approx(1)

@@ -30,6 +30,7 @@ def test_a_saved_model_scores_the_same(detector, planted, tmp_path):
     ]
 
 
+@pytest.mark.shipped
 def test_the_shipped_model_is_small():
     assert files.SHIPPED.stat().st_size <= 5_000_000
 
@@ -87,21 +88,21 @@ def test_a_format_1_model_opens_whole_and_can_be_saved_and_tuned(name, planted, 
         assert np.isfinite(again.finetune(log, steps=2).decision_function(log)).all()
 
 
-def test_a_file_names_its_statistics_and_holds_its_constants(shipped, tmp_path):
+def test_a_file_names_its_statistics_and_holds_its_constants(frozen, tmp_path):
     log = synthetic.generate_log(300, seed=0).graph
-    network, before = shipped.model.network, shipped.decision_function(log)
+    network, before = frozen.model.network, frozen.decision_function(log)
     assert network.constants == Constants()
     network.constants = replace(
         network.constants, profile=replace(network.constants.profile, burst_window=0.2)
     )
-    shipped.save(tmp_path / "m")
+    frozen.save(tmp_path / "m")
     with safe_open(tmp_path / "m", "pt") as file:
         metadata = file.metadata()
     assert (
         metadata["format_version"] == "2" and "like_cycles" in json.loads(metadata["constants"])["statistics"]
     )
     after = OwlEye.load(tmp_path / "m").decision_function(log)
-    np.testing.assert_array_equal(after, shipped.decision_function(log))
+    np.testing.assert_array_equal(after, frozen.decision_function(log))
     assert not np.allclose(after, before, atol=0.1)
 
 
@@ -138,23 +139,23 @@ def test_other_files_are_refused(tmp_path):
             OwlEye.load(path)
 
 
-def test_a_later_format_asks_for_an_upgrade(shipped, tmp_path, monkeypatch):
+def test_a_later_format_asks_for_an_upgrade(frozen, tmp_path, monkeypatch):
     with monkeypatch.context() as later:
         later.setattr(files, "FORMAT", files.FORMAT + 1)
-        shipped.save(tmp_path / "m")
+        frozen.save(tmp_path / "m")
     with pytest.raises(ValueError, match="upgrade"):
         OwlEye.load(tmp_path / "m")
 
 
-def test_a_full_disk_leaves_the_old_model_whole(shipped, tmp_path, monkeypatch):
+def test_a_full_disk_leaves_the_old_model_whole(frozen, tmp_path, monkeypatch):
     def fill(path, content):
         with path.open("wb") as file:
             file.write(content[:100])
         raise OSError(28, "No space left on device")
 
-    shipped.save(tmp_path / "m")
+    frozen.save(tmp_path / "m")
     before = (tmp_path / "m").read_bytes()
     monkeypatch.setattr(Path, "write_bytes", fill)
     with pytest.raises(ValueError, match="No space"):
-        shipped.remove_patterns("planted: cycle").save(tmp_path / "m")
+        frozen.remove_patterns("planted: cycle").save(tmp_path / "m")
     assert [file.read_bytes() for file in tmp_path.iterdir()] == [before]

@@ -10,6 +10,7 @@ import pytest
 from owleye import OwlEye, read_graph, synthetic
 from owleye.report import write_report
 from owleye.synthetic.bank import bank, write_transfers
+from tests.frozen import FROZEN
 from tests.report.browser import Page, start_browser
 
 
@@ -20,7 +21,7 @@ def graph():
 
 @pytest.fixture(scope="session")
 def detector():
-    return OwlEye.load()
+    return OwlEye.load(FROZEN)
 
 
 @pytest.fixture(scope="session")
@@ -104,7 +105,7 @@ def start_server():
     started = []
 
     def start(*arguments, folder=None):
-        command = [sys.executable, "-m", "owleye", "review", *map(str, arguments)]
+        command = [sys.executable, "-m", "owleye", "review", "--model", FROZEN, *map(str, arguments)]
         started.append(subprocess.Popen(command, stdout=subprocess.PIPE, text=True, cwd=folder))
         return started[-1], started[-1].stdout.readline().strip()
 

@@ -47,6 +47,12 @@ def open_group(page, kind):
     return page.click("#rows .name", [it.split()[0].lower() for it in page.names].index(kind)).settle()
 
 
+@pytest.fixture
+def fan(log_analysis):
+    """One account pays seven, which all pay a ninth."""
+    return next(each for each in log_analysis.groups() if each.kind == "fan-in")
+
+
 def test_it_leads_with_groups_and_a_case_shows_who_paid_whom(report, log_analysis):
     groups = log_analysis.groups()
     assert report.names == [f"{each.kind.capitalize()} of {len(each.nodes)}" for each in groups]
@@ -106,9 +112,11 @@ def test_it_speaks_plainly_and_keeps_the_model_under_its_own_heading(report):
     assert "this graph" in report.text("#workings #similarity")
 
 
-def test_an_account_leads_to_its_partners_and_its_group_and_back(report, log_analysis):
-    (first,) = explain(log_analysis, log_analysis.top(1))
-    report.tab("nodes")
+def test_an_account_leads_to_its_partners_and_its_group_and_back(report, log_analysis, fan):
+    (payer,) = log_analysis.graph.locate(fan.events.source.mode())
+    highest, first = explain(log_analysis, [*log_analysis.top(1), payer])
+    assert report.tab("nodes").title == highest.node
+    report.click("#rows .name", report.names.index(first.node)).settle()
     assert report.title == first.node and first.reasons[0].text in report.text(".reasons")
     assert report.count(".events tr.telling") == len(first.rows) == 7
     partner = report.text(".nodes .link")
@@ -122,7 +130,7 @@ def test_an_account_leads_to_its_partners_and_its_group_and_back(report, log_ana
 
 
 def test_ibans_of_one_bank_differ_wherever_they_are_shown(report):
-    labels = report.texts(".dot text")
+    labels = open_group(report, "fan-in").texts(".dot text")
     assert len(set(labels)) == len(labels) == 9
     report.tab("nodes")
     for width in 1400, 390:
@@ -202,8 +210,9 @@ def test_without_storage_it_says_so_and_asks_before_leaving(report):
     assert report.press("u").run(leaves)
 
 
-def test_a_group_mark_leaves_the_members_that_were_judged_alone(report, log_analysis):
-    members = log_analysis.groups()[0].nodes
+def test_a_group_mark_leaves_the_members_that_were_judged_alone(report, log_analysis, fan):
+    members = fan.nodes
+    open_group(report, "fan-in")
     report.click(".nodes .link").settle().press("c").click("#note").press("leader", Keys.ENTER).click("#back")
     eventually(lambda: report.count(".nodes [data-mark='0']"), 9)
     for row in range(1, 7):
@@ -218,6 +227,7 @@ def test_a_group_mark_leaves_the_members_that_were_judged_alone(report, log_anal
 
 
 def test_undo_and_a_second_press_keep_a_group_together(report):
+    open_group(report, "fan-in")
     report.press("c", "c").click(".nodes [data-mark='1']").press("c", "u", "u", "u")
     assert report.text("#tally") == "9 confirmed, 0 cleared"
     assert report.click(".nodes [data-mark='1']").press("c", "x").text("#tally") == "0 confirmed, 9 cleared"
