@@ -37,7 +37,7 @@ class OwlEye:
     the preset; docs/library.md lists them.
 
     >>> from owleye import synthetic
-    >>> graph = synthetic.generate(500, families=["clique"], rate=0.03, seed=3).graph
+    >>> graph = synthetic.generate(500, features=None, families=["clique"], rate=0.03, seed=3).graph
     >>> scores = OwlEye.load().decision_function(graph)
     >>> int(graph.labels[scores.argmax()])
     1
@@ -120,7 +120,18 @@ class OwlEye:
         return self.model.losses
 
     def analyse(self, graph: Any, known: Known = None, *, seed: int | None = None) -> Analysis:
-        """Score a graph, and keep what ranks, flags, explanations and reports need."""
+        """Score a graph, and keep what ranks, flags, explanations and reports need.
+
+        >>> import networkx as nx
+        >>> graph = nx.barabasi_albert_graph(500, 2, seed=0)
+        >>> graph.add_edges_from(nx.complete_graph(range(400, 410)).edges)
+        >>> analysis = OwlEye.load().analyse(graph)
+        >>> group = analysis.groups()[0]
+        >>> group.kind, sorted(group.nodes)
+        ('dense group', [400, 401, 402, 403, 404, 405, 406, 407, 408, 409])
+        >>> int(analysis.with_known({400: 0}).ranks[400])
+        500
+        """
         seed = self.seed if seed is None else _checked_seed(seed)
         return analyse(self.model, as_graph(graph), {} if known is None else known, seed, self.backend)
 
@@ -133,12 +144,24 @@ class OwlEye:
         return self.analyse(graph, known, seed=seed).scores
 
     def predict(self, graph: Any, contamination: float = 0.05, known: Known = None) -> np.ndarray:
-        """1 for the `contamination` share of the nodes with the highest scores, else 0."""
+        """1 for the `contamination` share of the nodes with the highest scores, else 0.
+
+        >>> from owleye import synthetic
+        >>> int(OwlEye.load().predict(synthetic.generate(500).graph, contamination=0.02).sum())
+        10
+        """
         flagged_count(1, contamination)
         return self.analyse(graph, known).flags(contamination).astype(np.int64)
 
     def explain(self, graph: Any, nodes: Iterable[Any], known: Known = None) -> list[Explanation]:
-        """Why each of `nodes` scored as it did."""
+        """Why each of `nodes` scored as it did.
+
+        >>> from owleye import synthetic
+        >>> graph = synthetic.generate(500, families=["clique"], rate=0.03, seed=3).graph
+        >>> (explanation,) = OwlEye.load().explain(graph, [graph.labels.argmax()])
+        >>> explanation.reasons[0].kind
+        'dense group'
+        """
         graph = as_graph(graph)
         indices = graph.locate(nodes)
         return explain(self.analyse(graph, known), indices)
@@ -156,6 +179,12 @@ class OwlEye:
 
         `real` are labelled graphs, logs and tables from other fields than those to be scored. The model keeps
         only what they have in common. `cache` is a folder in which the planted rows stay for the next run.
+
+        >>> from owleye import synthetic
+        >>> detector = OwlEye("paper", width=8, patterns=20, steps=3).fit(synthetic.generate(300).graph)
+        >>> detector.save("model.safetensors")
+        >>> len(OwlEye.load("model.safetensors").losses)
+        3
         """
         if not isinstance(cache, str | os.PathLike | None):
             raise ValueError(f"cache must be the path of a folder, not {cache!r}")
@@ -176,6 +205,11 @@ class OwlEye:
         """Add a dictionary of this graph's patterns, with its labels if it has any. No weight changes.
 
         The nodes' ids are stored only with `keep_ids`.
+
+        >>> from owleye import synthetic
+        >>> detector = OwlEye.load().add_patterns(synthetic.generate(500).graph, "march")
+        >>> detector.dictionaries[-1].name
+        'march'
         """
         model, graph = self.model, as_graph(graph)
         added = added_patterns(model, _new_name(name, graph, model), graph, keep_ids, self.seed, self.backend)

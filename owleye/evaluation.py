@@ -23,7 +23,11 @@ class Metrics:
 
 
 def measure(labels: np.ndarray, scores: np.ndarray) -> Metrics:
-    """Unlabelled nodes are left out."""
+    """Unlabelled nodes are left out.
+
+    >>> measure(np.array([1, 0, 1, 0, UNLABELLED]), np.array([4.0, 3.0, 2.0, 1.0, 9.0])).auroc
+    0.75
+    """
     labels, scores = labels[labels != UNLABELLED], scores[labels != UNLABELLED]
     found = labels[scores > ranking.threshold(scores, int(labels.sum()))].sum() / labels.sum()
     return Metrics(
@@ -50,7 +54,12 @@ def draw_shots(graph: Graph, shots: int, seed: int) -> np.ndarray:
 
 
 def evaluate(detector: OwlEye, graph: Any, *, shots: int = 0, seed: int = 0) -> Metrics:
-    """One trial. The `shots` nodes whose labels the detector is given are left out of the metrics."""
+    """One trial. The `shots` nodes whose labels the detector is given are left out of the metrics.
+
+    >>> from owleye import synthetic
+    >>> evaluate(OwlEye.load(), synthetic.generate(500, families=["clique"], seed=3).graph).auroc > 0.9
+    True
+    """
     graph = as_graph(graph)
     drawn = draw_shots(graph, shots, seed)
     labels = np.array(graph.labels)

@@ -1,4 +1,9 @@
-"""Figures for notebooks. Each function returns a matplotlib Figure that pyplot knows nothing of."""
+"""Figures for notebooks. Each function returns a matplotlib Figure that pyplot knows nothing of.
+
+>>> from owleye import synthetic
+>>> (explanation,) = OwlEye.load().explain(synthetic.generate(200).graph, [5])
+>>> attention(explanation).savefig("attention.png")
+"""
 
 from collections.abc import Iterable, Mapping
 from io import BytesIO

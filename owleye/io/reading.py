@@ -50,6 +50,12 @@ def read_graph(
         decimal, dates, ids, header, separator: The answers to what a file leaves open.
 
     The graph's `notes` say what was used and how. Any fault is a `ValueError` that names the file.
+
+    >>> import pandas as pd
+    >>> log = pd.DataFrame({"payer": ["ann", "bob"], "payee": ["bob", "cy"], "amount": [5.0, 7.5]})
+    >>> graph = read_graph(log)
+    >>> graph.ids.tolist(), graph.event_table()["amount"].tolist()
+    (['ann', 'bob', 'cy'], [5.0, 7.5])
     """
     given = Roles.of(options, roles)
     found = [sources.find(each, "edges") for each in _several(path)]
@@ -77,6 +83,11 @@ def as_graph(obj: Any, features: Any = None, *, labels: Any = None, **options: A
     `features` and `labels` are keys that `obj` holds them under, arrays in node order, or pandas objects
     with node ids as their index. With a `node_type`, they are for the nodes of that type. `(obj, features)`
     and `(obj, features, labels)` work as `obj` too. `options` are `read_graph`'s. `obj` is not changed.
+
+    >>> import networkx as nx
+    >>> graph = as_graph(nx.path_graph(3), [[0.5], [1.5], [9.0]], labels=[0, 0, 1])
+    >>> graph.num_edges, graph.features.shape, graph.labels.tolist()
+    (2, (3, 1), [0, 0, 1])
     """
     if isinstance(obj, tuple) and len(obj) in (2, 3) and features is None:
         obj, features, labels = obj if len(obj) == 3 else (*obj, labels)
@@ -102,7 +113,12 @@ def as_graph(obj: Any, features: Any = None, *, labels: Any = None, **options: A
 
 
 def write_graph(graph: Any, path: str | os.PathLike[str]) -> None:
-    """Write a DGL binary that `dgl.load_graphs` opens and `read_graph` reads back whole."""
+    """Write a DGL binary that `dgl.load_graphs` opens and `read_graph` reads back whole.
+
+    >>> write_graph(Graph.from_edges([0, 1], [1, 2], 3, ids=["a", "b", "c"]), "graph.bin")
+    >>> read_graph("graph.bin").ids.tolist()
+    ['a', 'b', 'c']
+    """
     write_dgl(as_graph(graph), path)
 
 

@@ -25,6 +25,9 @@ def write_report(
     """Write a page with the groups, and the `top` nodes that the user has not labelled yet.
 
     By default those are the flagged ones, but at least 100 and at most 1,000.
+
+    >>> from owleye import OwlEye, synthetic
+    >>> write_report(OwlEye.load().analyse(synthetic.generate_log(200).graph), "report.html", top=10)
     """
     if top is not None and (not isinstance(top, Integral) or top < 1):
         raise ValueError(f"top must be a whole number, 1 or more, not {top!r}")

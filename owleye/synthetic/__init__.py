@@ -184,7 +184,12 @@ def generate_log(
     rate: float = 0.04,
     seed: int = 0,
 ) -> Planted:
-    """`plant` anomalies in a new `background_log`."""
+    """`plant` anomalies in a new `background_log`.
+
+    >>> planted = generate_log(300, families=["ring"], seed=1)
+    >>> list(planted.graph.event_table())
+    ['source', 'target', 'time', 'amount']
+    """
     families = [families] if isinstance(families, str) else families
     _check("families", list(families or ()), list(LOG_FAMILIES))
     # A seed decides whether a log has devices, or transfers between customers. One that suits is looked for.
