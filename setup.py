@@ -24,16 +24,23 @@ KERNELS = Extension(
     extra_link_args=["-pthread"],
     py_limited_api=True,
 )
-STATISTICS = [
-    Extension(
-        f"owleye.statistics.{name}",
-        sources=[f"owleye/statistics/{name}.c"],
-        libraries=["m"],
-        extra_compile_args=["-O3"],
-        py_limited_api=True,
-    )
-    for name in ("_edges", "_events")
-]
+# A plain library, which owleye/arrays/compiled.py loads.
+LOOPS = Extension(
+    "owleye.arrays._loops",
+    sources=sorted(glob("owleye/arrays/csrc/*.c") + glob("owleye/statistics/csrc/*.c")),
+    depends=sorted(glob("owleye/arrays/csrc/*.h") + glob("owleye/statistics/csrc/*.h")),
+    libraries=["m"],
+    # Nothing is fused or reordered, so every instruction set rounds alike.
+    extra_compile_args=[
+        "-O3",
+        "-g0",
+        "-ffp-contract=off",
+        "-fno-math-errno",
+        "-fno-trapping-math",
+        "-fopenmp-simd",
+    ],
+    py_limited_api=True,
+)
 
 
 class BuildExtensions(build_ext):
@@ -49,7 +56,7 @@ class BuildExtensions(build_ext):
 
 
 setup(
-    ext_modules=[KERNELS, *STATISTICS],
+    ext_modules=[KERNELS, LOOPS],
     cmdclass={"build_ext": BuildExtensions},
     options={"bdist_wheel": {"py_limited_api": "cp310"}},
 )

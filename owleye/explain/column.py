@@ -8,7 +8,8 @@ from owleye.progress import working
 from owleye.ranking import highest_first
 from owleye.scored import ScoredGraph
 from owleye.statistics.catalogue import ABSOLUTE, BLOCK_OF, FEATURES, PHRASES
-from owleye.statistics.profile import Z_SCORE, Profiles
+from owleye.statistics.profile import Profiles
+from owleye.statistics.views import Z_SCORE
 
 EXPLAINED = 200  # a few milliseconds each
 CONFIRMED = "confirmed: you labelled it anomalous"

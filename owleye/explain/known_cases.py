@@ -4,7 +4,8 @@ import numpy as np
 
 from owleye.models.constants import Constants
 from owleye.models.dictionary import REAL_EVENTS, Dictionary
-from owleye.statistics.profile import VIEWS, Z_SCORE, Profiles
+from owleye.statistics.profile import Profiles
+from owleye.statistics.views import VIEWS, Z_SCORE
 
 MIN_Z_SCORE = 0.25  # of a statistic that is named, in the node and in the mean of the cases
 

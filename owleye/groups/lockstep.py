@@ -6,8 +6,8 @@ import numpy as np
 import scipy.sparse as sp
 
 from owleye import kinds
+from owleye.arrays.lists import grouped
 from owleye.groups.suspects import Finding, Suspects
-from owleye.statistics.event_lists import grouped
 from owleye.tracing.log import IndexedLog
 from owleye.tracing.tracer import NOTHING, counterparts, distinct_pairs
 

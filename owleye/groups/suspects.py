@@ -7,7 +7,7 @@ import scipy.sparse as sp
 from scipy.sparse.csgraph import connected_components
 
 from owleye import ranking
-from owleye.statistics.event_lists import grouped
+from owleye.arrays.lists import grouped
 from owleye.tracing.tracer import NOTHING
 
 MULES, RUNS = "mules", "runs"

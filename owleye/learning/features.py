@@ -12,7 +12,8 @@ from owleye.learning.columns import gaussian_ranks
 from owleye.models.dictionary import Dictionary
 from owleye.statistics.catalogue import EVENTS, PHRASES
 from owleye.statistics.messages import Adjacency
-from owleye.statistics.profile import MEAN, NEIGHBOUR_RANK, RANK, VIEWS, Z_SCORE, Profiles
+from owleye.statistics.profile import Profiles
+from owleye.statistics.views import MEAN, NEIGHBOUR_RANK, RANK, VIEWS, Z_SCORE
 
 MIN_LINK_SPREAD = 0.1
 

@@ -4,13 +4,15 @@ import hashlib
 from dataclasses import dataclass
 
 import numpy as np
+import scipy.sparse as sp
 import torch
 
 from owleye.models.constants import MatchSettings
 from owleye.models.dictionary import Dictionary, LogSummary
 from owleye.statistics.columns import free_of_units
 from owleye.statistics.event_lists import duration
-from owleye.statistics.profile import MEAN, VIEWS, Profiles
+from owleye.statistics.profile import Profiles
+from owleye.statistics.views import MEAN, VIEWS
 
 LEVELS = (0.02, 0.1, 0.25, 0.75, 0.9, 0.98)  # of the quantiles that a model file holds
 
@@ -25,7 +27,7 @@ class Match:
 
 def column_quantiles(table: Profiles, places: np.ndarray) -> torch.Tensor:
     """[places, LEVELS], free of the columns' units."""
-    sizes = free_of_units(table.columns.values[table.sample][:, places]).size.toarray()
+    sizes = sp.csr_matrix(free_of_units(table.columns.values[table.sample][:, places]).size).toarray()
     return torch.tensor(np.quantile(sizes, LEVELS, axis=0).reshape(len(LEVELS), -1).T, dtype=torch.float32)
 
 

@@ -18,8 +18,9 @@ from owleye.models.constants import CaseSettings
 from owleye.models.dictionary import KNOWN, Dictionary
 from owleye.models.scorer import ZeroShotScorer
 from owleye.progress import working
-from owleye.statistics.profile import VIEWS, Z_SCORE, Profiles
+from owleye.statistics.profile import Profiles
 from owleye.statistics.table import NodeTable
+from owleye.statistics.views import VIEWS, Z_SCORE
 
 
 @dataclass(frozen=True, eq=False)

@@ -10,7 +10,8 @@ import torch
 
 from owleye.models.constants import UnseenSettings
 from owleye.statistics.catalogue import BLOCK_OF, FEATURES
-from owleye.statistics.profile import MEAN, Z_SCORE, Profiles
+from owleye.statistics.profile import Profiles
+from owleye.statistics.views import MEAN, Z_SCORE
 
 PAIRS_IN_CHUNK = 1 << 19
 

@@ -15,8 +15,8 @@ from owleye.statistics.catalogue import (
     names_in,
     reads_events,
 )
-from owleye.statistics.profile import NEIGHBOUR_RANK, RANK, Z_SCORE
 from owleye.statistics.settings import ProfileSettings
+from owleye.statistics.views import NEIGHBOUR_RANK, RANK, Z_SCORE
 
 
 class UnknownStatisticError(ValueError):

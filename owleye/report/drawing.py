@@ -5,9 +5,9 @@ from typing import Any
 
 import numpy as np
 
+from owleye.arrays.lists import grouped
 from owleye.data.graph import Graph
 from owleye.report import layout
-from owleye.statistics.event_lists import grouped
 from owleye.tracing.words import EventWords
 from owleye.wording import plural
 

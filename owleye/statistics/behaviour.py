@@ -2,47 +2,60 @@
 
 import numpy as np
 
+from owleye.arrays import lists, threads
+from owleye.arrays.compiled import Doubles, Ints, compiled
 from owleye.statistics.catalogue import Statistics
-from owleye.statistics.event_lists import Log, level_of
+from owleye.statistics.event_lists import EventLists, Log, level_of
 from owleye.statistics.settings import ProfileSettings
+
+# In the order of behaviour.c, after the total.
+_AMOUNTS = (
+    *("level", "spread", "largest", "peak", "second_peak", "dip"),
+    *("relative_level", "relative_peak", "relative_dip", "like_values"),
+)
+
+
+def counterparts_and_repeats(own: EventLists, window: float = np.inf) -> np.ndarray:
+    """[2, nodes] over all windows: the most counterparts, and the most events with one. NaN for no event."""
+    seen = threads.PerThread(lambda: np.zeros(len(own), np.int32))
+    return own.measure(2, lambda nodes, out: _count_counterparts(nodes, own, window, seen(), out))
 
 
 def count_statistics(log: Log, members: list[np.ndarray]) -> Statistics:
     """`members` are the nodes of each type."""
-    pairs = {"out": log.pairs, "in": log.pairs.T.tocsr()}
-    for (side, lists, _), far_side in zip(log.sides, ("in", "out"), strict=True):
-        yield f"{side}_events", np.log1p(lists.counts)
-        yield f"{side}_counterparts", np.log1p(np.diff(pairs[side].indptr))
-        repeats = pairs[side].max(axis=1).toarray()[:, 0]
-        yield f"{side}_repeats", np.log(np.where(repeats > 0, repeats, np.nan))
-        popularity = np.log(np.maximum(np.diff(pairs[far_side].indptr), 1))
-        yield f"{side}_popularity", lists.mean(popularity[lists.others])
+    found = {own: counterparts_and_repeats(own) for own in (log.sent, log.received)}
+    for side, own, far in log.sides:
+        counterparts, repeats = found[own]
+        yield f"{side}_events", np.log1p(own.counts)
+        yield f"{side}_counterparts", np.log1p(np.fmax(counterparts, 0))
+        yield f"{side}_repeats", np.log(repeats)
+        popularity = np.log(found[far][0])
+        total = lists.sums(own.starts, popularity, own.others)
+        yield f"{side}_popularity", total / np.where(own.counts > 0, own.counts, np.nan)
         # Ten users are few for a shop and many for a phone.
         excess = np.zeros(log.nodes)
         for nodes in members:
-            if len(used := nodes[np.diff(pairs[far_side].indptr)[nodes] > 0]):
-                excess[used] = (popularity[used] - popularity[used].mean()) / (popularity[used].std() + 0.1)
-        yield f"{side}_shared", np.arcsinh(lists.max(excess[lists.others]))
+            if len(used := nodes[far.counts[nodes] > 0]):
+                theirs = popularity[used]
+                excess[used] = (theirs - theirs.mean()) / (theirs.std() + 0.1)
+        yield f"{side}_shared", np.arcsinh(lists.largest(own.starts, excess, own.others))
 
 
 def amount_statistics(log: Log, settings: ProfileSettings) -> Statistics:
-    for side, lists, far in log.sides:
-        levels, rising, median = lists.levels, log.sorted_levels[side], log.medians(side, lists)
-        mean, largest, smallest = lists.mean(levels), lists.max(levels), lists.min(levels)
-        several = np.where(lists.counts > 1, 1, np.nan)
-        yield f"{side}_total", level_of(lists.sum(log.amounts[lists.events]))
-        yield f"{side}_level", mean
-        yield f"{side}_spread", np.sqrt(lists.mean((levels - lists.each(mean)) ** 2)) * several
-        yield f"{side}_largest", largest
-        yield f"{side}_peak", (largest - median) * several
-        second = lists.nth(rising, np.where(lists.counts > 3, lists.counts - 2, -1))
-        yield f"{side}_second_peak", second - median
-        yield f"{side}_dip", (median - smallest) * several
+    for side, own, far in log.sides:
+        total, *others = _amounts(own, far, settings.same_value)
+        yield f"{side}_total", level_of(total)
+        yield from zip((f"{side}_{name}" for name in _AMOUNTS), others, strict=True)
 
-        # Against the mean of the counterpart's other events.
-        others = np.where(far.counts > 1, far.counts - 1, np.nan)[lists.others]
-        excess = levels - (far.sum(far.levels)[lists.others] - levels) / others
-        yield f"{side}_relative_level", lists.mean(excess)
-        yield f"{side}_relative_peak", lists.max(excess)
-        yield f"{side}_relative_dip", -lists.min(excess)
-        yield f"{side}_like_values", np.log(lists.max(lists.window_counts(rising, settings.same_value)))
+
+def _amounts(own: EventLists, far: EventLists, same: float) -> np.ndarray:
+    given = own, own.rising_levels, np.stack([lists.sums(far.starts, far.levels), far.counts], axis=1), same
+    return own.measure(1 + len(_AMOUNTS), lambda nodes, out: _summarise_amounts(nodes, *given, out))
+
+
+@compiled
+def _count_counterparts(nodes: slice, own: EventLists, window: float, seen: Ints, out: Doubles) -> None: ...
+@compiled
+def _summarise_amounts(
+    nodes: slice, own: EventLists, rising: Doubles, far: Doubles, same: float, out: Doubles
+) -> None: ...

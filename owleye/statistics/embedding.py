@@ -6,10 +6,11 @@ import numpy as np
 import scipy.linalg
 import scipy.sparse as sp
 
-from owleye.statistics.columns import Columns
+from owleye.arrays import threads
+from owleye.statistics.columns import NARROW, Columns
 from owleye.statistics.sampling import Keys, scramble
 
-AXES = 64
+AXES = NARROW
 FITTED_NODES = 30_000
 POWER_STEPS = 8
 
@@ -29,30 +30,35 @@ def unit_rows(rows: np.ndarray) -> np.ndarray:
 
 
 def lengths(rows: np.ndarray) -> np.ndarray:
-    return np.sqrt(np.einsum("ij,ij->i", rows, rows))
+    return threads.rowwise(lambda part: np.sqrt(dots(part, part)), rows)
 
 
-def row_sums(matrix: sp.csc_matrix, entries: np.ndarray) -> np.ndarray:
-    """Each row's sum of `entries`, which stand in for the matrix's own."""
-    replaced = sp.csc_matrix((entries, matrix.indices, matrix.indptr), shape=matrix.shape)
-    return replaced @ np.ones(matrix.shape[1], np.float32)
+def dots(ones: np.ndarray, others: np.ndarray) -> np.ndarray:
+    return np.einsum("ij,ij->i", ones, others)
+
+
+def centre(rows: np.ndarray, unit: bool = False) -> np.ndarray:
+    """In place, and also returned. With `unit`, the centred rows are then scaled to a length of 1."""
+    parts = threads.chunks(*rows.shape)
+    sums = threads.each(lambda part: np.einsum("ij->j", rows[part], dtype=np.float64), parts)
+    mean = (np.sum(sums, axis=0) / len(rows)).astype(np.float32)
+    threads.each(
+        lambda part: np.copyto(rows[part], (unit_rows if unit else np.asarray)(rows[part] - mean)), parts
+    )
+    return rows
 
 
 def embed(columns: Columns, keys: Keys, order: np.ndarray) -> Embedding:
     """Embed the nodes, listed in `order`."""
-    length = np.maximum(np.sqrt(row_sums(columns.rarity, columns.rarity.data**2)), 1e-6)
-    if columns.rarity.shape[1] <= AXES:
-        rarity, size = (view.toarray(order="C")[order] for view in (columns.rarity, columns.size))
-    else:
+    length = np.maximum(np.sqrt(columns.by_rows(lambda entries: entries.sums(entries.rarity**2))), 1e-6)
+    views = [columns.rarity, columns.size]
+    if sp.issparse(columns.rarity):
         fitted = keys.sample(FITTED_NODES)
-        rows = columns.rarity.tocsr()
-        axes = _principal_axes(sp.diags(1 / length[fitted]) @ rows[fitted], keys.draws[fitted])
-        rarity, size = (rows @ axes)[order], (columns.size.tocsr() @ axes)[order]
-    explained = lengths(rarity) / length[order]
-    direction = rarity / length[order, None]
-    for view in rarity, size, direction:
-        view -= view.mean(axis=0, dtype=np.float64).astype(np.float32)
-    return Embedding(rarity, size, unit_rows(direction), explained)
+        axes = _principal_axes(sp.diags(1 / length[fitted]) @ columns.rarity[fitted], keys.draws[fitted])
+        views = threads.each(lambda view: view @ axes, views)
+    rarity, size, length = (threads.take(each, order) for each in (*views, length))
+    explained, direction = lengths(rarity) / length, threads.rowwise(np.divide, rarity, length[:, None])
+    return Embedding(centre(rarity), centre(size), centre(direction, unit=True), explained)
 
 
 def _principal_axes(rows: sp.csr_matrix, keys: np.ndarray) -> np.ndarray:

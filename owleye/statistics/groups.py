@@ -6,6 +6,7 @@ import numpy as np
 import scipy.sparse as sp
 from scipy.sparse.csgraph import connected_components
 
+from owleye.arrays import lists, threads
 from owleye.statistics.messages import Adjacency
 from owleye.statistics.motifs import Edges
 
@@ -32,18 +33,24 @@ def overlap_enough(triangles: np.ndarray, longer: np.ndarray) -> np.ndarray:
     return triangles + 2 >= MIN_OVERLAP * (longer + 1)
 
 
-def tight_groups(adjacency: Adjacency, edges: Edges, triangles: np.ndarray) -> Groups:
+def tight_groups(adjacency: Adjacency, edges: Edges, degree: np.ndarray, triangles: np.ndarray) -> Groups:
     """The components of the edges whose ends have most neighbours in common. `triangles` are each edge's.
 
-    The cut lists of `edges` find a group however large it is, and the whole ones count its links.
+    `degree` is that of the cut lists, which find a group however large it is. The whole ones count its links.
     """
-    longer = np.maximum(edges.degree[edges.tails], edges.degree[edges.heads])
-    tight = (triangles >= 2) & overlap_enough(triangles, longer)
-    links = np.ones(tight.sum(), bool), (edges.tails[tight], edges.heads[tight])
+
+    def is_tight(triangles: np.ndarray, tails: np.ndarray, heads: np.ndarray) -> np.ndarray:
+        return (triangles >= 2) & overlap_enough(triangles, np.maximum(degree[tails], degree[heads]))
+
+    tight = threads.where(is_tight, triangles, edges.tails, edges.heads)
+    links = np.ones(len(tight), bool), (edges.tails[tight], edges.heads[tight])
     count, group = connected_components(sp.coo_matrix(links, shape=(edges.count,) * 2), directed=False)
     sizes = np.bincount(group, minlength=count)
     kept = np.where(sizes[group] >= MIN_SIZE, adjacency.degree, 0)
-    owners, others = np.repeat(group, kept), group[adjacency.slices(adjacency.starts[:-1], kept)[1]]
+    owners, others = (
+        np.repeat(group, kept),
+        group[lists.slices(adjacency.nodes, adjacency.starts[:-1], kept)[1]],
+    )
     within = np.bincount(owners[owners == others], minlength=count)
     total = np.bincount(owners, minlength=count)
     return Groups(group, sizes, within / np.maximum(sizes * (sizes - 1), 1), within / np.maximum(total, 1))
@@ -54,14 +61,17 @@ def closed_group(groups: Groups) -> np.ndarray:
 
     Closed groups are normal among co-reviewers or classmates.
     """
-    closure = np.where(groups.sizes >= MIN_SIZE, groups.density * groups.inside, 0)
-    sizes = np.where(closure >= MIN_CLOSURE, groups.sizes, 0)
-    largest = np.lexsort((closure, sizes))[-1]
-    count, order = len(groups.of_node), np.argsort(-closure, kind="stable")
-    weights = np.minimum(groups.sizes, COMMON * count / COMMON_GROUPS) / (COMMON * count)
+    every = np.where(groups.sizes >= MIN_SIZE, groups.density * groups.inside, 0)
+    count, some = len(groups.of_node), np.flatnonzero(every)
+    if not len(some):
+        return np.zeros(count)
+    closure = every[some]
+    sizes = np.where(closure >= MIN_CLOSURE, groups.sizes[some], 0)
+    largest, order = np.lexsort((closure, sizes))[-1], np.argsort(-closure, kind="stable")
+    weights = np.minimum(groups.sizes[some], COMMON * count / COMMON_GROUPS) / (COMMON * count)
     weights[largest] = 0
     common = np.diff(np.minimum(np.cumsum(weights[order]), 1), prepend=0) @ closure[order] ** 2
-    usual = min(common + np.quantile(closure[groups.of_node], 1 - PERVASIVE) ** 2, 1)
+    usual = min(common + np.quantile(every[groups.of_node], 1 - PERVASIVE) ** 2, 1)
     rival = np.delete(sizes, largest).max(initial=MIN_SIZE)
-    strength = closure**2 - usual + closure * np.log(np.maximum(sizes / rival, 1)) / 4
-    return strength.clip(min=0)[groups.of_node]
+    every[some] = closure**2 - usual + closure * np.log(np.maximum(sizes / rival, 1)) / 4
+    return every.clip(min=0)[groups.of_node]

@@ -1,25 +1,28 @@
 """Runs the blocks of statistics on one graph."""
 
-from collections.abc import Callable, Collection
+from collections import defaultdict
+from collections.abc import Collection
 from dataclasses import dataclass
-from functools import cached_property, lru_cache
+from functools import cached_property
 from typing import TypeAlias
 
 import numpy as np
 import scipy.sparse as sp
 
+from owleye.arrays import sorting, threads
 from owleye.data.events import Events
 from owleye.data.graph import Graph
-from owleye.statistics import behaviour, flow, neighbours, outliers, structure, timing, values
+from owleye.statistics import behaviour, coordination, flow, neighbours, outliers, structure, timing, values
 from owleye.statistics.catalogue import BLOCK_OF, EDGES, EVENTS, FEATURES, TIMES, VALUES, Statistics
 from owleye.statistics.columns import Columns, free_of_units
-from owleye.statistics.embedding import embed, unit_rows
+from owleye.statistics.embedding import centre, embed
 from owleye.statistics.event_lists import Log
 from owleye.statistics.event_values import measured_values, without_currencies
 from owleye.statistics.messages import Adjacency
 from owleye.statistics.motifs import Edges, edge_dots
 from owleye.statistics.ordering import order_nodes, renumbered
-from owleye.statistics.sampling import row_hashes, scramble
+from owleye.statistics.paths import Paths
+from owleye.statistics.sampling import scramble
 from owleye.statistics.settings import ProfileSettings
 
 Features: TypeAlias = np.ndarray | sp.csr_matrix
@@ -47,13 +50,12 @@ class Measurement:
             self.groups.append(NodeGroup(nodes, features.shape[1] > 0))
             if features.shape[1]:
                 self._columns[NodeGroup(described, True)] = columns = free_of_units(features)
-                hashes[described] = row_hashes(columns.rarity, np.diff(columns.rarity.indptr), 16)
+                hashes[described] = columns.hashes()
         log = self._log = graph.log and without_currencies(graph.log)
         adjacency = Adjacency(*graph.neighbours())
         self.ordering = order_nodes(adjacency, scramble(hashes + scramble(np.array([salt]))), log)
         self.adjacency = renumbered(adjacency, self.ordering.nodes)
-        self.places = np.empty(self.nodes, np.int32)  # of each node in that order
-        self.places[self.ordering.nodes] = np.arange(self.nodes, dtype=np.int32)
+        self.places = sorting.inverse(self.ordering.nodes, self.nodes)  # of each node in that order
 
         self._values = measured_values(log, settings.max_values) if log else []
         present = {
@@ -82,8 +84,10 @@ class Measurement:
         ):
             members = self.members(group)
             for name, found in self._feature_statistics(group, members, names):
-                spread = np.full(self.nodes, np.nan, found.dtype)
-                spread[members] = found
+                spread = found
+                if len(members) < self.nodes:
+                    spread = np.full(self.nodes, np.nan, found.dtype)
+                    spread[members] = found
                 yield name, spread
         if "structure" in blocks:
             yield from structure.degree_statistics(
@@ -98,7 +102,7 @@ class Measurement:
 
     @cached_property
     def _edges(self) -> Edges:
-        return Edges(self.adjacency)
+        return Edges.of(self.adjacency)
 
     @cached_property
     def _unlike(self) -> np.ndarray:
@@ -111,7 +115,7 @@ class Measurement:
         columns, nodes = self._columns.pop(group), self.ordering.nodes[members]
         order = self.rows(group, members)
         for name, found in values.value_statistics(columns):
-            yield name, found[order]
+            yield name, threads.take(found, order)
         if "extreme_value" in names:
             yield "extreme_value", outliers.extreme_value(columns)[order]
         embedding = embed(columns, self.ordering.by_features[group.nodes], order)
@@ -124,10 +128,12 @@ class Measurement:
         del by_size
 
         adjacency, all_edges = self.adjacency.among(members), self._edges
-        edges = all_edges if adjacency is self.adjacency else Edges(adjacency)
+        edges = all_edges if adjacency is self.adjacency else Edges.of(adjacency)
         direction = embedding.direction
-        cosines = edge_dots(direction, edges.tails, edges.heads)
-        yield from neighbours.neighbour_statistics(embedding, by_node, adjacency, edges, cosines, names)
+        cosines = edges.dots(direction)
+        around = adjacency.mean(direction)
+        yield from neighbours.gap_statistics(embedding.size, by_node, adjacency, names)
+        yield from neighbours.likeness_statistics(direction, around, adjacency, edges, cosines, names)
         del embedding
 
         inside: slice | np.ndarray = slice(None)
@@ -139,39 +145,49 @@ class Measurement:
             ends = numbers[all_edges.tails[inside]], numbers[all_edges.heads[inside]]
             cosines = edge_dots(direction, *ends)
         self._unlike[0, inside] = neighbours.dissimilarity(direction, by_features, cosines)
-        around = adjacency.mean(direction)
-        around = unit_rows(around - around.mean(axis=0, dtype=np.float64).astype(np.float32))
+        centre(around, unit=True)
         self._unlike[1, inside] = neighbours.dissimilarity(around, by_node, edge_dots(around, *ends))
 
     def _event_statistics(self, events: Events, nodes: int, blocks: Collection[str]) -> Statistics:
         # An event with no time, or no value, is left out of just the blocks that need one.
-        gapless = {name for name in self._values if not np.isnan(events.values[name]).any()}
+        gapless = {name for name in self._values if not np.isnan(events.values[name].min())}
         any_value = next((name for name in self._values if name in gapless), None)
         timed = TIMES in self.inputs
-        all_timed = timed and events.times is not None and not np.isnan(events.times).any()
-
-        @lru_cache(maxsize=1)
-        def log(with_times: bool, column: str | None) -> Log:
-            return Log.of(events, nodes, with_times, column)
-
-        if "counts" in blocks:
-            yield from behaviour.count_statistics(
-                log(all_timed, any_value), [*map(self.members, self.groups)]
-            )
-        steps: list[tuple[str, Callable[[Log, ProfileSettings], Statistics], bool, str | None]] = [
-            ("time", timing.time_statistics, timed, any_value),
-            ("paths", flow.path_statistics, timed, any_value),
-            ("coordination", flow.coordination_statistics, timed, any_value),
-        ]
+        all_timed = timed and events.times is not None and not np.isnan(events.times.min())
+        wanted: dict[tuple[bool, str | None], set[str]] = defaultdict(set)  # the blocks, by the log they read
+        wanted[all_timed, any_value] |= {"counts"}
+        wanted[timed, any_value] |= {"time", "paths", "coordination"}
         for column in self._values:
-            steps += [
-                ("trends", timing.trend_statistics, timed, column),
-                ("flow", flow.flow_statistics, timed, column),
-                ("amounts", behaviour.amount_statistics, all_timed, column),
-            ]
-        for block, measure, with_times, value in steps:
-            if block in blocks:
-                yield from measure(log(with_times, value), self.settings)
+            wanted[timed, column] |= {"trends", "flow"}
+            wanted[all_timed, column] |= {"amounts"}
+        members = [*map(self.members, self.groups)]
+        for (with_times, value), own in wanted.items():
+            if chosen := own.intersection(blocks):
+                yield from log_statistics(
+                    Log.of(events, nodes, with_times, value), chosen, members, self.settings
+                )
+
+
+def log_statistics(
+    log: Log, blocks: set[str], members: list[np.ndarray], settings: ProfileSettings
+) -> Statistics:
+    """`members` are the nodes of each type."""
+    if "counts" in blocks:
+        yield from behaviour.count_statistics(log, members)
+    if "time" in blocks:
+        yield from timing.time_statistics(log, settings)
+    if "trends" in blocks:
+        yield from timing.trend_statistics(log, settings)
+    if "amounts" in blocks:
+        yield from behaviour.amount_statistics(log, settings)
+    log = log.between_two()
+    if "coordination" in blocks:
+        yield from coordination.coordination_statistics(log, settings)
+    paths = Paths(log, settings)
+    if "paths" in blocks:
+        yield from flow.path_statistics(paths)
+    if "flow" in blocks:
+        yield from flow.flow_statistics(paths)
 
 
 def _members(graph: Graph, settings: ProfileSettings) -> list[np.ndarray]:

@@ -26,6 +26,10 @@ class Adjacency:
         return np.diff(self.starts)
 
     @cached_property
+    def _divisors(self) -> torch.Tensor:
+        return torch.from_numpy(np.maximum(self.degree, 1).astype(np.float32))
+
+    @cached_property
     def _graph(self) -> Any:
         starts, nodes = torch.from_numpy(self.starts), torch.from_numpy(self.nodes)
         return dgl.graph(("csc", (starts, nodes, nodes[:0])), num_nodes=len(self))
@@ -40,7 +44,7 @@ class Adjacency:
     def mean(self, rows: np.ndarray) -> np.ndarray:
         """Each node's mean of its neighbours' rows, and 0 where it has none."""
         total = self.sum(rows)
-        np.divide(total.T, np.maximum(self.degree, 1).astype(np.float32), out=total.T)
+        torch.from_numpy(total).div_(self._divisors.view(-1, *[1] * (total.ndim - 1)))
         return total
 
     def hops(self, rows: np.ndarray, count: int) -> np.ndarray:
@@ -60,11 +64,3 @@ class Adjacency:
         entries = np.ones(len(self.nodes), bool), self.nodes, self.starts
         matrix = sp.csr_matrix(entries, shape=(len(self), len(self)))[nodes][:, nodes].sorted_indices()
         return Adjacency(matrix.indptr.astype(np.int32), matrix.indices.astype(np.int32))
-
-    def slices(self, first: np.ndarray, counts: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-        """Shorter lists in the same form: `counts[i]` neighbours of node i, from position `first[i]`."""
-        starts = np.zeros(len(self) + 1, np.int32)
-        np.cumsum(counts, out=starts[1:])
-        positions = np.repeat((first - starts[:-1]).astype(np.int32), counts)
-        positions += np.arange(len(positions), dtype=np.int32)
-        return starts, np.ascontiguousarray(self.nodes[positions], np.int32)

@@ -4,74 +4,123 @@ Nodes must be numbered by rising degree. A cut list then keeps a node's least co
 which are the ones that say most about it.
 """
 
-import numpy as np
-import scipy.sparse as sp
-import torch
+import ctypes
+from typing import Any
 
-from owleye._dgl import dgl
-from owleye.statistics import _edges
+import numpy as np
+
+from owleye.arrays import lists, threads
+from owleye.arrays.compiled import Bytes, Floats, Hashes, Ints, compiled
 from owleye.statistics.messages import Adjacency
 
+# motifs.c is written for these three.
 MAX_LATER_NEIGHBOURS = 128  # triangle work is at most this many steps an edge
-MAX_WALKED_NEIGHBOURS = _edges.MAX_LISTED  # square work is at most this squared a node
-CHANNELS = _edges.CHANNELS  # weightings counted in one pass
+MAX_WALKED_NEIGHBOURS = 24  # square work is at most this squared a node
+CHANNELS = 4  # weightings counted in one pass
 
 
 class Edges:
-    """Every edge once, from its less connected end, and the triangles on them."""
+    """Each edge once, from its less connected end. Node i's are `starts[i]` to `starts[i + 1]`."""
 
-    def __init__(self, adjacency: Adjacency) -> None:
-        self.count = len(adjacency)
-        owner = np.repeat(np.arange(self.count, dtype=np.int32), adjacency.degree)
-        later = np.bincount(owner[adjacency.nodes > owner], minlength=self.count)
-        kept = np.minimum(later, MAX_LATER_NEIGHBOURS)
-        self._starts, self.heads = adjacency.slices(adjacency.starts[1:] - later, kept)
-        self.tails = np.repeat(np.arange(self.count, dtype=np.int32), kept)
-        ones, steps = np.ones(len(self.heads), np.float32), np.arange(len(self.heads) + 1, dtype=np.int32)
-        self._at_tails, self._at_heads = (
-            sp.csc_matrix((ones, ends, steps), shape=(self.count, len(ones)))
-            for ends in (self.tails, self.heads)
+    def __init__(self, starts: np.ndarray, heads: np.ndarray) -> None:
+        self.count, self.starts, self.tails, self.heads = (
+            len(starts) - 1,
+            starts,
+            lists.owners_of(starts),
+            heads,
         )
-        self.degree = self.total(ones)
+        self.head_starts, self._by_head = lists.grouped(heads, self.count)
+        self.degree = (np.diff(starts) + np.diff(self.head_starts)).astype(np.float32)
 
-    def support(self, weights: np.ndarray) -> np.ndarray:
-        """[edges, CHANNELS]: over each edge's triangles, the summed product of the other edges' weights."""
-        weights = np.ascontiguousarray(weights, np.float32).reshape(len(self.heads), CHANNELS)
-        out = np.zeros_like(weights)
-        arrays = self._starts, self.heads, weights, out, np.zeros(self.count, np.int32)
-        _edges.support(self.count, *(array.ctypes.data for array in arrays))
-        return out
+    @classmethod
+    def of(cls, adjacency: Adjacency) -> "Edges":
+        starts, earlier = adjacency.starts, np.empty(len(adjacency), np.int32)
+        threads.each(
+            lambda nodes: _count_earlier(nodes, starts, adjacency.nodes, earlier), threads.list_chunks(starts)
+        )
+        kept = np.minimum(adjacency.degree - earlier, MAX_LATER_NEIGHBOURS)
+        return cls(*lists.slices(adjacency.nodes, starts[:-1] + earlier, kept))
 
     def total(self, values: np.ndarray) -> np.ndarray:
         """Each node's sum over its edges."""
         values = values.astype(np.float32, copy=False)
-        return self._at_tails @ values + self._at_heads @ values
-
-    def mean(self, values: np.ndarray) -> np.ndarray:
-        """Each node's mean over its edges, and NaN where it has none."""
-        return self.total(values) / np.where(self.degree > 0, self.degree, np.nan)
+        sums = lists.sums(self.starts, values), lists.sums(self.head_starts, values, self._by_head)
+        return threads.rowwise(np.add, *sums)
 
     def largest(self, values: np.ndarray) -> np.ndarray:
         """Each node's largest value on its edges, and NaN where it has none."""
-        out = np.full(self.count, -np.inf, np.float32)
-        for ends in self.tails, self.heads:
-            np.maximum.at(out, ends, values)
-        return np.where(self.degree > 0, out, np.nan)
+        return np.fmax(
+            lists.largest(self.starts, values), lists.largest(self.head_starts, values, self._by_head)
+        )
+
+    def dots(self, rows: np.ndarray) -> np.ndarray:
+        return edge_dots(rows, self.tails, self.heads)
+
+    @classmethod
+    def from_param(cls, edges: "Edges") -> Any:
+        """As the compiled loops take it."""
+        arrays = edges.starts, edges.tails, edges.heads, edges.head_starts, edges._by_head
+        return _Edges((ctypes.c_void_p * 5)(*(each.ctypes.data for each in arrays)))
+
+
+class _Edges(ctypes.Structure):
+    _fields_ = (("arrays", ctypes.c_void_p * 5),)
+
+
+class Triangles:
+    """They are found once, and then weighted many times. `edges` are the ones that lie in any."""
+
+    def __init__(self, every: Edges) -> None:
+        closed = np.zeros(len(every.heads), np.uint8)
+        marks = threads.PerThread(lambda: np.zeros(every.count, np.uint8))
+        threads.each(lambda nodes: _flag_triangles(nodes, every, marks(), closed), _chunks(every))
+        self.places = threads.where(np.asarray, closed.view(bool))  # of `edges`, among `every`
+        counts = lists.counted(threads.take(every.tails, self.places), every.count)
+        self.edges = edges = Edges(lists.starts_of(counts), threads.take(every.heads, self.places))
+        self._closers = np.zeros((len(self.places), 4), np.uint64)
+        threads.each(lambda nodes: _list_triangles(nodes, edges, marks(), self._closers), _chunks(edges))
+
+    def support(self, weights: np.ndarray) -> np.ndarray:
+        """[edges, CHANNELS]: over each edge's triangles, the summed product of the other edges' weights."""
+        weights = np.ascontiguousarray(weights, np.float32).reshape(len(self.places), CHANNELS)
+        out, edges = np.empty_like(weights), self.edges
+        threads.each(lambda nodes: _add_support(nodes, edges, self._closers, weights, out), _chunks(edges))
+        return out
+
+
+def _chunks(edges: Edges) -> list[slice]:
+    return threads.list_chunks(edges.starts + edges.head_starts)
 
 
 def two_step_walks(adjacency: Adjacency) -> np.ndarray:
     """[3, nodes]: two-step walks, the squares that they close, and the most that end at one node."""
-    lists = adjacency.slices(adjacency.starts[:-1], np.minimum(adjacency.degree, MAX_WALKED_NEIGHBOURS))
-    out = np.zeros((len(adjacency), 3), np.float32)
-    arrays = *lists, out, np.zeros(len(adjacency), np.uint8)
-    _edges.walks(len(adjacency), *(array.ctypes.data for array in arrays))
-    return out.T
+    count, lengths = len(adjacency), np.minimum(adjacency.degree, MAX_WALKED_NEIGHBOURS)
+    starts, ends = lists.slices(adjacency.nodes, adjacency.starts[:-1], lengths)
+    out, arrivals = np.empty((3, count), np.float32), threads.PerThread(lambda: np.zeros(count, np.uint8))
+    threads.each(
+        lambda nodes: _count_walks(nodes, starts, ends, count, arrivals(), out), threads.list_chunks(starts)
+    )
+    return out
 
 
 def edge_dots(rows: np.ndarray, tails: np.ndarray, heads: np.ndarray) -> np.ndarray:
     """The dot product of the rows at each edge's two ends."""
-    if not len(heads) or not rows.size:
-        return np.zeros(len(heads), np.float32)
-    graph = dgl.graph((torch.from_numpy(tails), torch.from_numpy(heads)), num_nodes=len(rows))
-    ends = torch.from_numpy(rows)
-    return dgl.ops.u_dot_v(graph, ends, ends).numpy().ravel()
+    out, given = np.empty(len(heads), np.float32), (tails, heads, rows.shape[1], rows)
+    threads.each(lambda edges: _multiply_ends(edges, *given, out), threads.chunks(len(heads)))
+    return out
+
+
+@compiled
+def _count_earlier(nodes: slice, starts: Ints, neighbours: Ints, earlier: Ints) -> None: ...
+@compiled
+def _flag_triangles(nodes: slice, edges: Edges, marks: Bytes, closed: Bytes) -> None: ...
+@compiled
+def _list_triangles(nodes: slice, edges: Edges, marks: Bytes, closers: Hashes) -> None: ...
+@compiled
+def _add_support(nodes: slice, edges: Edges, closers: Hashes, weights: Floats, support: Floats) -> None: ...
+@compiled
+def _count_walks(
+    nodes: slice, starts: Ints, ends: Ints, count: int, arrivals: Bytes, out: Floats
+) -> None: ...
+@compiled
+def _multiply_ends(edges: slice, tails: Ints, heads: Ints, width: int, rows: Floats, out: Floats) -> None: ...

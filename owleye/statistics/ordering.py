@@ -1,14 +1,14 @@
 """A numbering of the nodes that depends on what they are. Every list that is cut off at a hub follows it."""
 
-from collections.abc import Iterator
 from dataclasses import dataclass
 
 import numpy as np
-import scipy.sparse as sp
 
+from owleye.arrays import lists, sorting, threads
+from owleye.arrays.compiled import Doubles, Hashes, Ints, compiled
 from owleye.data.events import Events
 from owleye.statistics.messages import Adjacency
-from owleye.statistics.sampling import Keys, scramble
+from owleye.statistics.sampling import Keys, copies, scramble
 
 HOPS = 4  # nodes that are alike this far out are twins
 COARSE, FINE = 16, 1024  # quantiles into which the events' times and values are divided
@@ -30,46 +30,77 @@ def order_nodes(adjacency: Adjacency, features: np.ndarray, log: Events | None) 
     # Degrees enter the hash by their magnitude, or an edge at a hub would change all its neighbours'.
     surroundings = scramble(degree) + _neighbour_sums(adjacency, scramble(np.frexp(adjacency.degree)[1]))
     detail = features + scramble(degree)
-    for ends, coarse, fine in _event_hashes(log) if log else ():
-        np.add.at(surroundings, ends, coarse)
-        np.add.at(detail, ends, fine)
+    for sums in _event_hashes(log, len(adjacency)) if log else ():
+        surroundings += sums[:, 0]
+        detail += sums[:, 1]
     for _ in range(HOPS):
         detail = scramble(detail + _neighbour_sums(adjacency, scramble(detail)))
-    nodes = np.lexsort((detail, far, near, features, degree))
+    nodes = sorting.lexical_order(adjacency.degree, features, near << 32 | far, detail)
 
-    _, which, copies = np.unique(features, return_inverse=True, return_counts=True)
-    contents = np.where(copies[which] > 1, scramble(features + surroundings), features)
-    by_node = Keys.of(contents, nodes, detail)
-    return Ordering(nodes, Keys.of(features, nodes, features), by_node)
+    contents = np.where(copies(features) > 1, scramble(features + surroundings), features)
+    by_features, by_node = threads.each(
+        lambda pair: Keys.of(pair[0], nodes, pair[1]), [(features, features), (contents, detail)]
+    )
+    return Ordering(nodes, by_features, by_node)
 
 
 def _neighbour_sums(adjacency: Adjacency, values: np.ndarray) -> np.ndarray:
     """Exact, where a sum of floats would depend on the order. Only the low 32 bits count."""
-    sums, linked = np.zeros(len(adjacency), np.uint64), adjacency.degree > 0
-    around = values.astype(np.uint32)[adjacency.nodes]
-    sums[linked] = np.add.reduceat(around, adjacency.starts[:-1][linked], dtype=np.uint32)
-    return sums
+    return lists.sums(adjacency.starts, values.astype(np.uint32), adjacency.nodes).astype(np.uint64)
 
 
-def _event_hashes(log: Events) -> Iterator[tuple[np.ndarray, np.ndarray, np.ndarray]]:
-    """For each side: its nodes, and two hashes of each event that units and column order do not change."""
-    coarse, fine = np.zeros((2, len(log)), np.uint64)
-    for salt, values in [(1, log.times), *((2, values) for values in log.values.values())]:
-        if values is not None and len(known := np.sort(values[~np.isnan(values)])):
-            places = np.searchsorted(known[np.arange(FINE) * len(known) // FINE], values, "right")
-            every = np.arange(FINE + 1)
-            coarse += scramble(every // (FINE // COARSE) + salt * 2 * FINE)[places]
-            fine += scramble(every + salt * 2 * FINE)[places]
-    yield log.sources, scramble(coarse), scramble(fine)
-    yield log.targets, scramble(~coarse), scramble(~fine)
+def _event_hashes(log: Events, nodes: int) -> list[np.ndarray]:
+    """Parts of each node's sums of two hashes of its events, which units and column order do not change."""
+    given = [(1, log.times), *((2, values) for values in log.values.values())]
+    columns = threads.each(lambda it: _Quantiles.of(*it), (it for it in given if it[1] is not None))
+    sums = threads.PerThread(lambda: np.zeros((nodes, 2), np.uint64))
+
+    def add(part: slice) -> None:
+        hashes = np.zeros((part.stop - part.start, 2), np.uint64)
+        for each in filter(None, columns):
+            values = np.ascontiguousarray(each.values[part])
+            _add_quantile_hashes(len(hashes), values, FINE, each.knots, each.hashes, hashes)
+        ends = (np.ascontiguousarray(each[part]) for each in (log.sources, log.targets))
+        _add_to_ends(len(hashes), *ends, hashes, sums())
+
+    threads.each(add, threads.chunks(len(log)))
+    return sums.all()
+
+
+@dataclass(frozen=True, eq=False)
+class _Quantiles:
+    values: np.ndarray
+    knots: np.ndarray  # [FINE]
+    hashes: np.ndarray  # [FINE + 1, 2] coarse and fine, of the number of knots that a value has reached
+
+    @classmethod
+    def of(cls, salt: int, values: np.ndarray) -> "_Quantiles | None":
+        rising, every = np.sort(values), np.arange(FINE + 1)
+        if not (known := rising.searchsorted(np.nan)):
+            return None
+        levels = np.stack([every // (FINE // COARSE), every], axis=1)
+        return cls(values, rising[every[:-1] * known // FINE], scramble(levels + salt * 2 * FINE))
 
 
 def renumbered(adjacency: Adjacency, order: np.ndarray) -> Adjacency:
     """The same graph with node `order[i]` called i."""
-    count = len(adjacency)
-    number = np.empty(count, np.int32)
-    number[order] = np.arange(count, dtype=np.int32)
-    entries = np.ones(len(adjacency.nodes), np.int8), number[adjacency.nodes], adjacency.starts
-    # The matrix is symmetric, so transposing only sorts each list.
-    matrix = sp.csr_matrix(entries, shape=(count, count))[order].tocsc()
-    return Adjacency(matrix.indptr.astype(np.int32), matrix.indices.astype(np.int32, copy=False))
+    numbers = sorting.inverse(order, len(order))
+    starts, nodes = lists.slices(adjacency.nodes, adjacency.starts[order], adjacency.degree[order])
+
+    def rename(part: slice) -> None:
+        own = nodes[starts[part.start] : starts[part.stop]]
+        keys = np.repeat(np.arange(part.stop - part.start) << 32, np.diff(starts[part.start : part.stop + 1]))
+        keys |= numbers.take(own)
+        keys.sort()
+        own[:] = keys  # the cast keeps the low half
+
+    threads.each(rename, threads.list_chunks(starts))
+    return Adjacency(starts, nodes)
+
+
+@compiled
+def _add_quantile_hashes(
+    count: int, values: Doubles, knots: int, at: Doubles, of_knots: Hashes, hashes: Hashes
+) -> None: ...
+@compiled
+def _add_to_ends(count: int, sources: Ints, targets: Ints, hashes: Hashes, sums: Hashes) -> None: ...

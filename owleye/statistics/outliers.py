@@ -1,11 +1,11 @@
 """How far a node's features lie beyond those of the ordinary nodes of its type."""
 
 import numpy as np
-import scipy.sparse as sp
 
+from owleye.arrays.threads import rowwise
 from owleye.statistics.catalogue import Statistics
-from owleye.statistics.columns import TAIL_SHARES, Columns, column_blocks
-from owleye.statistics.embedding import AXES, Embedding, lengths
+from owleye.statistics.columns import NARROW, TAIL_SHARES, Columns, Entries
+from owleye.statistics.embedding import Embedding, lengths
 from owleye.statistics.sampling import Keys
 from owleye.statistics.values import anchor_distance
 
@@ -20,19 +20,23 @@ NEAREST = 8  # of the samples. The later ones see past a clump of outliers.
 
 def extreme_value(columns: Columns) -> np.ndarray:
     """Minus the log chance of each node's farthest value, given as many tries as it has filled columns."""
-    size, counts = columns.size, np.diff(columns.size.indptr)
+    counts, (nodes, width) = columns.counts, columns.size.shape
     # A sparse column has no tail to fit. In a wide graph it is a word, and is not measured at all.
-    dense = 2 * counts >= size.shape[0]
-    measured = (counts >= MIN_ENTRIES) & (dense | (size.shape[1] <= AXES))
-    start = np.where(measured, np.arcsinh(columns.tails[1]), np.inf)
-    farthest, tries = np.zeros(size.shape[0]), np.bincount(size.indices, minlength=size.shape[0])
-    for block in column_blocks(size.indptr):
-        entries = sp.coo_matrix(size[:, block])
-        beyond = np.abs(entries.data) > start[block][entries.col]
-        at, distance = entries.col[beyond] + block.start, np.abs(entries.data[beyond], dtype=np.float64)
-        surprise = _surprise(np.sinh(distance), columns.tails[:, at], np.where(dense[at], counts[at], 1))
-        np.maximum.at(farthest, entries.row[beyond], surprise)
-    farthest = np.maximum(farthest - np.log(np.maximum(tries, 1)), 0)
+    dense = 2 * counts >= nodes
+    measured = (counts >= MIN_ENTRIES) & (dense | (width <= NARROW))
+    start, fitted = np.where(measured, np.arcsinh(columns.tails[1]), np.inf), np.where(dense, counts, 1)
+
+    def surprise(entries: Entries) -> np.ndarray:
+        distance, found = np.abs(entries.size), np.zeros(len(entries.size))
+        beyond = np.flatnonzero(distance > start.take(entries.columns))
+        at = entries.columns[beyond]
+        found[beyond] = _surprise(
+            np.sinh(distance[beyond], dtype=float), columns.tails.take(at, 1), fitted[at]
+        )
+        tries = entries.sums(entries.rarity != 0)
+        return np.maximum(entries.largest(found) - np.log(np.maximum(tries, 1), dtype=float), 0)
+
+    farthest = columns.by_rows(surprise)
     common = np.quantile(farthest, max(1 - max(COMMON, 10 / len(farthest)), 0))
     return np.log1p(farthest / max(common / -np.log(COMMON), 1))
 
@@ -61,11 +65,16 @@ def outlier_statistics(embedding: Embedding, keys: Keys, distances: np.ndarray) 
     fitted = keys.sample(FITTED_NODES)
     isolation = distances[:, fitted].mean(axis=0)
     inliers = fitted[isolation <= np.median(isolation) * (1 + 1e-4)]
-    yield "inlier_distance", anchor_distance(embedding.size + embedding.rarity / 3, keys, inliers)
+    rows = rowwise(lambda size, rarity: size + rarity / 3, embedding.size, embedding.rarity)
+    yield "inlier_distance", anchor_distance(rows, keys, inliers)
+    del rows
 
-    nearest = np.sort(distances, axis=0)[:NEAREST]
-    median, decile = np.quantile(nearest[:, fitted], [0.5, 0.9], axis=1, keepdims=True)
-    beyond = (nearest - decile) / (decile - median + 0.05 * decile)
+    def nearest(own: np.ndarray) -> np.ndarray:
+        return np.sort(np.ascontiguousarray(own))[:, :NEAREST]
+
+    median, decile = np.quantile(nearest(distances.T[fitted]), [0.5, 0.9], axis=0)
+    scale = decile - median + 0.05 * decile
+    beyond = rowwise(lambda own: ((nearest(own) - decile) / scale).T.copy().max(axis=0), distances.T)
     length = lengths(embedding.size)  # rows far from the mean are remote too, and other statistics say so
     inside = length <= np.quantile(length[fitted], 0.75) * (1 + 1e-4)
-    yield "remoteness", np.log1p(beyond.max(axis=0).clip(min=0)) * inside
+    yield "remoteness", np.log1p(beyond.clip(min=0)) * inside

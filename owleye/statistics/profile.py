@@ -1,13 +1,14 @@
 """Node profiles: statistics that mean the same in every graph, each normalised among the nodes of a type."""
 
+from collections import defaultdict
 from dataclasses import dataclass, field
 from functools import cached_property
-from typing import Any
+from itertools import islice
 
 import numpy as np
 import torch
-from scipy.special import ndtri
 
+from owleye.arrays import sorting, threads
 from owleye.data.graph import Graph
 from owleye.progress import track, working
 from owleye.statistics.catalogue import ABSOLUTE, BLOCK_OF, FEATURES
@@ -15,12 +16,9 @@ from owleye.statistics.measuring import Measurement, NodeGroup, own_columns
 from owleye.statistics.settings import ProfileSettings
 from owleye.statistics.table import NodeColumns, NodeTable, stored_values
 from owleye.statistics.totals import as_seen_by, column_names, with_totals
+from owleye.statistics.views import MEAN, VIEWS, Z_SCORE, Normalised, node_rows, normalise
 
-# A row is [VIEWS, statistics]: Gaussianised rank, robust z-score, neighbours' mean rank, the type's mean.
-RANK, Z_SCORE, NEIGHBOUR_RANK, MEAN = range(4)
-VIEWS = 4
-
-STEPS_PER_UNIT = 1000.618  # values closer than this tie; it keeps simple fractions off the boundaries
+BATCH = 4  # statistics that each thread normalises at a time
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)
@@ -93,87 +91,53 @@ class Profiler:
             measurement = Measurement(as_seen_by(self.names, graph), self.settings, self.salt)
         measured = tuple(name for name in self.names if BLOCK_OF[name].needs <= measurement.inputs)
         views, summaries = _views(measurement, measured)
+        listed = [group for group in measurement.groups if group.nodes[0] < graph.num_listed]
+        nodes = np.concatenate([group.nodes for group in listed])
+        places = sorting.inverse(measurement.places[nodes], graph.num_nodes)
+        rows = node_rows(views, measurement.adjacency, places, len(nodes))
         return [
             Profiles(
                 nodes=group.nodes,
                 ids=graph.node_ids()[group.nodes],
-                values=_rows(views, measurement, group),
+                values=values,
                 sample=measurement.ordering.by_node[group.nodes].sample(self.settings.sample_size),
                 names=self.names,
                 measured=measured,
                 inputs=measurement.inputs - (set() if group.has_features else {FEATURES}),
-                means=summary[0],
-                medians=summary[1],
-                spreads=summary[2],
+                means=summaries[group][0],
+                medians=summaries[group][1],
+                spreads=summaries[group][2],
                 graph=graph,
             )
-            for group, summary in zip(measurement.groups, summaries, strict=True)
-            if group.nodes[0] < graph.num_listed
+            for group, values in zip(
+                listed, np.split(rows, np.cumsum([len(it.nodes) for it in listed])[:-1]), strict=True
+            )
         ]
 
 
-def _views(measurement: Measurement, names: tuple[str, ...]) -> tuple[torch.Tensor, np.ndarray]:
-    """[3, names, nodes], and each group's [mean, median and spread, names]."""
-    count, groups = len(names), measurement.groups
-    # Left empty, so that its memory is not taken while the features are still being measured.
-    views = torch.empty((MEAN, count, measurement.nodes), dtype=torch.float16)
-    summaries = np.full((len(groups), 3, count), np.nan, np.float32)
-    members: list[Any] = (
-        [slice(None)] if len(groups) == 1 else [measurement.members(group) for group in groups]
-    )
-    statistics = (each for each in measurement.run(names) if each[0] in names)
-    for name, values in track(statistics, "Profiling nodes", total=count):
-        for nodes, summary in zip(members, summaries, strict=True):
-            if found := _normalise(values[nodes], name in ABSOLUTE):
-                at, (own, summarised) = names.index(name), found
+def _views(
+    measurement: Measurement, names: tuple[str, ...]
+) -> tuple[list[np.ndarray], dict[NodeGroup, np.ndarray]]:
+    """Each statistic's [ranks and z-scores, nodes], and each group's [mean, median and spread, names]."""
+    groups = measurement.groups
+    views = defaultdict[str, np.ndarray](lambda: np.full((2, measurement.nodes), np.nan, np.float16))
+    summaries = {group: np.full((3, len(names)), np.nan, np.float32) for group in groups}
+    members = {group: slice(None) if len(groups) == 1 else measurement.members(group) for group in groups}
+
+    def normalised(name: str, values: np.ndarray) -> tuple[str, list[tuple[NodeGroup, Normalised | None]]]:
+        return name, [(group, normalise(values[members[group]], name in ABSOLUTE)) for group in groups]
+
+    wanted = track((it for it in measurement.run(names) if it[0] in names), "Profiling nodes", len(names))
+    while batch := [*islice(wanted, BATCH * threads.count())]:
+        for name, results in threads.each(lambda statistic: normalised(*statistic), batch):
+            at = names.index(name)
+            for group, found in ((group, found) for group, found in results if found):
+                own, summary = found.views, summaries[group]
                 if not np.isnan(summary[0, at]):  # of several columns, a node's highest counts
-                    own = torch.fmax(own, views[:NEIGHBOUR_RANK, at, nodes])
-                views[:NEIGHBOUR_RANK, at, nodes], summary[:, at] = own, np.fmax(summary[:, at], summarised)
-    for nodes, summary in zip(members, summaries, strict=True):
-        for at in np.flatnonzero(np.isnan(summary[0])).tolist():
-            views[:NEIGHBOUR_RANK, at, nodes] = torch.nan
-    for block in track(range(0, count, 16), "Comparing neighbours"):
-        ranks = views[RANK, block : block + 16].T.contiguous().float().nan_to_num_().numpy()
-        views[NEIGHBOUR_RANK, block : block + 16] = torch.from_numpy(measurement.adjacency.mean(ranks)).T
-    return views, summaries
-
-
-def _rows(views: torch.Tensor, measurement: Measurement, group: NodeGroup) -> np.ndarray:
-    columns, members = views.flatten(0, 1), measurement.members(group)
-    order = measurement.rows(group, members)
-    rows = torch.empty((len(members), len(columns)), dtype=torch.float16)
-    for start in range(0, len(members), 4096):
-        chunk = slice(start, start + 4096)
-        rows[order[chunk]] = columns[
-            :, chunk if len(members) == measurement.nodes else members[chunk]
-        ].T.contiguous()
-    return rows.numpy()
-
-
-def _normalise(values: np.ndarray, absolute: bool) -> tuple[torch.Tensor, tuple[float, float, float]] | None:
-    """[2, nodes] ranks and z-scores, and the mean, median and spread. None if every value is NaN.
-
-    Every statistic is a share or a logarithm, so a short histogram replaces a sort.
-    """
-    known = np.isfinite(values)
-    if not known.any():
-        return None
-    steps = np.rint(np.where(known, values, 0) * STEPS_PER_UNIT).astype(np.int64)
-    lowest = steps.min()
-    steps -= lowest
-    counts = np.bincount(steps, weights=known)
-    shares = counts / counts.sum()
-    levels = (np.arange(len(shares)) + lowest) / STEPS_PER_UNIT
-    median = levels[np.searchsorted(np.cumsum(counts), counts.sum() / 2)]
-    spread = 1.25 * np.abs(levels - median) @ shares + 0.02
-    if absolute:
-        median, spread = 0.0, 1.0
-    # Ranks stop at 1 in 5000, so that the top of a huge graph looks like the top of a training graph.
-    ranks = ndtri(np.clip(np.cumsum(shares) - shares / 2, 2e-4, 1 - 2e-4))
-    lookup = np.stack([ranks, np.arcsinh((levels - median) / spread)]).astype(np.float16)
-    lookup = np.pad(lookup, ((0, 0), (0, 1)), constant_values=np.nan)
-    return torch.from_numpy(lookup.take(np.where(known, steps, -1), axis=1)), (
-        levels @ shares,
-        median,
-        spread,
-    )
+                    own = np.fmax(own, views[name][:, members[group]])
+                summary[:, at] = np.fmax(summary[:, at], found.summary)
+                if len(groups) == 1:
+                    views[name] = own
+                else:
+                    views[name][:, members[group]] = own
+    return [views[name] for name in names], summaries

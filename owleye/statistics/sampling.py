@@ -7,9 +7,8 @@ the same samples, and one more edge leaves nearly all of a sample as it was.
 from dataclasses import dataclass
 
 import numpy as np
-import scipy.sparse as sp
 
-from owleye.statistics.columns import column_blocks
+from owleye.arrays import lists, sorting, threads
 
 
 @dataclass(frozen=True, eq=False)
@@ -20,11 +19,10 @@ class Keys:
     @classmethod
     def of(cls, contents: np.ndarray, order: np.ndarray, twins: np.ndarray) -> "Keys":
         """Nodes with equal `contents` are told apart by how many of them come earlier in `order`."""
-        order = order[np.argsort(contents[order], kind="stable")]
-        ordered, places = contents[order], np.arange(len(order))
-        first = np.maximum.accumulate(np.where(np.r_[True, ordered[1:] != ordered[:-1]], places, 0))
+        starts, places = sorting.equal_hashes(contents[order])
+        order, earlier = order[places], np.arange(len(order)) - starts[lists.owners_of(starts)]
         draws = np.empty_like(contents)
-        draws[order] = scramble(ordered + scramble(places - first))
+        draws[order] = scramble(contents[order] + scramble(earlier))
         return cls(draws, twins)
 
     def __getitem__(self, nodes: np.ndarray) -> "Keys":
@@ -48,22 +46,20 @@ class Keys:
 
 def scramble(values: np.ndarray) -> np.ndarray:
     """A 64-bit hash of each integer (the SplitMix64 finaliser)."""
-    hashed = values.astype(np.uint64) + np.uint64(0x9E3779B97F4A7C15)
-    for shift, factor in (30, 0xBF58476D1CE4E5B9), (27, 0x94D049BB133111EB):
-        hashed ^= hashed >> shift
-        hashed *= np.uint64(factor)
-    return hashed ^ hashed >> 31
+
+    def hashes(part: np.ndarray) -> np.ndarray:
+        hashed = part.astype(np.uint64) + np.uint64(0x9E3779B97F4A7C15)
+        for shift, factor in (30, 0xBF58476D1CE4E5B9), (27, 0x94D049BB133111EB):
+            hashed ^= hashed >> shift
+            hashed *= np.uint64(factor)
+        return hashed ^ hashed >> 31
+
+    return threads.rowwise(hashes, values)
 
 
-def row_hashes(matrix: sp.csc_matrix, column_salts: np.ndarray, steps: float) -> np.ndarray:
-    """A hash of each row, whose values count to a precision of 1 / `steps`."""
-    hashes = np.zeros(matrix.shape[0], np.uint64)
-    salts = scramble(column_salts)
-    for columns in column_blocks(matrix.indptr):
-        starts = matrix.indptr[columns.start : columns.stop + 1]
-        entries = slice(starts[0], starts[-1])
-        levels = np.rint(matrix.data[entries] * steps).astype(np.int64).view(np.uint64)
-        np.add.at(
-            hashes, matrix.indices[entries], scramble(levels + np.repeat(salts[columns], np.diff(starts)))
-        )
-    return hashes
+def copies(hashes: np.ndarray) -> np.ndarray:
+    """How often each one occurs."""
+    starts, order = sorting.equal_hashes(hashes)
+    counts = np.empty(len(hashes), np.int32)
+    counts[order] = np.diff(starts)[lists.owners_of(starts)]
+    return counts

@@ -2,10 +2,13 @@
 
 import numpy as np
 
+from owleye.arrays import lists
+from owleye.arrays.sorting import equal_hashes
+from owleye.arrays.threads import rowwise, take
 from owleye.statistics.catalogue import Statistics
 from owleye.statistics.groups import closed_group, tight_groups
 from owleye.statistics.messages import Adjacency
-from owleye.statistics.motifs import MAX_WALKED_NEIGHBOURS, Edges, two_step_walks
+from owleye.statistics.motifs import MAX_WALKED_NEIGHBOURS, Edges, Triangles, two_step_walks
 
 CORE_ROUNDS = 4
 CORE_BUDGET = 10  # edges that a node can keep at full weight
@@ -15,79 +18,85 @@ def degree_statistics(adjacency: Adjacency, twins: np.ndarray) -> Statistics:
     degree = adjacency.degree.astype(np.float32)
     linked = np.where(degree > 0, np.float32(1), np.float32(np.nan))
     logged = np.log1p(degree)
-    around = adjacency.mean(logged)
+    beside = _columns(logged, logged**2, 1 / np.maximum(degree, 1), degree > MAX_WALKED_NEIGHBOURS)
+    around, squared, inverse, hubs = adjacency.mean(beside).T
     yield "degree", logged
     yield "neighbour_degree", around * linked
     yield "relative_degree", (logged - around) * linked
-    yield "degree_spread", (adjacency.mean(logged**2) - around**2) * linked
-    yield "return_chance", np.log(adjacency.mean(1 / np.maximum(degree, 1)) * linked)
+    yield "degree_spread", (squared - around**2) * linked
+    yield "return_chance", np.log(inverse * linked)
     walks, squares, most = two_step_walks(adjacency)
     # A hub's list may be cut between twins, and which of them it keeps must not show.
-    beside_hub = np.flatnonzero(adjacency.sum((degree > MAX_WALKED_NEIGHBOURS).astype(np.float32)))
-    _, twin = np.unique(twins[beside_hub], return_inverse=True)
-    for name, counts in ("squares", 4 * squares / np.maximum(walks, 1)), ("shared_neighbours", most.copy()):
-        highest = np.zeros(len(twin), np.float32)
-        np.maximum.at(highest, twin, counts[beside_hub])
-        counts[beside_hub] = highest[twin]
+    beside_hub = np.flatnonzero(hubs)
+    starts, order = equal_hashes(twins[beside_hub])
+    nodes, twin = beside_hub[order].astype(np.int32), lists.owners_of(starts)
+    for name, counts in ("squares", 4 * squares / np.maximum(walks, 1)), ("shared_neighbours", most):
+        counts[nodes] = lists.largest(starts, counts, nodes)[twin]
         yield name, np.log1p(counts) * linked
 
 
 def triangle_statistics(
-    adjacency: Adjacency, edges: Edges, dissimilar: np.ndarray, bridging: np.ndarray
+    adjacency: Adjacency, every: Edges, dissimilar: np.ndarray, bridging: np.ndarray
 ) -> Statistics:
     """Triangles, plain and weighted by how unlikely their edges are.
 
     An edge is unlikely if its ends have unlike features (`dissimilar`), unlike neighbourhoods (`bridging`),
     or few other edges.
     """
-    degree = adjacency.degree.astype(np.float32)
-    both = np.sqrt(degree[edges.tails] * degree[edges.heads])
-    scarce = 1 / (1 + both / (degree.mean() + 15))
-    weights = np.stack([np.ones_like(scarce), dissimilar, bridging, dissimilar * scarce], axis=1)
-    support = edges.support(weights)
-    support *= weights
+    links, unlike = np.where(every.degree > 0, every.degree, np.nan), every.total(dissimilar)
+    yield "dissimilar_edges", unlike / links
+    yield "bridging_edges", every.total(bridging) / links
 
-    plain = support[:, 0].copy()
-    triangles = edges.total(plain) / 2
-    yield "closed_group", closed_group(tight_groups(adjacency, edges, plain))
-    yield "triangles", np.log1p(triangles)
-    yield "triangles_per_edge", np.log1p(edges.mean(plain))
-    yield "clustering", 2 * triangles / np.where(edges.degree > 1, edges.degree * (edges.degree - 1), np.nan)
-    yield "top_support", np.log1p(edges.largest(plain))
-    yield "loose_edges", edges.mean(plain == 0)
-    yield "overlap", edges.mean(plain / both)
-    yield "dissimilar_edges", edges.mean(dissimilar)
-    yield "bridging_edges", edges.mean(bridging)
-    yield "loose_dissimilar_edges", np.log1p(edges.total(dissimilar / (1 + plain)))
-    yield "dissimilar_triangles", np.log1p(edges.total(support[:, 1]))
-    yield "dissimilar_overlap", np.sqrt(edges.mean(support[:, 1] / both))
-    yield "bridging_overlap", np.sqrt(edges.mean(support[:, 2] / both))
-    yield "unlikely_per_edge", np.log1p(100 * edges.mean(support[:, 3]))
-    del plain, both, support
+    # An edge that is in no triangle adds nothing to any sum below.
+    triangles = Triangles(every)
+    edges, degree = triangles.edges, adjacency.degree.astype(np.float32)
+    dissimilar, bridging = (take(each, triangles.places) for each in (dissimilar, bridging))
+    both = rowwise(lambda tails, heads: np.sqrt(degree[tails] * degree[heads]), edges.tails, edges.heads)
+    scarce = 1 / (1 + both / (degree.mean() + 15))
+    weights = rowwise(_columns, np.ones_like(scarce), dissimilar, bridging, dissimilar * scarce)
+    support = rowwise(np.multiply, triangles.support(weights), weights)
+
+    plain, totals = support[:, 0].copy(), edges.total(support).T
+    yield "closed_group", closed_group(tight_groups(adjacency, edges, every.degree, plain))
+    yield "triangles", np.log1p(totals[0] / 2)
+    yield "triangles_per_edge", np.log1p(totals[0] / links)
+    yield "clustering", totals[0] / np.where(links > 1, links * (links - 1), np.nan)
+    yield "top_support", np.log1p(np.fmax(edges.largest(plain), 0 * links))
+    yield "loose_edges", (links - edges.degree) / links
+    yield "loose_dissimilar_edges", np.log1p((unlike - edges.total(dissimilar * plain / (1 + plain))).clip(0))
+    yield "dissimilar_triangles", np.log1p(totals[1])
+    yield "unlikely_per_edge", np.log1p(100 * totals[3] / links)
+    totals = edges.total(rowwise(np.divide, support, both[:, None])).T
+    yield "overlap", totals[0] / links
+    yield "dissimilar_overlap", np.sqrt(totals[1] / links)
+    yield "bridging_overlap", np.sqrt(totals[2] / links)
+    del plain, both, support, totals
 
     weights[:, 3] = np.sqrt(dissimilar * bridging)
-    weights *= scarce[:, None]
-    for kind, strength in zip(
-        ("", "dissimilar_", "bridging_", "unlikely_"), _core_strength(edges, weights), strict=True
-    ):
+    strengths = _core_strength(triangles, rowwise(np.multiply, weights, scarce[:, None]))
+    for kind, strength in zip(("", "dissimilar_", "bridging_", "unlikely_"), strengths, strict=True):
         yield f"{kind}core", np.log1p(30 * strength)
 
 
-def _core_strength(edges: Edges, weights: np.ndarray) -> np.ndarray:
+def _columns(*columns: np.ndarray) -> np.ndarray:
+    return np.stack(columns, axis=1)
+
+
+def _core_strength(triangles: Triangles, weights: np.ndarray) -> np.ndarray:
     """[weightings, nodes]: the weight of the tightest group that each node is in.
 
     Each round a node shares a fixed budget among its edges, by their triangles. Edges that merely pass
     through a dense region fade, and those of a clique keep their weight, however dense the graph is.
     """
-    support = weights
+
+    def shared(support: np.ndarray, weights: np.ndarray, tails: np.ndarray, heads: np.ndarray) -> np.ndarray:
+        return np.minimum(support * share.take(tails, axis=0) * share.take(heads, axis=0), 1) * weights
+
+    support, edges = weights, triangles.edges
     for round_ in range(CORE_ROUNDS):
-        support = edges.support(support)
-        support *= weights
+        support = rowwise(np.multiply, triangles.support(support), weights)
         totals = edges.total(support)
         if round_ < CORE_ROUNDS - 1:
-            share = np.sqrt(CORE_BUDGET / (totals + 1e-9))
-            support *= share.take(edges.tails, axis=0)
-            support *= share.take(edges.heads, axis=0)
-            np.minimum(support, 1, out=support)
-            support *= weights
+            share = rowwise(lambda part: np.sqrt(CORE_BUDGET / (part + 1e-9)), totals)
+            support = rowwise(shared, support, weights, edges.tails, edges.heads)
     return totals.T

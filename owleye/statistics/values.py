@@ -5,10 +5,11 @@ from collections.abc import Collection
 import numpy as np
 import torch
 
+from owleye.arrays import sorting, threads
 from owleye.statistics.catalogue import Statistics
-from owleye.statistics.columns import Columns
-from owleye.statistics.embedding import Embedding, lengths, row_sums
-from owleye.statistics.sampling import Keys, row_hashes
+from owleye.statistics.columns import Columns, Entries
+from owleye.statistics.embedding import Embedding, lengths
+from owleye.statistics.sampling import Keys, copies, scramble
 
 ANCHOR_GROUPS = 16
 ANCHORS_IN_GROUP = 32
@@ -17,26 +18,29 @@ CHUNK = 2048
 
 def value_statistics(columns: Columns) -> Statistics:
     """How far out a node's values lie in their columns."""
-    rarity, size = columns.rarity, columns.size
-    nodes, width = rarity.shape
-    tails, distance = np.abs(rarity.data), np.abs(size.data)
-    filled = row_sums(rarity, np.ones_like(tails))
-    each = 1 / np.where(filled > 0, filled, np.nan)
-    yield "filled_columns", np.log1p(filled)
-    yield "filled_share", filled / max(width, 1)
-    yield "summed_rarity", np.log1p(row_sums(rarity, tails))
-    yield "mean_rarity", row_sums(rarity, tails) * each
-    yield "mean_size", row_sums(size, distance) * each
-    yield "high_values", row_sums(rarity, rarity.data) * each
-    yield "row_length", np.log1p(row_sums(size, np.sinh(np.minimum(distance, 20)) ** 2))
-    for name, entries in ("top_rarity", tails), ("top_size", distance):
-        top = np.zeros(nodes, np.float32)
-        np.maximum.at(top, rarity.indices, entries)
-        yield name, top
-    _, which, counts = np.unique(
-        row_hashes(size, np.arange(width), 4096), return_inverse=True, return_counts=True
-    )
-    yield "copies", np.log(counts[which])
+    width = len(columns.counts)
+
+    def measure(entries: Entries) -> np.ndarray:
+        tails, distance = np.abs(entries.rarity), np.abs(entries.size)
+        filled, rarity = entries.sums(tails > 0), entries.sums(tails)
+        each = 1 / np.where(filled > 0, filled, np.nan)
+        found = {
+            "filled_columns": np.log1p(filled),
+            "filled_share": filled / width,
+            "summed_rarity": np.log1p(rarity),
+            "mean_rarity": rarity * each,
+            "mean_size": entries.sums(distance) * each,
+            "high_values": entries.sums(entries.rarity) * each,
+            "row_length": np.log1p(entries.sums(np.sinh(np.minimum(distance, 20)) ** 2)),
+            "top_rarity": entries.largest(tails),
+            "top_size": entries.largest(distance),
+        }
+        return np.rec.fromarrays(found.values(), names=[*found])
+
+    found = columns.by_rows(measure)
+    yield from ((name, found[name]) for name in found.dtype.names or ())
+    salts = scramble(np.arange(width))
+    yield "copies", np.log(copies(columns.by_rows(lambda entries: entries.hashes(entries.size, 4096, salts))))
 
 
 def isolation_statistics(
@@ -44,7 +48,7 @@ def isolation_statistics(
 ) -> Statistics:
     """How far a node's features lie from other nodes', wherever those are in the graph."""
     yield "explained", embedding.explained
-    yield "size_isolation", np.log(by_size.mean(axis=0))
+    yield "size_isolation", _log_mean(by_size)
     for name, rows in ("isolation", embedding.rarity), ("direction_isolation", embedding.direction):
         if name in names:
             yield name, anchor_distance(rows, keys)
@@ -59,7 +63,11 @@ def anchor_distance(rows: np.ndarray, keys: Keys, among: np.ndarray | None = Non
 
     Small samples seldom hold a member of a rare group, so a tight group of outliers cannot hide itself.
     """
-    return np.log(anchor_distances(rows, keys, among).mean(axis=0))
+    return _log_mean(anchor_distances(rows, keys, among))
+
+
+def _log_mean(distances: np.ndarray) -> np.ndarray:
+    return threads.rowwise(lambda part: np.log(part.mean(axis=1)), distances.T)
 
 
 def anchor_distances(rows: np.ndarray, keys: Keys, among: np.ndarray | None = None) -> np.ndarray:
@@ -74,7 +82,7 @@ def anchor_distances(rows: np.ndarray, keys: Keys, among: np.ndarray | None = No
     offsets[torch.from_numpy(chosen < 0)] = torch.inf
     # A sampled node must not match itself, nor must its twins, or the choice among them would show.
     twins = keys.twins
-    own = np.flatnonzero(np.isin(twins, twins[chosen[chosen >= 0]]))
+    own = sorting.places_among(twins, twins[chosen[chosen >= 0]])
     out = points.new_empty(samples.shape[1], len(rows))
     for start in range(0, len(rows), CHUNK):
         chunk = points[start : start + CHUNK]

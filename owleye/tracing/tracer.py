@@ -10,8 +10,8 @@ import numpy as np
 import scipy.sparse as sp
 from scipy.sparse.csgraph import connected_components
 
+from owleye.arrays.lists import grouped
 from owleye.data.events import Events
-from owleye.statistics.event_lists import grouped
 from owleye.statistics.settings import ProfileSettings
 
 MAX_EVENTS = 600  # of one node, the largest first

@@ -14,7 +14,7 @@ from owleye.kinds import CHANNEL_OF
 from owleye.models.default.network import ContrastNetwork
 from owleye.models.dictionary import Dictionary
 from owleye.progress import track
-from owleye.statistics.profile import MEAN, VIEWS
+from owleye.statistics.views import MEAN, VIEWS
 from owleye.training.pools import (
     FAR_OUT,
     GLARING_EVENTS,

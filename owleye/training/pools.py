@@ -15,7 +15,8 @@ from owleye.learning.adding import main_table
 from owleye.models.constants import Constants
 from owleye.models.dictionary import CHANNELS, EVERY_CHANNEL, Dictionary
 from owleye.progress import track
-from owleye.statistics.profile import RANK, VIEWS, Z_SCORE, Profiler, Profiles
+from owleye.statistics.profile import Profiler, Profiles
+from owleye.statistics.views import RANK, VIEWS, Z_SCORE
 from owleye.synthetic import FAMILIES, LOG_FAMILIES, Planted
 from owleye.training.curriculum import GLARING, VICTIM, planted_graph, planted_log
 

@@ -9,10 +9,9 @@ import numpy as np
 import pytest
 
 from owleye import Events, Graph
-from owleye.statistics import behaviour, flow, timing
 from owleye.statistics.catalogue import BLOCK_OF, BLOCKS, reads_events
 from owleye.statistics.event_lists import Log
-from owleye.statistics.measuring import Measurement
+from owleye.statistics.measuring import Measurement, log_statistics
 from owleye.statistics.profile import Profiler
 from owleye.statistics.settings import ProfileSettings
 
@@ -174,12 +173,7 @@ def through(node, events, plain_cycles, like_cycles):
 
 def computed(events, nodes, settings):
     prepared = Log.of(events, nodes, True, "v")
-    blocks = (
-        *(behaviour.amount_statistics, timing.time_statistics, timing.trend_statistics),
-        *(flow.path_statistics, flow.flow_statistics, flow.coordination_statistics),
-    )
-    found = dict(behaviour.count_statistics(prepared, [np.arange(nodes)]))
-    return found | {name: values for block in blocks for name, values in block(prepared, settings)}
+    return dict(log_statistics(prepared, {block.name for block in BLOCKS}, [np.arange(nodes)], settings))
 
 
 @pytest.mark.parametrize("seed", range(6))

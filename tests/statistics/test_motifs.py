@@ -14,26 +14,34 @@ def by_degree(network):
     return renumbered(adjacency, order), nx.to_numpy_array(network, weight=None)[order][:, order]
 
 
-@pytest.mark.parametrize("seed", range(3))
-def test_weighted_support_is_the_matrix_square_on_each_edge(seed):
-    adjacency, dense = by_degree(nx.gnp_random_graph(40, 0.25, seed))
-    edges = motifs.Edges(adjacency)
-    weights = np.random.default_rng(seed).random((len(edges.heads), 4))
-    support = edges.support(weights)
-    assert len(edges.heads) == dense.sum() / 2
+@pytest.mark.parametrize(("nodes", "density"), [(40, 0.1), (40, 0.25), (129, 0.95)])
+def test_weighted_support_is_the_matrix_square_on_each_edge(nodes, density):
+    adjacency, dense = by_degree(nx.gnp_random_graph(nodes, density, 0))
+    triangles = motifs.Triangles(every := motifs.Edges.of(adjacency))
+    edges = triangles.edges
+    assert len(every.heads) == dense.sum() / 2
+    weights = np.random.default_rng(0).random((len(edges.heads), 4))
+    support = triangles.support(weights)
+    assert len(edges.heads) == np.count_nonzero(dense @ dense * dense) / 2
     for channel in range(4):
         matrix = np.zeros_like(dense)
         matrix[edges.tails, edges.heads] = matrix[edges.heads, edges.tails] = weights[:, channel]
         np.testing.assert_allclose(
-            support[:, channel], (matrix @ matrix)[edges.tails, edges.heads], atol=1e-5
+            support[:, channel], (matrix @ matrix)[edges.tails, edges.heads], rtol=1e-5
         )
 
 
-def test_two_step_walks_match_the_matrix_square():
-    adjacency, dense = by_degree(nx.gnp_random_graph(50, 0.15, 1))
-    arrivals = dense @ dense
-    np.fill_diagonal(arrivals, 0)
-    expected = [arrivals.sum(1), (arrivals * (arrivals - 1) / 2).sum(1), arrivals.max(1)]
+@pytest.mark.parametrize(("nodes", "density"), [(50, 0.15), (25, 1), (9000, 0.001)])
+def test_two_step_walks_match_the_matrix_square(nodes, density):
+    network = nx.fast_gnp_random_graph(nodes, density, 1)
+    adjacency = Adjacency(*as_graph(network).neighbours())
+    assert adjacency.degree.max() <= motifs.MAX_WALKED_NEIGHBOURS
+    matrix = nx.to_scipy_sparse_array(network)
+    arrivals = (matrix @ matrix).tolil()
+    arrivals.setdiag(0)
+    arrivals = arrivals.tocsr()
+    pairs = (arrivals * arrivals - arrivals) / 2
+    expected = [arrivals.sum(1), pairs.sum(1), arrivals.max(1).toarray().ravel()]
     np.testing.assert_array_equal(motifs.two_step_walks(adjacency), expected)
 
 
@@ -41,7 +49,7 @@ def test_work_around_a_hub_is_bounded():
     adjacency, _ = by_degree(nx.star_graph(500))
     assert motifs.two_step_walks(adjacency)[0].max() == motifs.MAX_WALKED_NEIGHBOURS
     adjacency, _ = by_degree(nx.complete_graph(200))
-    assert np.bincount(motifs.Edges(adjacency).tails).max() == motifs.MAX_LATER_NEIGHBOURS
+    assert np.bincount(motifs.Edges.of(adjacency).tails).max() == motifs.MAX_LATER_NEIGHBOURS
 
 
 def test_hops_are_powers_of_the_normalised_adjacency():

@@ -14,8 +14,8 @@ def test_rarity_and_size_by_hand():
     # The median is 3, and the typical distance from it 2.
     measured = columns.free_of_units(np.array([[1], [2], [3], [5], [103]], np.float32))
     rarity = [-np.log(5), -np.log(5 / 3), 0, np.log(5 / 3), np.log(5)]
-    np.testing.assert_allclose(measured.rarity.toarray()[:, 0], rarity, rtol=1e-6)
-    np.testing.assert_allclose(measured.size.toarray()[:, 0], np.arcsinh([-1, -0.5, 0, 1, 50]), rtol=1e-6)
+    np.testing.assert_allclose(measured.rarity[:, 0], rarity, rtol=1e-6)
+    np.testing.assert_allclose(measured.size[:, 0], np.arcsinh([-1, -0.5, 0, 1, 50]), rtol=1e-6)
 
 
 def test_sparse_columns_stay_sparse_and_blocks_do_not_show(monkeypatch):

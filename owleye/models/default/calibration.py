@@ -6,7 +6,7 @@ from dataclasses import dataclass
 import torch
 
 from owleye.models.constants import Channel, Constants
-from owleye.statistics.profile import Z_SCORE
+from owleye.statistics.views import Z_SCORE
 
 TIE_BREAK = 0.01  # A group's members share a floor, and a tie across the flagging line is not flagged.
 

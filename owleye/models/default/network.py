@@ -15,8 +15,9 @@ from owleye.models.dictionary import CHANNELS, EVERY_CHANNEL, Dictionary
 from owleye.models.lookup import EncodedPatterns, Lookup, by_distance, with_one
 from owleye.models.network import Network, linear
 from owleye.statistics.catalogue import EVENTS
-from owleye.statistics.profile import MEAN, RANK, VIEWS, Profiler, Profiles
+from owleye.statistics.profile import Profiler, Profiles
 from owleye.statistics.table import NodeTable
+from owleye.statistics.views import MEAN, RANK, VIEWS
 
 REAL_EMBEDDING = 6
 

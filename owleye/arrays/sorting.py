@@ -1,0 +1,110 @@
+"""Sorts, and what follows from them."""
+
+from collections.abc import Sequence
+
+import numpy as np
+
+from owleye.arrays import threads
+from owleye.arrays.compiled import Hashes, Ints, compiled
+from owleye.arrays.lists import grouped
+
+_KEY_TYPES = [np.dtype(each) for each in (np.int32, np.uint64, np.float64)]  # as sorting.c numbers them
+_MARGIN = 1024  # places of the sample on each side of a quantile: over five standard errors
+_LISTED = 64  # hashes in each list, when they are grouped by their first bits
+
+
+def sort(values: np.ndarray) -> np.ndarray:
+    """In place, and also returned."""
+    parts = [values]
+    while len(parts) < threads.count() and len(parts[0]) > 4 * threads.CHUNK:
+        threads.each(lambda part: part.partition(len(part) // 2), parts)
+        parts = [half for part in parts for half in np.split(part, [len(part) // 2])]
+    threads.each(np.ndarray.sort, parts)
+    return values
+
+
+def quantiles(values: np.ndarray, shares: Sequence[float]) -> np.ndarray:
+    """As `np.quantile`, of values that hold no NaN. A sample shows which of them need to be sorted."""
+    places = np.multiply(shares, len(values) - 1)
+    sample = np.sort(values[:: len(values) // threads.CHUNK + 1])
+
+    def around(place: float) -> float:
+        def near(part: slice) -> tuple[int, np.ndarray]:
+            return np.count_nonzero(under := values[part] < low), values[part][
+                ~under & (values[part] <= high)
+            ]
+
+        middle = int(place * len(sample) / len(values))
+        low, high = sample.take([middle - _MARGIN, middle + _MARGIN], mode="clip")
+        below, between = zip(*threads.each(near, threads.chunks(len(values))), strict=True)
+        first, pool = int(place) - sum(below), np.concatenate(between)
+        if not 0 <= first < len(pool) - 1:  # the sample misled, as it may where the values have a rhythm
+            first, pool = int(place), np.append(values, values.max())
+        return float(np.quantile(np.partition(pool, [first, first + 1])[first : first + 2], place % 1))
+
+    return np.quantile(sample, shares) if len(sample) == len(values) else np.array([*map(around, places)])
+
+
+def inverse(order: np.ndarray, count: int) -> np.ndarray:
+    """For each of `count` items its place in `order`, or -1."""
+    places = np.full(count, -1, np.int32)
+    threads.each(
+        lambda part: places.put(order[part], np.arange(part.start, part.stop, dtype=np.int32)),
+        threads.chunks(len(order)),
+    )
+    return places
+
+
+def run_starts(values: np.ndarray) -> np.ndarray:
+    """Where each run of equal values begins, and then their number."""
+    changes = threads.where(np.not_equal, values[1:], values[:-1]) + 1
+    return np.r_[0, changes, len(values)] if len(values) else np.zeros(1, int)
+
+
+def distinct(values: np.ndarray) -> np.ndarray:
+    """As `np.unique`, which hashes, and is far slower on long arrays."""
+    values = sort(values.flatten())
+    return values[np.r_[True, values[1:] != values[:-1]][: len(values)]]
+
+
+def order_within(starts: np.ndarray, *keys: np.ndarray, order: np.ndarray | None = None) -> np.ndarray:
+    """Sorts each list of `order` stably and in place, by the first key, then the next. NaN comes last."""
+    entries = np.arange(starts[-1], dtype=np.int32) if order is None else order
+    keys = tuple(map(np.ascontiguousarray, keys))
+    described = np.array([(key.ctypes.data, _KEY_TYPES.index(key.dtype)) for key in keys], np.uint64)
+
+    def sort_lists(lists: slice) -> None:
+        longest = np.diff(starts[lists.start : lists.stop + 1]).max(initial=0)
+        _sort_lists(lists, starts, len(keys), described, entries, np.empty((2, longest, 2), np.uint64))
+
+    threads.each(sort_lists, threads.list_chunks(starts))
+    return entries
+
+
+def lexical_order(owners: np.ndarray, *keys: np.ndarray) -> np.ndarray:
+    """As `np.lexsort`, but with the most significant key first. That one is a count or an index."""
+    starts, order = grouped(owners, int(owners.max(initial=0)) + 1)
+    return order_within(starts, *keys, order=order)
+
+
+def equal_hashes(hashes: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """`starts, order`: a list for each distinct hash, of the places that have it, ascending."""
+    bits = (len(hashes) // _LISTED + 1).bit_length()
+    order = lexical_order(
+        threads.rowwise(lambda part: (part >> (64 - bits)).astype(np.int32), hashes), hashes
+    )
+    return run_starts(threads.take(hashes, order)).astype(np.int32), order
+
+
+def places_among(hashes: np.ndarray, few: np.ndarray) -> np.ndarray:
+    """Where `hashes` has one of a few. Their low bits rule out most places."""
+    possible = np.zeros(1 << 16, bool)
+    possible[few.astype(np.uint16)] = True
+    places = threads.where(lambda part: possible.take(part.astype(np.uint16)), hashes)
+    return places[np.isin(hashes[places], few)]
+
+
+@compiled
+def _sort_lists(
+    lists: slice, starts: Ints, count: int, keys: Hashes, order: Ints, scratch: Hashes
+) -> None: ...

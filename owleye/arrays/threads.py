@@ -1,0 +1,106 @@
+"""Shares work among as many threads as PyTorch has.
+
+Where a chunk begins never depends on the number of threads, so neither does any rounding. A chunk's
+temporary arrays also stay in the cache, which makes this faster than whole arrays even on one thread.
+"""
+
+import threading
+from collections.abc import Callable, Iterable
+from concurrent.futures import ThreadPoolExecutor
+from itertools import pairwise
+from typing import Generic, TypeVar
+
+import numpy as np
+import torch
+
+T, U = TypeVar("T"), TypeVar("U")
+
+CHUNK = 1 << 17  # values
+MAX_THREADS = 16  # some loops take memory for every node on each
+
+_this_thread = threading.local()
+
+
+def count() -> int:
+    """1 inside work that is being shared already."""
+    return 1 if hasattr(_this_thread, "is_worker") else min(torch.get_num_threads(), MAX_THREADS)
+
+
+def each(work: Callable[[T], U], items: Iterable[T]) -> list[U]:
+    items = list(items)
+    if (threads := min(count(), len(items))) < 2:
+        return [*map(work, items)]
+    with ThreadPoolExecutor(threads, initializer=setattr, initargs=(_this_thread, "is_worker", True)) as pool:
+        return [*pool.map(work, items)]
+
+
+def chunks(rows: int, width: int = 1) -> list[slice]:
+    """At least one, which may be empty."""
+    size = max(CHUNK // max(width, 1), 1)
+    return [slice(start, min(start + size, rows)) for start in range(0, max(rows, 1), size)]
+
+
+def list_chunks(starts: np.ndarray, scale: int = 1) -> list[slice]:
+    """Runs of whole lists with about `scale` chunks of entries. List i is `starts[i]` to `starts[i + 1]`."""
+    size, lists = CHUNK * scale, len(starts) - 1
+    by_entries = starts.searchsorted(np.arange(size, starts[-1], size, dtype=starts.dtype)).tolist()
+    cuts = sorted({*by_entries, *range(0, lists, size // 2), lists})
+    return [slice(*ends) for ends in pairwise(cuts)] or [slice(0, 0)]
+
+
+def rowwise(function: Callable[..., np.ndarray], *arrays: np.ndarray) -> np.ndarray:
+    """`function(*arrays)`, for a function whose every row depends on the same row of the arrays alone."""
+    rows = len(arrays[0])
+    if len(parts := chunks(rows, max(array[:1].size for array in arrays))) == 1:
+        return function(*arrays)
+    first = function(*(array[:1] for array in arrays))
+    out = np.empty((rows, *first.shape[1:]), first.dtype)
+    each(lambda part: np.copyto(out[part], function(*(array[part] for array in arrays))), parts)
+    return out
+
+
+def take(values: np.ndarray, indices: np.ndarray) -> np.ndarray:
+    """`values[indices]`. The indices must be in range, counting from either end."""
+    out, values = np.empty((len(indices), *values.shape[1:]), values.dtype), np.ascontiguousarray(values)
+    parts = chunks(len(indices), values[:1].size)
+    each(lambda part: values.take(indices[part], 0, out[part], "wrap"), parts)
+    return out
+
+
+def where(test: Callable[..., np.ndarray], *arrays: np.ndarray) -> np.ndarray:
+    """The rows for which `test(*arrays)` holds."""
+
+    def found(part: slice) -> np.ndarray:
+        return np.flatnonzero(test(*(array[part] for array in arrays))) + part.start
+
+    return np.concatenate(each(found, chunks(len(arrays[0]))))
+
+
+def without(values: np.ndarray, places: np.ndarray) -> np.ndarray:
+    """`np.delete(values, places)` for ascending places. With none, it is no copy."""
+    if not len(places):
+        return values
+    out = np.empty(len(values) - len(places), values.dtype)
+
+    def copy(part: slice) -> None:
+        first, end = places.searchsorted([part.start, part.stop])
+        kept = np.delete(values[part], places[first:end] - part.start) if first < end else values[part]
+        out[part.start - first : part.stop - end] = kept
+
+    each(copy, chunks(len(values)))
+    return out
+
+
+class PerThread(Generic[T]):
+    """A value that each thread makes for itself, when it first calls this."""
+
+    def __init__(self, make: Callable[[], T]) -> None:
+        self._make, self._values = make, dict[int, T]()
+
+    def __call__(self) -> T:
+        if (thread := threading.get_ident()) not in self._values:
+            self._values[thread] = self._make()
+        return self._values[thread]
+
+    def all(self) -> list[T]:
+        return [*self._values.values()]

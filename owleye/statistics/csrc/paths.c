@@ -1,0 +1,139 @@
+#include "events.h"
+
+#define MAX_LENGTH 16 /* of a cycle */
+
+/* A sent event: the node that it reaches, and the run of that node's sent events which may follow it. */
+typedef struct {
+    int32_t target, first, end;
+} Step;
+
+/* `places` gives each received event's place among the sent ones. */
+void find_steps(Span nodes, Lists sent, Lists received, const int32_t *places, double window, int64_t candidates, Step *steps) {
+    int64_t last = received.starts[nodes.end] - 1;
+    EACH(u, nodes) {
+        int64_t first = sent.starts[u], end = first, stop = sent.starts[u + 1];
+        EACH_ENTRY(e, received.starts, u) {
+            FETCH(steps + places[MIN(e + 2 * AHEAD, last)]);
+            while (first < stop && sent.time[first] < received.time[e]) first++;
+            while (end < stop && sent.time[end] - received.time[e] <= window) end++;
+            steps[places[e]] = (Step){(int32_t)u, (int32_t)first, (int32_t)MIN(end, first + candidates)};
+        }
+    }
+}
+
+typedef struct {
+    double count, highest;
+} Cycles;
+
+typedef struct {
+    Lists sent;
+    const Step *steps;
+    const uint8_t *returns; /* for each node, whether it sends to the path's first */
+    double tolerance;
+    int64_t longest, budget;
+    int32_t path[MAX_LENGTH];
+    int64_t events[MAX_LENGTH]; /* the one that reaches each node of the path, from the second on */
+    Cycles *found;
+} Search;
+
+/* With no tolerance, the levels are not even loaded. */
+INLINE int alike(const double *level, int64_t one, int64_t other, double tolerance) {
+    return tolerance == INFINITY || fabs(level[one] - level[other]) <= tolerance;
+}
+
+INLINE void fetch_following(const Step *steps, const double *level, int64_t e, double tolerance) {
+    int64_t first = steps[e].first, last = MAX(first, steps[e].end - 1);
+    FETCH(steps + first), FETCH(steps + (first + last) / 2), FETCH(steps + last);
+    if (tolerance != INFINITY) FETCH(level + first), FETCH(level + last);
+}
+
+static void count_cycle(Search *search, int length, int64_t closing) {
+    const double *time = search->sent.time, *level = search->sent.level;
+    /* A cycle of simultaneous, like events could start at any of its nodes, and counts from the lowest. */
+    if (time[closing] <= time[search->events[1]] && alike(level, closing, search->events[1], search->tolerance))
+        for (int member = 1; member <= length; member++)
+            if (search->path[member] < search->path[0]) return;
+    double highest = level[closing];
+    for (int member = 1; member <= length; member++) highest = MAX(highest, level[search->events[member]]);
+    for (int member = 0; member <= length; member++) {
+        Cycles *found = search->found + search->path[member];
+        found->highest = found->count++ ? MAX(found->highest, highest) : highest;
+    }
+}
+
+/* Extend the path of `length` events that ends with event `last`. Each event that may follow costs 1 of the budget. */
+static void extend(Search *search, int length, int64_t last) {
+    const Step *steps = search->steps;
+    Step from = steps[last];
+    search->path[length] = from.target, search->events[length] = last;
+    if (length + 2 < search->longest && search->tolerance == INFINITY)
+        for (int64_t next = from.first; next < MIN(from.end, from.first + 6); next++) fetch_following(steps, 0, next, INFINITY);
+    for (int64_t next = from.first; next < from.end; next++) {
+        if (search->budget-- <= 0) return;
+        if (!alike(search->sent.level, last, next, search->tolerance)) continue;
+        Step step = steps[next];
+        int visited = 0;
+        for (int at = 0; at <= length; at++) visited |= search->path[at] == step.target;
+        if (visited) {
+            if (step.target == search->path[0] && length >= 2) count_cycle(search, length, next);
+        } else if (length + 2 == search->longest && !search->returns[step.target])
+            search->budget -= step.end - step.first; /* only one more event may come, and none of these closes it */
+        else if (length + 1 < search->longest && step.first < step.end)
+            extend(search, length + 1, next);
+    }
+}
+
+/* The cycles that start at these nodes, added to each member's in `found`. `returns` is 0 before and after. */
+void count_cycles(Span nodes, Lists sent, Lists received, const Step *steps, double window, double tolerance, int64_t longest,
+                  int64_t budget, uint8_t *returns, Cycles *found) {
+    Search search = {sent, steps, returns, tolerance, MIN(longest, MAX_LENGTH), .found = found};
+    int64_t last = sent.starts[nodes.end] - 1;
+    EACH(u, nodes) {
+        int64_t back = received.starts[u], stop = received.starts[u + 1];
+        EACH_ENTRY(e, received.starts, u) returns[received.other[e]] = 1;
+        EACH_ENTRY(e, sent.starts, u) {
+            fetch_following(steps, sent.level, MIN(e + AHEAD / 2, last), tolerance);
+            /* Nothing closes unless some event comes back in time. */
+            while (back < stop && received.time[back] < sent.time[e]) back++;
+            if (back == stop || received.time[back] - sent.time[e] > search.longest * window) continue;
+            search.path[0] = (int32_t)u, search.budget = budget;
+            extend(&search, 1, e);
+        }
+        EACH_ENTRY(e, received.starts, u) returns[received.other[e]] = 0;
+    }
+}
+
+typedef struct {
+    int32_t middles, latest;
+} Sink;
+
+/* Paths u -> middle -> sink. Each of the three gets the most middles, from two, that join one u to one sink.
+ * `by_target` orders each node's events. `sinks` is 0 before and after, and `reached` has room for every node. */
+void count_parallel_paths(Span nodes, Lists sent, const int32_t *by_target, const Step *steps, double tolerance, Sink *sinks,
+                          int32_t *reached, int32_t *most) {
+    int64_t last = sent.starts[nodes.end] - 1;
+    EACH(u, nodes) {
+        int64_t count = 0, parallel = 0;
+        for (int crediting = 0; crediting <= parallel; crediting++)
+            EACH_ENTRY(at, sent.starts, u) {
+                if (!crediting) fetch_following(steps, sent.level, by_target[MIN(at + AHEAD / 2, last)], tolerance);
+                int64_t e = by_target[at];
+                int32_t middle = steps[e].target;
+                for (int64_t next = steps[e].first; next < steps[e].end; next++) {
+                    int32_t v = steps[next].target;
+                    if (!alike(sent.level, e, next, tolerance) || v == u) continue;
+                    Sink *sink = sinks + v;
+                    if (crediting) {
+                        if (sink->middles < 2) continue;
+                        most[u] = MAX(most[u], sink->middles);
+                        most[middle] = MAX(most[middle], sink->middles);
+                        most[v] = MAX(most[v], sink->middles);
+                    } else if (!sink->middles)
+                        *sink = (Sink){1, middle}, reached[count++] = v;
+                    else if (sink->latest != middle)
+                        *sink = (Sink){sink->middles + 1, middle}, parallel = 1;
+                }
+            }
+        while (count) sinks[reached[--count]].middles = 0;
+    }
+}

@@ -1,0 +1,103 @@
+"""The views of a statistic: each is normalised among the nodes of a type."""
+
+from dataclasses import dataclass
+
+import numpy as np
+from scipy.special import ndtri
+
+from owleye.arrays import threads
+from owleye.arrays.compiled import Doubles, Floats, Halves, Hashes, Ints, compiled
+from owleye.progress import track
+from owleye.statistics.messages import Adjacency
+
+# A row is [VIEWS, statistics]: Gaussianised rank, robust z-score, neighbours' mean rank, the type's mean.
+RANK, Z_SCORE, NEIGHBOUR_RANK, MEAN = range(4)
+VIEWS = 4
+
+STEPS_PER_UNIT = 1000.618  # values closer than this tie; it keeps simple fractions off the boundaries
+MISSING = np.iinfo(np.int32).max  # the step of a value that does not apply
+BLOCK = 32  # statistics whose ranks go to the neighbours together, as in views.c
+
+
+@dataclass(frozen=True, eq=False)
+class Normalised:
+    views: np.ndarray  # [2, nodes] ranks and z-scores
+    summary: tuple[float, float, float]  # mean, median and spread
+
+
+def normalise(values: np.ndarray, absolute: bool) -> Normalised | None:
+    """None if every value is NaN.
+
+    Every statistic is a share or a logarithm, so a short histogram replaces a sort.
+    """
+    values, steps = np.ascontiguousarray(values), np.empty(len(values), np.int32)
+    extremes = np.empty(2, np.int32)
+    if values.dtype == np.float32:
+        _step_floats(len(values), values, STEPS_PER_UNIT, steps, extremes)
+    else:
+        _step_doubles(len(values), values.astype(np.float64, copy=False), STEPS_PER_UNIT, steps, extremes)
+    lowest, highest = extremes.tolist()
+    if lowest == MISSING:
+        return None
+    counts = np.zeros(highest - lowest + 2, np.int32)
+    _count_steps(len(steps), steps, lowest, len(counts) - 1, counts)
+    levels = np.flatnonzero(counts[:-1])
+    used, counts, table = levels, counts[levels], np.full((len(counts), 2), np.nan, np.float16)
+    levels, shares = (levels + lowest) / STEPS_PER_UNIT, counts / counts.sum()
+    median = levels[np.searchsorted(np.cumsum(counts), counts.sum() / 2)]
+    spread = 1.25 * (np.abs(levels - median) * shares).sum() + 0.02
+    if absolute:
+        median, spread = 0.0, 1.0
+    # Ranks stop at 1 in 5000, so that the top of a huge graph looks like the top of a training graph.
+    table[used, RANK] = ndtri(np.clip(np.cumsum(shares) - shares / 2, 2e-4, 1 - 2e-4))
+    table[used, Z_SCORE] = np.arcsinh((levels - median) / spread)
+    views = np.empty((2, len(steps)), np.float16)
+    _look_up_steps(len(steps), steps, lowest, len(table) - 1, table, views)
+    return Normalised(views, ((levels * shares).sum(), median, spread))
+
+
+def node_rows(views: list[np.ndarray], adjacency: Adjacency, places: np.ndarray, count: int) -> np.ndarray:
+    """[count, 3 views x statistics] from each statistic's ranks and z-scores, which are used up.
+
+    Node i's row is `places[i]`, and it has none if that is negative.
+    """
+    nodes, width = len(adjacency), len(views)
+    rows, parts = np.empty((count, MEAN * width), np.float16), threads.chunks(nodes, BLOCK)
+    ranks = np.empty((nodes, BLOCK), np.float32)
+
+    def add(first: int, block: list[np.ndarray]) -> None:
+        given = nodes, len(block), np.array([each.ctypes.data for each in block], np.uint64)
+        threads.each(lambda part: _gather_ranks(part, *given, ranks), parts)
+        around = adjacency.sum(ranks), adjacency.starts
+        threads.each(lambda part: _write_views(part, *given, *around, places, first, width, rows), parts)
+
+    for first in track(range(0, width, BLOCK), "Comparing neighbours"):
+        add(first, [views.pop(0) for _ in views[:BLOCK]])
+    return rows
+
+
+@compiled
+def _step_floats(count: int, values: Floats, per_unit: float, steps: Ints, extremes: Ints) -> None: ...
+@compiled
+def _step_doubles(count: int, values: Doubles, per_unit: float, steps: Ints, extremes: Ints) -> None: ...
+@compiled
+def _count_steps(count: int, steps: Ints, lowest: int, levels: int, counts: Ints) -> None: ...
+@compiled
+def _look_up_steps(
+    count: int, steps: Ints, lowest: int, levels: int, table: Halves, views: Halves
+) -> None: ...
+@compiled
+def _gather_ranks(part: slice, nodes: int, count: int, views: Hashes, ranks: Floats) -> None: ...
+@compiled
+def _write_views(
+    part: slice,
+    nodes: int,
+    count: int,
+    views: Hashes,
+    sums: Floats,
+    starts: Ints,
+    places: Ints,
+    first: int,
+    width: int,
+    rows: Halves,
+) -> None: ...
