@@ -5,6 +5,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from owleye.arrays.sorting import median
 from owleye.data.graph import Graph
 
 NAMED_NODES = 3
@@ -91,7 +92,7 @@ def span(values: np.ndarray) -> str:
 
 def seconds_in_unit(times: np.ndarray) -> float | None:
     """Numbers that are dates from 1973 to 2286, in seconds or a fraction of one, are taken to be so."""
-    middle = float(np.nanmedian(times))
+    middle = median(times)
     return next((1 / scale for scale in (1, 1e3, 1e6, 1e9) if 1e8 <= middle / scale < 1e10), None)
 
 

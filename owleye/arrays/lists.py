@@ -29,15 +29,12 @@ def grouped(owners: np.ndarray, count: int) -> tuple[np.ndarray, np.ndarray]:
 
 
 def counted(owners: np.ndarray, count: int) -> np.ndarray:
-    """How many entries each owner has."""
-    counts = threads.PerThread(lambda: np.zeros(count, np.int32))
-
-    def add(part: slice) -> int:
-        own = np.ascontiguousarray(owners[part], np.int32)
-        return _count_owners(slice(0, len(own)), own, count, counts())
-
-    if any(threads.each(add, threads.chunks(len(owners)))):
-        raise IndexError(f"an owner is out of the range of {count:,}")
+    """How many entries each owner has. Those out of range, such as -1, are not counted."""
+    owners, counts = (
+        np.ascontiguousarray(owners, np.int32),
+        threads.PerThread(lambda: np.zeros(count, np.int32)),
+    )
+    threads.each(lambda part: _count_owners(part, owners, count, counts()), threads.chunks(len(owners)))
     return np.sum(counts.all(), axis=0, dtype=np.int32)
 
 

@@ -23,14 +23,24 @@ def sort(values: np.ndarray) -> np.ndarray:
     return values
 
 
+def without_nan(values: np.ndarray) -> np.ndarray:
+    return threads.without(values, threads.where(np.isnan, values))
+
+
+def median(values: np.ndarray) -> float:
+    return float(quantiles(values, [0.5])[0])
+
+
 def quantiles(values: np.ndarray, shares: Sequence[float]) -> np.ndarray:
-    """As `np.quantile`, of values that hold no NaN. A sample shows which of them need to be sorted."""
+    """As `np.nanquantile`. A sample shows which of them need to be sorted."""
+    if not len(values := without_nan(values)):
+        return np.full(len(shares), np.nan)
     places = np.multiply(shares, len(values) - 1)
     sample = np.sort(values[:: len(values) // threads.CHUNK + 1])
 
     def around(place: float) -> float:
         def near(part: slice) -> tuple[int, np.ndarray]:
-            return np.count_nonzero(under := values[part] < low), values[part][
+            return int(np.count_nonzero(under := values[part] < low)), values[part][
                 ~under & (values[part] <= high)
             ]
 
@@ -63,8 +73,32 @@ def run_starts(values: np.ndarray) -> np.ndarray:
 
 def distinct(values: np.ndarray) -> np.ndarray:
     """As `np.unique`, which hashes, and is far slower on long arrays."""
-    values = sort(values.flatten())
-    return values[np.r_[True, values[1:] != values[:-1]][: len(values)]]
+    return without_repeats(sort(values.flatten()))
+
+
+def without_repeats(rising: np.ndarray) -> np.ndarray:
+    """The first of each run of equal values, moved to the front of `rising`."""
+
+    def compact(part: slice) -> int:
+        own, fresh = rising[part], np.empty(part.stop - part.start, bool)
+        fresh[:1] = part.start not in continued
+        np.not_equal(own[1:], own[:-1], out=fresh[1:])
+        kept = own[fresh]
+        own[: len(kept)] = kept
+        return len(kept)
+
+    parts, filled = threads.chunks(len(rising)), 0
+    continued = {part.start for part in parts[1:] if rising[part.start] == rising[part.start - 1]}
+    for part, count in zip(parts, threads.each(compact, parts), strict=True):
+        if filled < part.start:
+            rising[filled : filled + count] = rising[part.start : part.start + count]
+        filled += count
+    return rising[:filled]
+
+
+def pair_keys(ones: np.ndarray, others: np.ndarray) -> np.ndarray:
+    """An int64 for each pair of indices, which sorts as the pairs do."""
+    return threads.rowwise(lambda high, low: high.astype(np.int64) << 32 | low, ones, others)
 
 
 def order_within(starts: np.ndarray, *keys: np.ndarray, order: np.ndarray | None = None) -> np.ndarray:
@@ -83,7 +117,10 @@ def order_within(starts: np.ndarray, *keys: np.ndarray, order: np.ndarray | None
 
 def lexical_order(owners: np.ndarray, *keys: np.ndarray) -> np.ndarray:
     """As `np.lexsort`, but with the most significant key first. That one is a count or an index."""
-    starts, order = grouped(owners, int(owners.max(initial=0)) + 1)
+    highest = int(owners.max(initial=0))
+    if shift := (highest // (4 * len(owners) + 1)).bit_length():  # a few entries do not pay for many lists
+        owners, keys = owners >> shift, (owners.astype(np.int32), *keys)
+    starts, order = grouped(owners, (highest >> shift) + 1)
     return order_within(starts, *keys, order=order)
 
 

@@ -6,7 +6,7 @@ import sys
 
 import typer
 
-from owleye.cli import graphs, models, review, scoring
+from owleye.cli import graphs, models, process, review, scoring
 from owleye.cli.terminal import say
 
 app = typer.Typer(
@@ -31,6 +31,7 @@ app.add_typer(models.patterns, name="patterns")
 
 
 def main() -> None:
+    process.tune()
     signal.signal(
         signal.SIGTERM, lambda number, _: sys.exit(128 + number)
     )  # so that temporary files are removed

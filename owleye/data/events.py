@@ -6,6 +6,7 @@ from typing import Any
 
 import numpy as np
 
+from owleye.arrays import threads
 from owleye.data.checks import MAX_COUNT, as_array, checked_codes, checked_indices
 
 NO_SOURCE, NO_TARGET = 1, 2
@@ -145,11 +146,13 @@ class Events:
         kept = self
         if (numbers < 0).any():
             kept = self.take((numbers[self.sources] >= 0) & (numbers[self.targets] >= 0))
-        return replace(kept, sources=numbers[kept.sources], targets=numbers[kept.targets])
+        return replace(
+            kept, sources=threads.take(numbers, kept.sources), targets=threads.take(numbers, kept.targets)
+        )
 
 
 def varies(values: np.ndarray) -> bool:
-    return len(values) > 0 and bool(np.fmax.reduce(values) > np.fmin.reduce(values))
+    return any(len(some) and np.fmax.reduce(some) > np.fmin.reduce(some) for some in (values[:100], values))
 
 
 def _numbers(given: Any, count: int, name: str) -> np.ndarray:
@@ -162,6 +165,6 @@ def _numbers(given: Any, count: int, name: str) -> np.ndarray:
             f"the events' {name!r} must be {count:,} real numbers, not {values.dtype} {values.shape}"
         )
     values = values.astype(np.float64, copy=False)
-    if (infinite := np.isinf(values)).any():
-        raise ValueError(f"the events' {name!r} is infinite, first at event {int(infinite.argmax())}")
+    if len(infinite := threads.where(np.isinf, values)):
+        raise ValueError(f"the events' {name!r} is infinite, first at event {infinite[0]}")
     return values

@@ -4,6 +4,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
+from owleye.arrays import lists, threads
 from owleye.data.events import Events
 
 SIDES = ("source", "target")
@@ -14,9 +15,12 @@ MIN_SIDE = 5  # nodes
 def sides(events: Events, nodes: int) -> np.ndarray | None:
     """0 for a node that mostly acts and 1 for one that is mostly acted on, if that splits a log in two."""
     events = events if events.missing is None else events.take(events.missing == 0)
-    sent, received = (np.bincount(ends, minlength=nodes) for ends in (events.sources, events.targets))
+    sent, received = (lists.counted(each, nodes) for each in (events.sources, events.targets))
     passive = received > sent
-    across = np.count_nonzero(passive[events.targets] & ~passive[events.sources])
+    ends = events.sources, events.targets
+    across = np.count_nonzero(
+        threads.rowwise(lambda one, other: passive.take(one) < passive.take(other), *ends)
+    )
     smaller = min(passive.sum(), np.count_nonzero(sent[~passive]))
     return passive.astype(np.uint8) if across >= SHARE_ACROSS * len(events) and smaller >= MIN_SIDE else None
 

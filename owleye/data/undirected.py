@@ -6,9 +6,10 @@ import numpy as np
 import torch
 
 from owleye._dgl import dgl
+from owleye.arrays import sorting, threads
 from owleye.data.checks import MAX_COUNT, checked_indices, require_room
 
-_CHUNK = 1 << 20
+_SELF_LOOP = np.iinfo(np.int64).max
 
 
 def checked_structure(structure: Any) -> Any:
@@ -27,29 +28,24 @@ def undirected(sources: Any, targets: Any, nodes: int) -> Any:
     require_room(nodes, len(sources))
 
     # With an edge packed into one integer, a sort in place orders rows and neighbours and exposes repeats.
-    keys = np.empty(2 * len(sources), np.int64)
-    filled = 0
-    for start in range(0, len(sources), _CHUNK):
-        one, other = (ends[start : start + _CHUNK].astype(np.int64) for ends in (sources, targets))
-        apart = one != other
-        one, other = one[apart], other[apart]
-        for packed in (one << 32 | other, other << 32 | one):
-            keys[filled : filled + len(packed)] = packed
-            filled += len(packed)
-    keys = keys[:filled]
-    keys.sort()
-    kept = min(1, filled)
-    for start in range(1, filled, _CHUNK):
-        block = keys[start - 1 : start + _CHUNK]
-        fresh = block[1:][block[1:] != block[:-1]]
-        keys[kept : kept + len(fresh)] = fresh
-        kept += len(fresh)
-    if kept > MAX_COUNT:
-        raise ValueError(f"the graph has {kept // 2:,} edges; the limit is {MAX_COUNT // 2:,}")
-    keys = keys[:kept]
+    keys = np.empty((2, len(sources)), np.int64)
 
-    starts = np.searchsorted(keys, np.arange(nodes + 1, dtype=np.int64) << 32).astype(np.int32)
-    arrays = torch.from_numpy(starts), torch.from_numpy(keys.astype(np.int32))  # the cast keeps the low half
+    def pack(part: slice) -> None:
+        one, other = sources[part], targets[part]
+        keys[0, part], keys[1, part] = sorting.pair_keys(one, other), sorting.pair_keys(other, one)
+        keys[:, part][:, np.flatnonzero(one == other)] = _SELF_LOOP
+
+    threads.each(pack, threads.chunks(len(sources)))
+    rising = sorting.sort(keys.ravel())
+    rising = sorting.without_repeats(rising[: rising.searchsorted(_SELF_LOOP)])
+    if len(rising) > MAX_COUNT:
+        raise ValueError(f"the graph has {len(rising) // 2:,} edges; the limit is {MAX_COUNT // 2:,}")
+
+    starts = threads.rowwise(
+        lambda part: rising.searchsorted(part << 32).astype(np.int32), np.arange(nodes + 1)
+    )
+    ends = threads.rowwise(lambda part: part.astype(np.int32), rising)  # the cast keeps the low half
+    arrays = torch.from_numpy(starts), torch.from_numpy(ends)
     return dgl.graph(("csc", (*arrays, torch.empty(0, dtype=torch.int32))), num_nodes=nodes)
 
 
@@ -57,8 +53,7 @@ def lists_each_edge_both_ways(sources: np.ndarray, targets: np.ndarray, structur
     """Whether a list of edges holds exactly its undirected view, and so has no direction or repeat."""
     if len(sources) != structure.num_edges():
         return False
-    keys = sources.astype(np.int64)
-    keys <<= 32
-    keys |= targets
-    keys.sort()
-    return bool((keys[1:] != keys[:-1]).all() and (sources != targets).all())
+    keys = sorting.sort(sorting.pair_keys(sources, targets))
+    return not len(threads.where(np.equal, keys[1:], keys[:-1])) and not len(
+        threads.where(np.equal, sources, targets)
+    )

@@ -2,9 +2,12 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass
+from functools import partial
+from itertools import chain
 
 import numpy as np
 
+from owleye.arrays import sorting, threads
 from owleye.groups.runs import runs
 from owleye.groups.suspects import components
 from owleye.tracing.log import SAME_LEVEL, IndexedLog
@@ -36,16 +39,21 @@ class Coincidences:
         self._events = log.without_copies(events[~np.isnan(log.levels[events] + log.times[events])])
         self._needed = np.log(len(self._events) + 1) + MIN_EVIDENCE
         # Times that are whole days make many events simultaneous.
-        steps = np.diff(np.unique(log.times[self._events])) / log.duration
+        steps = np.diff(sorting.distinct(log.times[self._events])) / log.duration
         self._resolution = max(float(steps.min(initial=1.0)), SAME_TIME)
 
     def sets(self) -> Iterator[np.ndarray]:
         """The strongest first. One that stray events have widened is weaker than its core, and gives way."""
         pairs, chances = self._links(self._events)
-        found = [each for limit in CHANCES for each in components(*pairs[:, chances < limit])]
+        found = [
+            *chain(
+                *threads.each(
+                    lambda limit: components(*pairs[:, chances < limit], fewest=MIN_EVENTS), CHANCES
+                )
+            )
+        ]
         pairs, chances = self._links(np.concatenate([NOTHING, *runs(self._log, self._events)]))
-        found += components(*pairs[:, chances < RUN_CHANCE])
-        found = [each for each in found if len(each) >= MIN_EVENTS]
+        found += components(*pairs[:, chances < RUN_CHANCE], fewest=MIN_EVENTS)
         evidence, used = self.evidence(found), np.zeros(len(self._sources), bool)
         for at in np.argsort(-evidence, kind="stable")[: (evidence > 0).sum()]:
             if not used[found[at]].any():
@@ -62,7 +70,7 @@ class Coincidences:
         events, owners = np.concatenate([NOTHING, *sets]), np.repeat(np.arange(count), [*map(len, sets)])
         if not count:
             return np.zeros(0)
-        order = np.lexsort((log.times[events], self._targets[events], self._sources[events], owners))
+        order = sorting.lexical_order(owners, self._sources[events], self._targets[events], log.times[events])
         events, starts = events[order], owners.searchsorted(np.arange(count))
         sources, targets, times = self._sources[events], self._targets[events], log.times[events]
         (low, high), (first, last) = (
@@ -111,20 +119,35 @@ class Coincidences:
 
     def _links(self, events: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         """[2, pairs] events that share a node, and the chance that it would have two so alike anyway."""
-        log, ends = self._log, (self._sources[events], self._targets[events])
-        events, nodes = np.tile(events, 2), np.r_[ends]
-        partners = np.bincount(distinct_pairs(nodes, np.r_[ends[::-1]])[0])
-        times, levels = log.times[events], log.levels[events]
-        below, above = (log.share_between(-np.inf, levels + side * SAME_LEVEL) for side in (-1, 1))
-        pairs, chances = [], []
-        for order in np.lexsort((levels, times, nodes)), np.lexsort((times, levels, nodes)):
+        log, count = self._log, len(events)
+        sources, targets, times, levels = (
+            threads.take(each, events) for each in (self._sources, self._targets, log.times, log.levels)
+        )
+        below, above = (
+            threads.rowwise(partial(log.share_between, -np.inf), levels + side * SAME_LEVEL)
+            for side in (-1, 1)
+        )
+        nodes, both = np.r_[sources, targets], (np.tile(times, 2), np.tile(levels, 2))
+        partners = np.bincount(distinct_pairs(nodes, np.r_[targets, sources])[0])
+
+        def linked(order: np.ndarray) -> list[tuple[np.ndarray, np.ndarray]]:
+            """Each of these ends with the next few, leaving the last few to be first in another chunk."""
+            at, own, found = nodes.take(order), order % max(count, 1), []
+            time, low, high, tries = times.take(own), below.take(own), above.take(own), partners.take(at)
             for step in range(1, COMPARED + 1):
-                one, other = order[:-step], order[step:]
-                one, other = np.stack([one, other])[:, nodes[one] == nodes[other]]
-                alike = np.maximum(above[one], above[other]) - np.minimum(below[one], below[other])
-                chance = partners[nodes[one]] * alike * self._near(np.abs(times[one] - times[other]))
-                pairs.append(events[np.stack([one, other])[:, chance < RUN_CHANCE]])
-                chances.append(chance[chance < RUN_CHANCE])
+                one = slice(max(min(len(order) - step, threads.CHUNK), 0))
+                other = slice(step, step + one.stop)
+                alike = np.maximum(high[one], high[other]) - np.minimum(low[one], low[other])
+                chance = tries[one] * alike * self._near(np.abs(time[one] - time[other]))
+                kept = np.flatnonzero((chance < RUN_CHANCE) & (at[one] == at[other]))
+                found.append((events[np.stack([own[kept], own[kept + step]])], chance[kept]))
+            return found
+
+        orders = sorting.lexical_order(nodes, *both), sorting.lexical_order(nodes, *both[::-1])
+        parts = (
+            order[part.start : part.stop + COMPARED] for order in orders for part in threads.chunks(2 * count)
+        )
+        pairs, chances = zip(*chain.from_iterable(threads.each(linked, parts)), strict=True)
         return np.hstack(pairs), np.concatenate(chances)
 
     def _near(self, gaps: np.ndarray | float) -> np.ndarray:

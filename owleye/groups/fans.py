@@ -36,7 +36,9 @@ def _searched(log: IndexedLog, suspects: Suspects, taken: np.ndarray) -> np.ndar
     """The large or rare events of flagged nodes with their own type. A busy node has too many by chance."""
     sources, targets, leading = log.events.sources, log.events.targets, suspects.flagged & ~taken
     leading[leading] = log.index.counts(np.flatnonzero(leading)) <= MAX_EVENTS
-    events = np.flatnonzero((leading[sources] | leading[targets]) & ~np.isnan(log.levels))
+    events = log.index.where(
+        lambda one, other, level: (leading.take(one) | leading.take(other)) & ~np.isnan(level), log.levels
+    )
     steps = np.rint(log.levels[events] / STEP).astype(np.int32)
     lowest = steps.min(initial=0)
     levels = STEP * np.arange(lowest, steps.max(initial=0) + 1)

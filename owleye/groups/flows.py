@@ -18,10 +18,10 @@ MAX_EXPECTED = 0.5  # like events that chance would give a hub, if unsuspected n
 class Flows:
     def __init__(self, log: IndexedLog, suspects: Suspects) -> None:
         self._log, self._index, self._suspects = log, log.index, suspects
-        sources, targets = log.events.sources, log.events.targets
         self._reached = suspects.candidates | suspects.unscored
-        events = np.flatnonzero(self._reached[sources] & self._reached[targets])
-        events = events[suspects.candidates[sources[events]] | suspects.candidates[targets[events]]]
+        # A candidate counts 2 and an unscored node 1, so one end must be a candidate and the other reached.
+        points = self._reached.astype(np.int8) + suspects.candidates
+        events = log.index.where(lambda sources, targets: points.take(sources) + points.take(targets) > 2)
         self._coincidences = Coincidences(log, events)
         found = [each for each in self._coincidences.sets() if suspects.flagged[log.index.ends(each)].any()]
         self._sets = [each for whole in found for each in self._without_hubs(whole)]

@@ -6,7 +6,8 @@ import numpy as np
 import scipy.sparse as sp
 
 from owleye import kinds
-from owleye.arrays.lists import grouped
+from owleye.arrays import sorting, threads
+from owleye.arrays.lists import grouped, owners_of
 from owleye.groups.suspects import Finding, Suspects
 from owleye.tracing.log import IndexedLog
 from owleye.tracing.tracer import NOTHING, counterparts, distinct_pairs
@@ -25,10 +26,15 @@ class Lockstep:
         self._log, self._suspects, self._window = log, suspects, log.settings.burst_window * log.duration
         self._free = suspects.candidates & ~taken
         self._sources, self._targets = log.events.sources, log.events.targets
-        events = np.flatnonzero(self._free[self._sources])
-        events = events[(self._sources[events] != self._targets[events]) & ~np.isnan(log.times[events])]
-        met = self._meetings(self._in_rushes(events[np.lexsort((log.times[events], self._targets[events]))]))
-        self._events = np.unique(met)
+        events = log.index.where(
+            lambda sources, targets, times: (
+                self._free.take(sources) & (sources != targets) & ~np.isnan(times)
+            ),
+            log.times,
+        )
+        order = sorting.lexical_order(threads.take(self._targets, events), threads.take(log.times, events))
+        met = self._meetings(self._in_rushes(threads.take(events, order)))
+        self._events = sorting.distinct(met)
         self._starts, self._order = grouped(self._sources[self._events], len(taken))
         self._partners = self._shared_targets(met, len(taken))
 
@@ -48,24 +54,36 @@ class Lockstep:
 
     def _in_rushes(self, events: np.ndarray) -> np.ndarray:
         """Those around which their target is far busier than on average. They come by target and time."""
-        _, places, totals = np.unique(self._targets[events], return_inverse=True, return_counts=True)
         if not len(events):
             return events
-        # In windows, with a gap after each target's events, so that one sorted array serves all targets.
-        times = ((self._log.times[events] - np.median(self._log.times[events])) / self._window).clip(
-            -1e4, 1e4
+        lists, times = (
+            sorting.run_starts(threads.take(self._targets, events)),
+            threads.take(self._log.times, events),
         )
-        keys = places * 3e4 + times
-        starts, ends = keys.searchsorted(keys - 1), keys.searchsorted(keys + 1, "right")
-        return events[ends - starts > 1 + MIN_RUSH * totals[places] * 2 * self._window / self._log.duration]
+        places = owners_of(lists.astype(np.int32))
+        # In windows, with a gap after each target's events, so that one sorted array serves all targets.
+        keys = places * 3e4 + ((times - sorting.median(times)) / self._window).clip(-1e4, 1e4)
+        needed = 1 + MIN_RUSH * np.diff(lists) * 2 * self._window / self._log.duration
+
+        def is_rush(own: np.ndarray, target: np.ndarray) -> np.ndarray:
+            around = keys[lists[target[0]] : lists[target[-1] + 1]]
+            return around.searchsorted(own + 1, "right") - around.searchsorted(own - 1) > needed[target]
+
+        return events[threads.where(is_rush, keys, places)]
 
     def _meetings(self, events: np.ndarray) -> np.ndarray:
         """[2, pairs] events of different nodes at one target, within the window of each other."""
-        times, pairs = self._log.times, []
+        sources, targets, times, pairs = (
+            self._sources[events],
+            self._targets[events],
+            self._log.times[events],
+            [],
+        )
         for step in range(1, COMPARED + 1):
-            one, other = events[:-step], events[step:]
-            met = (self._targets[one] == self._targets[other]) & (times[other] - times[one] <= self._window)
-            pairs.append(np.stack([one, other])[:, met & (self._sources[one] != self._sources[other])])
+            one, other = slice(-step), slice(step, None)
+            met = (targets[one] == targets[other]) & (times[other] - times[one] <= self._window)
+            places = np.flatnonzero(met & (sources[one] != sources[other]))
+            pairs.append(events[np.stack([places, places + step])])
         return np.hstack(pairs)
 
     def _shared_targets(self, met: np.ndarray, nodes: int) -> sp.csr_matrix:
@@ -83,11 +101,11 @@ class Lockstep:
             return []
         times, fewest = self._log.times, max(MIN_TURNOUT * len(members), MIN_MEMBERS)
         own = np.concatenate([self._order[self._starts[at] : self._starts[at + 1]] for at in members])
-        own = self._log.in_time_order(self._events[own])
+        own = self._events[own]
         targets, actors = counterparts(self._targets[own], self._sources[own])
         bursts = []
         for target in targets[actors >= fewest]:
-            ours = own[self._targets[own] == target]
+            ours = self._log.in_time_order(own[self._targets[own] == target])
             ends = times[ours].searchsorted(times[ours] + 2 * self._window, "right")
             first = (ends - np.arange(len(ours))).argmax()
             ours = ours[first : ends[first]]

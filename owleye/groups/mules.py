@@ -5,6 +5,7 @@ from collections.abc import Iterator
 import numpy as np
 
 from owleye import kinds
+from owleye.arrays import lists, threads
 from owleye.groups.suspects import MULES, Finding, Suspects, components
 from owleye.tracing.log import IndexedLog
 from owleye.tracing.tracer import MAX_EVENTS, NOTHING
@@ -19,8 +20,8 @@ MIN_FROM_MULES = 0.25  # of a collector's receipts of that size; an exchange tha
 
 def mules(log: IndexedLog, suspects: Suspects, taken: np.ndarray) -> Iterator[Finding]:
     sources, targets = log.events.sources, log.events.targets
-    large = np.flatnonzero((log.levels > LARGE) & (sources != targets))
-    sent, received = (np.bincount(ends[large], minlength=len(taken)) for ends in (sources, targets))
+    large = log.index.where(lambda one, other, level: (level > LARGE) & (one != other), log.levels)
+    sent, received = (lists.counted(threads.take(ends, large), len(taken)) for ends in (sources, targets))
     able = suspects.candidates & ~taken & (sent > 0) & (received >= MIN_SENDERS) & (received <= MAX_EVENTS)
     passing = _passing(log, np.flatnonzero(able & suspects.flagged))
     # Of others who pay the same collectors, only those payments count: wages may dwarf a mule's cut.

@@ -6,6 +6,8 @@ import numpy as np
 from scipy.special import pdtrc
 
 from owleye import kinds
+from owleye.arrays import threads
+from owleye.arrays.sorting import lexical_order
 from owleye.groups.suspects import RUNS, Finding, Suspects
 from owleye.tracing.log import IndexedLog
 
@@ -19,7 +21,7 @@ MAX_CHANCE = 0.01  # that so many runs would have one value anyway
 
 def runs(log: IndexedLog, events: np.ndarray) -> list[np.ndarray]:
     sources, targets = log.events.sources, log.events.targets
-    events = events[np.lexsort((log.times[events], targets[events], sources[events]))]
+    events = events[lexical_order(sources[events], targets[events], log.times[events])]
     follows = (np.diff(sources[events]) == 0) & (np.diff(targets[events]) == 0)
     follows &= np.abs(np.diff(log.levels[events])) < LIKE
     follows &= np.diff(log.times[events]) < 2 * log.settings.burst_window * log.duration
@@ -30,7 +32,7 @@ def runs(log: IndexedLog, events: np.ndarray) -> list[np.ndarray]:
 def like_runs(log: IndexedLog, suspects: Suspects, taken: np.ndarray) -> Iterator[Finding]:
     """Customers who each make a run with the same rare value, though each at a shop of their own."""
     sources, targets = log.events.sources, log.events.targets
-    events = np.flatnonzero((suspects.flagged & ~taken)[sources])
+    events = threads.where((suspects.flagged & ~taken).take, sources)
     found = runs(log, events[log.types[sources[events]] != log.types[targets[events]]])
     found = [each for each in found if len(each) > MIN_EVENTS]
     if len(found) < MIN_MEMBERS:

@@ -60,10 +60,12 @@ class Suspects:
         )
 
 
-def components(ones: np.ndarray, others: np.ndarray, connection: str = "weak") -> list[np.ndarray]:
-    """The sets of two or more items that these pairs connect, each ascending."""
+def components(
+    ones: np.ndarray, others: np.ndarray, connection: str = "weak", fewest: int = 2
+) -> list[np.ndarray]:
+    """The sets of `fewest` or more items that these pairs connect, each ascending."""
     items, places = np.unique(np.r_[ones, others], return_inverse=True)
     links = sp.coo_matrix((np.ones(len(ones)), places.reshape(2, -1)), shape=(len(items),) * 2)
     count, labels = connected_components(links, connection=connection) if len(items) else (0, items)
     starts, order = grouped(labels, count)
-    return [items[order[starts[at] : starts[at + 1]]] for at in np.flatnonzero(np.diff(starts) > 1)]
+    return [items[order[starts[at] : starts[at + 1]]] for at in np.flatnonzero(np.diff(starts) >= fewest)]

@@ -7,6 +7,7 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
+from owleye.arrays import lists, sorting, threads
 from owleye.data.ids import ASK, keys, lookalikes
 from owleye.io import cells, headings
 from owleye.io.ends import end_types
@@ -31,7 +32,7 @@ class Nodes:
     types: np.ndarray  # places in `type_names`
     type_names: list[str]
     end_types: list[str]  # of each end column
-    ends: np.ndarray  # [ends, rows] the node in each cell of the edge table, or -1
+    ends: Rows  # the node in each cell of each end column, or -1
     rows: Rows  # the node of each row of each node table
 
 
@@ -58,18 +59,34 @@ def identify(edges: Table, tables: Sequence[Table], roles: Roles) -> Nodes:
             if doubtful:
                 in_edges, in_table = used[np.unique(types)].any(axis=0), np.isin(np.arange(len(ids)), own)
                 _refuse_lookalikes(ids, in_edges, in_table, "the edges and this table")
-    every = np.concatenate([*listed, (codes * np.int64(len(names)) + kinds[:, None]).clip(-1).T.ravel()])
-    first = np.full(len(ids) * len(names) + 1, len(every))  # where each appears; the last is for empty cells
-    np.minimum.at(first, every, np.arange(len(every)))
-    order = first[:-1].argsort()[: np.count_nonzero(first[:-1] < len(every))]
-    places = np.full(len(first), -1, np.int32)
-    places[order] = np.arange(len(order))
-    at_ends = places[every[len(every) - codes.size :]].reshape(-1, len(ends)).T
+    order = _as_they_appear(listed, codes, kinds, len(ids))
+    places = np.append(sorting.inverse(order, len(ids) * len(names)), np.full(len(names), -1, np.int32))
+    at_ends = [threads.take(places[kind :: len(names)], own) for kind, own in zip(kinds, codes, strict=True)]
     which, types = np.divmod(order, len(names))
     return Nodes(ids.take(which), types, names, of_ends, at_ends, [places[each] for each in listed])
 
 
-def _joined(edges: Table, tables: Sequence[Table], mode: str | None) -> tuple[pa.Array, np.ndarray, Rows]:
+def _as_they_appear(listed: Rows, codes: Rows, kinds: np.ndarray, ids: int) -> np.ndarray:
+    """The nodes, each as `id * types + type`: the `listed` ones, then those of the edges, row by row."""
+    types, before, never = (
+        kinds.max() + 1,
+        np.concatenate([np.zeros(0, int), *listed]),
+        np.iinfo(np.int64).max,
+    )
+    firsts = threads.PerThread(lambda: np.full((ids + 1) * types, never))  # the last id is for empty cells
+
+    def note(rows: slice) -> None:
+        cells = len(before) + len(codes) * np.arange(rows.start, rows.stop)
+        for column, (own, kind) in enumerate(zip(codes, kinds, strict=True)):
+            np.minimum.at(firsts(), own[rows] * types + kind, cells + column)
+
+    threads.each(note, threads.chunks(len(codes[0])))
+    first = np.min(firsts.all(), axis=0)[: ids * types]
+    np.minimum.at(first, before, np.arange(len(before)))
+    return first.argsort()[: np.count_nonzero(first < never)]
+
+
+def _joined(edges: Table, tables: Sequence[Table], mode: str | None) -> tuple[pa.Array, Rows, Rows]:
     """The ids in one spelling each, then the place among them of each end's cell and each table's row."""
     ends = edges.having("source", "target")
     spelled, columns = _encoded(*(cells.ids(edges, name, mode == "exact") for name in ends))
@@ -79,29 +96,39 @@ def _joined(edges: Table, tables: Sequence[Table], mode: str | None) -> tuple[pa
     trim = text and all(len(pc.utf8_trim_whitespace(it).unique()) == len(it.unique()) for it in listed)
     spelled = pc.utf8_trim_whitespace(spelled) if trim else spelled
     _, (*rows, named) = _encoded(*(keys(it, mode, trim) for it in (*listed, spelled)))
-    if joined := len(spelled) - len(np.unique(named)):
+    if joined := len(spelled) - np.count_nonzero(np.bincount(named)):
         edges.notes.append(f"other spellings of an id, joined to its node: {joined:,}")
-    first = np.unique(np.concatenate([*rows, named]), return_index=True)[1]
+    # Codes are given in the order that ids appear, so a new one is the highest so far.
+    first = np.flatnonzero(np.diff(np.maximum.accumulate(np.concatenate([*rows, named])), prepend=-1))
     ids = pa.concat_arrays([*listed, spelled]).take(first)
-    codes = np.r_[named, -1].astype(np.int32)[np.stack(columns)]
+    codes = _recoded(columns, named) if (named != np.arange(len(named))).any() else columns
     if text:
         counts = _counts(codes, len(ids))
         totals = counts.sum(axis=0)
         lopsided = (counts.max(axis=0) >= 0.9 * totals) | (totals == totals.max(initial=0))
         empty = matches(ids, _NO_ID) | (matches(ids, _MAYBE_NO_ID) & lopsided & (totals >= _OFTEN))
         empty &= first >= sum(map(len, listed))  # unless a node table lists it
-        codes[np.r_[empty, False][codes]] = -1
+        codes = _recoded(codes, np.where(empty, -1, np.arange(len(ids)))) if empty.any() else codes
     return ids, codes, rows
 
 
-def _counts(codes: np.ndarray, ids: int) -> np.ndarray:
-    return np.stack([np.bincount(column + 1, minlength=ids + 1)[1:] for column in codes])
+def _recoded(codes: Rows, new: np.ndarray) -> Rows:
+    """-1 stays as it is."""
+    return [threads.take(np.append(new, -1).astype(np.int32), column) for column in codes]
+
+
+def _counts(codes: Rows, ids: int) -> np.ndarray:
+    return np.stack([lists.counted(column, ids) for column in codes])
 
 
 def _encoded(*columns: pa.Array) -> tuple[pa.Array, list[np.ndarray]]:
     """The distinct values of all the columns, and each column's places among them."""
-    distinct, codes = encoded(pa.concat_arrays(comparable(*columns)))
-    return distinct, np.split(codes, np.cumsum(list(map(len, columns)))[:-1])
+    own, codes = zip(*threads.each(encoded, comparable(*columns)), strict=True)
+    if len(own) == 1:
+        return own[0], [*codes]
+    distinct, places = encoded(pa.concat_arrays(own))
+    later = np.split(places, np.cumsum([*map(len, own)])[:-1])[1:]
+    return distinct, [codes[0], *(_recoded([it], new)[0] for it, new in zip(codes[1:], later, strict=True))]
 
 
 def _refuse_repeats(table: Table, nodes: np.ndarray) -> None:

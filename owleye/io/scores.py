@@ -11,6 +11,7 @@ from typing import Any, TextIO
 
 import numpy as np
 
+from owleye.arrays import threads
 from owleye.atomic import replacing
 
 # Ids that begin with apostrophes before a formula get one more, so that `unguard` can tell them from others.
@@ -18,7 +19,8 @@ _NUMBER = r"[+-](?:[0-9]+\.?[0-9]*|\.[0-9]+)(?:[eE][+-]?[0-9]+)?\Z"
 FORMULA = re.compile(rf"(?!{_NUMBER})'*(?:[\t\r\n]|\s*[=+@-])")
 # Any of these separators may be the one that a spreadsheet splits on.
 _NEEDS_QUOTES = re.compile(r'[,;\t"\r\n]|^\s|\s$')
-_ROWS = 1 << 16
+_MAYBE_ODD = r"^[^A-Za-z0-9]|[^ -~]|[,;\"]| $"  # every text that either of those two matches, and more
+_BATCH = 64  # chunks of rows that are held as text
 
 
 def guard(name: str) -> str:
@@ -67,18 +69,30 @@ def _quoted(text: str) -> str:
 
 
 def _write_text(stream: TextIO, columns: Mapping[str, np.ndarray], separator: str) -> int:
+    import pyarrow as pa
+    import pyarrow.compute as pc
+
+    def cells(name: str, values: np.ndarray) -> tuple[pa.Array, int]:
+        """And how many were guarded. Arrow prints the shortest digits that read back as the same float."""
+        if values.dtype != object:
+            return pa.array(values, mask=values == 0 if name == "group" else None).cast(pa.string()), 0
+        coded = pa.array(values if name != "node" else [*map(str, values)], pa.string()).dictionary_encode()
+        odd = pc.match_substring_regex(coded.dictionary, _MAYBE_ODD)
+        plain = coded.dictionary.filter(odd).to_pylist()
+        safe = [*map(guard, plain)]
+        texts = pc.replace_with_mask(coded.dictionary, odd, pa.array([*map(_quoted, safe)], pa.string()))
+        return texts.take(coded.indices), sum(map(str.__ne__, plain, safe)) if name == "node" else 0
+
+    def lines(rows: slice) -> tuple[str, int]:
+        texts, guarded = zip(*(cells(name, values[rows]) for name, values in columns.items()), strict=True)
+        joined = pc.binary_join_element_wise(*texts, separator, null_handling="replace")
+        whole = pc.binary_join(pa.ListArray.from_arrays([0, len(joined)], joined), "\n")
+        return whole[0].as_py() + "\n", sum(guarded)
+
     stream.write(separator.join(columns) + "\n")
-    row, guarded = separator.join(["%s"] * len(columns)) + "\n", 0
-    for start in range(0, len(columns["node"]), _ROWS):
-        cells = {name: values[start : start + _ROWS].tolist() for name, values in columns.items()}
-        if columns["node"].dtype.kind != "i":
-            plain = list(map(str, cells["node"]))
-            safe = list(map(guard, plain))
-            guarded += sum(map(str.__ne__, plain, safe))
-            cells["node"] = list(map(_quoted, safe))
-        for name in "type", "reason", "group":
-            texts = {each: _quoted(guard(str(each or ""))) for each in set(cells[name])}
-            cells[name] = list(map(texts.__getitem__, cells[name]))
-        # Python prints the shortest digits that read back as the same float.
-        stream.write("".join(map(row.__mod__, zip(*cells.values(), strict=True))))
+    parts, guarded = threads.chunks(len(columns["node"]), len(columns)), 0
+    for start in range(0, len(parts), _BATCH):
+        for text, count in threads.each(lines, parts[start : start + _BATCH]):
+            stream.write(text)
+            guarded += count
     return guarded

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import replace
+from functools import reduce
 from typing import Any
 
 import numpy as np
@@ -32,25 +33,28 @@ def from_tables(edges: Table, tables: Sequence[Table], roles: Roles) -> Graph:
         nodes = identify(edges, tables, roles)
         if not len(nodes.ids):
             raise ValueError("the graph has no nodes: there are no rows below the header")
-        edges.drop(endless := nodes.ends.max(axis=0) < 0, "no source and no target")
+        edges.drop(
+            endless := reduce(np.logical_and, (end < 0 for end in nodes.ends)), "no source and no target"
+        )
         infer_label = "label" not in roles.arrays and not any(it.having("label") for it in (edges, *tables))
         data = EventData.of(edges, roles, infer_label)
-        events, rows = _events(data, nodes.ends[:, ~endless])
+        events, rows = _events(data, [end[~endless] for end in nodes.ends] if endless.any() else nodes.ends)
     parts = _node_columns(tables, nodes, roles, infer_label) | _ids_and_types(nodes, edges, tables, roles)
     graph = Graph.from_events(events, len(nodes.ids), **parts, roles=_record(edges, tables, nodes, roles))
     return data.described(graph, events, rows)
 
 
-def _events(data: EventData, ends: np.ndarray) -> tuple[Events, Any]:
+def _events(data: EventData, ends: list[np.ndarray]) -> tuple[Events, Any]:
     """A row is an event for each of its targets, or one if it has none. Also the row of each event."""
     table, (source, *names), sources, targets = data.table, data.table.having("source", "target"), *ends[:2]
     rows: Any = slice(None)
     more: dict[str, Any] = {}
     if len(names) > 1:
-        filled = ends[1:] >= 0
+        cells = np.stack(ends[1:])
+        filled = cells >= 0
         filled[0] |= ~filled.any(axis=0)
         rows, columns = np.nonzero(filled.T)
-        sources, targets, (codes, kinds) = sources[rows], ends[columns + 1, rows], data.relations
+        sources, targets, (codes, kinds) = sources[rows], cells[columns, rows], data.relations
         more["relations"] = columns if codes is None else columns * len(kinds) + codes[rows]
         more["relation_names"] = [f"{end}: {kind}" for end in names for kind in kinds] or names
     table.notes.insert(0, f"rows in {table.title}: {len(table.rows):,}")

@@ -13,6 +13,8 @@ from owleye.models.dictionary import Dictionary
 from owleye.models.lookup import EncodedPatterns, Lookup
 from owleye.statistics.table import NodeTable, Tabulator
 
+MANY_ROWS = 8192
+
 Calibrate = Callable[
     [torch.Tensor, torch.Tensor], torch.Tensor
 ]  # `rows, evidence` to the evidence that counts
@@ -82,9 +84,18 @@ class Network(nn.Module, ABC):
         return self.evidence([lookup.error(lookup.reconstruct(self.config, backend)) for lookup in lookups])
 
 
+class _Linear(nn.Linear):
+    def forward(self, input: torch.Tensor) -> torch.Tensor:
+        if not input.is_cpu or input.ndim != 2 or len(input) < MANY_ROWS or torch.is_grad_enabled():
+            return super().forward(input)
+        # As a convolution the product goes to oneDNN, which on AMD processors is twice as fast as MKL.
+        pixels = input[None, :, None].permute(0, 3, 1, 2)
+        return nn.functional.conv2d(pixels, self.weight[:, :, None, None], self.bias)[0, :, :, 0].T
+
+
 def linear(inputs: int, outputs: int, bias: bool = True) -> nn.Linear:
     """A layer whose weights are yet to be drawn or loaded."""
-    layer = nn.Linear(inputs, outputs, bias, device="meta")
+    layer = _Linear(inputs, outputs, bias, device="meta")
     layer.weight = nn.Parameter(torch.zeros(outputs, inputs, dtype=torch.float32))
     if bias:
         layer.bias = nn.Parameter(torch.zeros(outputs, dtype=torch.float32))

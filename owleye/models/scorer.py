@@ -6,6 +6,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 import torch
 
+from owleye.arrays import sorting, threads
 from owleye.models.dictionary import OWN, Dictionary
 from owleye.models.lookup import EncodedPatterns, Lookup
 from owleye.models.model import Model
@@ -57,13 +58,16 @@ class ZeroShotScorer:
 
     def scores(self, table: NodeTable) -> np.ndarray:
         # Equal rows are scored once. Matrix products round by position, and would break their tie.
-        _, nodes, twin = np.unique(_row_hashes(table), return_index=True, return_inverse=True)
-        distinct, scores = np.sort(nodes), np.zeros(len(table))
+        starts, order = sorting.equal_hashes(threads.rowwise(_row_hashes, table.values))
+        firsts, scores = order[starts[:-1]], np.zeros(len(table))
+        distinct = np.sort(firsts)
         size = CHUNK_VALUES // max(self.network.config.width, 256)
         for start in track(range(0, len(distinct), size), "Scoring nodes"):
             chunk = distinct[start : start + size]
-            scores[chunk] = self.score(table.rows(chunk)).scores.cpu().numpy()
-        return scores[nodes][twin]
+            gapless = slice(chunk[0], chunk[-1] + 1) if chunk[-1] - chunk[0] < len(chunk) else chunk
+            scores[chunk] = self.score(table.rows(gapless)).scores.cpu().numpy()
+        scores[order] = np.repeat(scores[firsts], np.diff(starts))
+        return scores
 
 
 def normal_patterns(
@@ -90,9 +94,6 @@ def _uncalibrated(
     )
 
 
-def _row_hashes(table: NodeTable) -> np.ndarray:
-    hashes = np.zeros(len(table), np.uint64)
-    for start in range(0, len(hashes), 4096):
-        words = np.ascontiguousarray(table.values[start : start + 4096]).view(np.uint16)
-        hashes[start : start + 4096] = words @ scramble(np.arange(words.shape[1]))
-    return hashes
+def _row_hashes(rows: np.ndarray) -> np.ndarray:
+    words = np.ascontiguousarray(rows).view(np.uint16)
+    return np.einsum("ij,j->i", words, scramble(np.arange(words.shape[1])))

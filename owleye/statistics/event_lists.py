@@ -16,15 +16,15 @@ TRIMMED = 0.01  # of the events at each end, so that a stray date does not stret
 
 
 def duration(times: np.ndarray) -> float:
-    """What windows are shares of. `times` has no NaN."""
+    """What windows are shares of."""
+    times = sorting.without_nan(times)
     first, last = sorting.quantiles(times, [TRIMMED, 1 - TRIMMED]) if len(times) else (0, 0)
     return float(last - first or (np.ptp(times) if len(times) else 0) or 1)
 
 
 def typical_size(values: np.ndarray) -> float:
-    sizes = threads.rowwise(np.abs, values)
-    sizes = sizes if sizes.min(initial=1) > 0 else sizes[sizes > 0]
-    return float(sorting.quantiles(sizes, [0.5])[0]) if len(sizes) else 1.0
+    sizes = threads.without(values, threads.where(lambda part: ~(np.abs(part) > 0), values))
+    return sorting.median(threads.rowwise(np.abs, sizes) if sizes.min() < 0 else sizes) if len(sizes) else 1.0
 
 
 def level_of(amounts: np.ndarray) -> np.ndarray:

@@ -16,7 +16,7 @@ from owleye.statistics.measuring import Measurement, NodeGroup, own_columns
 from owleye.statistics.settings import ProfileSettings
 from owleye.statistics.table import NodeColumns, NodeTable, stored_values
 from owleye.statistics.totals import as_seen_by, column_names, with_totals
-from owleye.statistics.views import MEAN, VIEWS, Z_SCORE, Normalised, node_rows, normalise
+from owleye.statistics.views import MEAN, VIEWS, Z_SCORE, Normalised, consecutive, node_rows, normalise
 
 BATCH = 4  # statistics that each thread normalises at a time
 
@@ -42,11 +42,21 @@ class Profiles(NodeTable):
 
     def rows(self, nodes: np.ndarray | slice) -> torch.Tensor:
         own = torch.from_numpy(self.values[nodes])
-        rows = torch.full((len(own), VIEWS, len(self.names)), torch.nan, dtype=torch.float32)
-        rows[:, :MEAN, self.measured_places] = own.view(len(own), MEAN, len(self.measured)).float()
-        # Halved to the size of the other views, and as precise as they are.
-        rows[:, MEAN, self.measured_places] = torch.from_numpy(self.means / 2).half().float()
+        rows = self._blank_row.repeat(len(own), 1, 1)
+        for measured, places in self._measured_runs:
+            rows[:, :MEAN, places] = own.view(len(own), MEAN, len(self.measured))[:, :, measured]
         return rows.flatten(1)
+
+    @cached_property
+    def _blank_row(self) -> torch.Tensor:
+        row = torch.full((VIEWS, len(self.names)), torch.nan, dtype=torch.float32)
+        # Halved to the size of the other views, and as precise as they are.
+        row[MEAN, self.measured_places] = torch.from_numpy(self.means / 2).half().float()
+        return row
+
+    @cached_property
+    def _measured_runs(self) -> list[tuple[slice, slice]]:
+        return consecutive(self.measured_places.tolist())
 
     def z_score(self, name: str, node: int) -> float:
         """NaN if the statistic does not apply."""

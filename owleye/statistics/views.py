@@ -1,6 +1,7 @@
 """The views of a statistic: each is normalised among the nodes of a type."""
 
 from dataclasses import dataclass
+from itertools import pairwise
 
 import numpy as np
 from scipy.special import ndtri
@@ -74,6 +75,12 @@ def node_rows(views: list[np.ndarray], adjacency: Adjacency, places: np.ndarray,
     for first in track(range(0, width, BLOCK), "Comparing neighbours"):
         add(first, [views.pop(0) for _ in views[:BLOCK]])
     return rows
+
+
+def consecutive(places: list[int]) -> list[tuple[slice, slice]]:
+    """Each run of consecutive places: where it is in the list, and what it spans. Slices copy far faster."""
+    cuts = [at for at, place in enumerate(places) if not at or place != places[at - 1] + 1]
+    return [(slice(a, b), slice(places[a], places[b - 1] + 1)) for a, b in pairwise([*cuts, len(places)])]
 
 
 @compiled

@@ -1,9 +1,10 @@
 """A log with the indexes and summaries that searches need. Each is made once, when it is first asked for."""
 
-from functools import cached_property
+from functools import cached_property, reduce
 
 import numpy as np
 
+from owleye.arrays import lists, sorting, threads
 from owleye.data.events import Events
 from owleye.data.graph import Graph
 from owleye.io.event_times import DAY
@@ -12,7 +13,7 @@ from owleye.ranking import highest_first
 from owleye.statistics.event_lists import duration, in_typical_sizes, level_of
 from owleye.statistics.event_values import measured_values, quantities, without_currencies
 from owleye.statistics.settings import ProfileSettings
-from owleye.tracing.tracer import EventIndex, Tracer, distinct_pairs
+from owleye.tracing.tracer import EventIndex, Tracer
 from owleye.wording import seconds_in_unit
 
 SAME_LEVEL = 0.03  # values within 3% are as alike as can be
@@ -52,7 +53,7 @@ class IndexedLog:
 
     @cached_property
     def duration(self) -> float:
-        return duration(self.times[~np.isnan(self.times)])
+        return duration(self.times)
 
     @cached_property
     def seconds(self) -> float | None:
@@ -61,7 +62,10 @@ class IndexedLog:
 
     @cached_property
     def is_by_day(self) -> bool:
-        return self.seconds is not None and not np.nan_to_num(self.times * self.seconds % DAY).any()
+        return self.seconds is not None and not any(
+            np.nan_to_num(self.times[part] * self.seconds % DAY).any()
+            for part in threads.chunks(len(self.times))
+        )
 
     @cached_property
     def quantities(self) -> dict[str, list[str]]:
@@ -90,7 +94,7 @@ class IndexedLog:
     @cached_property
     def levels(self) -> np.ndarray:
         """The logarithm of each event's main value, in typical sizes of its currency."""
-        return np.asarray(np.fmax.reduce([each.levels for each in self.main]))
+        return reduce(np.fmax, (each.levels for each in self.main))
 
     def share_between(self, low: np.ndarray | float, high: np.ndarray | float) -> np.ndarray:
         """The share of all events whose level lies in each range."""
@@ -101,7 +105,7 @@ class IndexedLog:
     @cached_property
     def _sorted_levels(self) -> np.ndarray:
         """Thinned evenly, so that a search among them stays in the cache."""
-        levels = np.sort(self.levels[~np.isnan(self.levels)])
+        levels = sorting.sort(threads.rowwise(np.copy, sorting.without_nan(self.levels)))
         return levels[:: len(levels) // QUANTILES + 1].copy()
 
     def others_alike(self, node: int, events: np.ndarray, within: float = SAME_LEVEL) -> np.ndarray:
@@ -131,10 +135,10 @@ class IndexedLog:
         """A row that names a merchant and a device is two events of its source. Of such, one is kept."""
         if self.graph.types is None or not len(events):
             return events
-        keys = np.stack([self.levels[events], self.times[events], self.events.sources[events]])
-        types = self.types[self.events.targets[events]]
-        order = np.lexsort((types, *keys))
-        new, types = np.r_[True, np.diff(keys[:, order]).any(axis=0)], types[order]
+        keys = [threads.take(each, events) for each in (self.events.sources, self.times, self.levels)]
+        types = self.types[self.events.targets[events]].astype(np.int32)
+        order = sorting.lexical_order(*keys, types)
+        new, types = np.r_[True, np.any([np.diff(each[order]) for each in keys], axis=0)], types[order]
         return np.sort(events[order][types == types[new][np.cumsum(new) - 1]])
 
     def in_time_order(self, events: np.ndarray) -> np.ndarray:
@@ -151,8 +155,11 @@ class IndexedLog:
     @cached_property
     def users(self) -> np.ndarray:
         """How many nodes acted on each node."""
-        return np.bincount(
-            distinct_pairs(self.events.targets, self.events.sources)[0], minlength=len(self.types)
+        pairs = sorting.without_repeats(
+            sorting.sort(sorting.pair_keys(self.events.targets, self.events.sources))
+        )
+        return lists.counted(
+            threads.rowwise(lambda part: (part >> 32).astype(np.int32), pairs), len(self.types)
         )
 
     @cached_property

@@ -2,15 +2,17 @@
 
 from bisect import bisect_left
 from collections import defaultdict, deque
-from collections.abc import Iterator
-from dataclasses import dataclass, field
-from functools import cached_property
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass
+from functools import cached_property, lru_cache
 
 import numpy as np
 import scipy.sparse as sp
 from scipy.sparse.csgraph import connected_components
 
+from owleye.arrays import sorting, threads
 from owleye.arrays.lists import grouped
+from owleye.arrays.sorting import distinct
 from owleye.data.events import Events
 from owleye.statistics.settings import ProfileSettings
 
@@ -24,14 +26,8 @@ WINDOWS = (0.22, 0.06, 0.015)  # shares of the log's duration that a group may t
 NOTHING = np.zeros(0, int)
 
 
-def distinct(values: np.ndarray) -> np.ndarray:
-    """As `np.unique`, which hashes, and is far slower on long arrays."""
-    values = np.sort(values)
-    return values[np.r_[True, values[1:] != values[:-1]][: len(values)]]
-
-
 def distinct_pairs(ones: np.ndarray, others: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    pairs = distinct(ones.astype(np.int64) << 32 | others)
+    pairs = sorting.without_repeats(sorting.sort(sorting.pair_keys(ones, others)))
     return pairs >> 32, pairs & 0xFFFFFFFF
 
 
@@ -62,6 +58,10 @@ class EventIndex:
         """The events with an end among `nodes`, ascending."""
         return distinct(np.concatenate([self.of_all(nodes, "out"), self.of_all(nodes, "in")]))
 
+    def where(self, test: Callable[..., np.ndarray], *columns: np.ndarray) -> np.ndarray:
+        """The events for which `test(sources, targets, *columns)` holds."""
+        return threads.where(test, self.sources, self.targets, *columns)
+
     def touch(self, events: np.ndarray, nodes: np.ndarray) -> np.ndarray:
         """Which of these events have an end among `nodes`."""
         return np.isin(self.sources[events], nodes) | np.isin(self.targets[events], nodes)
@@ -85,18 +85,19 @@ class Tracer:
     levels: np.ndarray
     duration: float
     settings: ProfileSettings
-    _last: dict[str, tuple[int, np.ndarray]] = field(default_factory=dict)
 
     @cached_property
     def usual(self) -> float:
-        return float(np.nanmedian(self.values))
+        return sorting.median(self.values)
 
-    def events(self, node: int, side: str) -> np.ndarray:
+    @cached_property
+    def events(self) -> Callable[[int, str], np.ndarray]:
         """`_events`, which each search of one node asks for again."""
-        last, events = self._last.get(side, (-1, NOTHING))
-        if last != node:
-            self._last[side] = node, (events := self._events(node, side))
-        return events
+        return lru_cache(2)(self._events)
+
+    @cached_property
+    def _delays(self) -> Callable[[int, str], tuple[np.ndarray, np.ndarray, np.ndarray]]:
+        return lru_cache(2)(self._like_delays)
 
     def _events(self, node: int, side: str) -> np.ndarray:
         """Those that have a time and a value, in time order.
@@ -125,24 +126,36 @@ class Tracer:
         return events[np.argsort(-self.levels[events], kind="stable")[:count]]
 
     def like(self, events: np.ndarray, seed: int, window: float) -> np.ndarray:
-        near = np.abs(self.times[events] - self.times[seed]) <= window * self.duration
-        return events[near & (np.abs(self.levels[events] - self.levels[seed]) <= LIKE)]
+        events = events[np.abs(self.times.take(events) - self.times[seed]) <= window * self.duration]
+        return events[np.abs(self.levels[events] - self.levels[seed]) <= LIKE]
 
     def like_run(self, node: int, side: str, window: float, by_counterparts: bool) -> np.ndarray:
         """The like events in a window that stand out most, by number or counterparts and by size."""
-        if not len(events := self.largest(node, side)):
+        events, delays, to_counterparts = self._delays(node, side)
+        if not len(events):
             return NOTHING
-        levels, delays = self.levels[events], self.times[events] - self.times[events, None]
-        runs = (delays >= 0) & (delays <= window * self.duration) & (np.abs(levels - levels[:, None]) <= LIKE)
-        counted = runs  # [first events, events]
-        if by_counterparts:
-            others = self.index.others(events, side)
-            order = np.argsort(others)
-            counted = np.logical_or.reduceat(
-                runs[:, order], np.unique(others[order], return_index=True)[1], axis=1
-            )
-        weights = (counted.sum(axis=1) - 1) * (1 + np.abs(levels))
-        return events[runs[weights.argmax()]] if weights.max() > 0 else NOTHING
+        counts = np.count_nonzero(
+            (to_counterparts if by_counterparts else delays) <= window * self.duration, axis=0
+        )
+        weights = (counts - 1) * (1 + np.abs(self.levels[events]))
+        return events[delays[:, weights.argmax()] <= window * self.duration] if weights.max() > 0 else NOTHING
+
+    def _like_delays(self, node: int, side: str) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+        """The node's largest events, and from each of them the delays to later like ones, or infinity.
+
+        Those are [events, first events], and then the shortest for each counterpart.
+        """
+        events = self.largest(node, side)
+        levels, times = self.levels[events], self.times[events]
+        delays = times[:, None] - times
+        np.putmask(delays, (delays < 0) | (np.abs(levels[:, None] - levels) > LIKE), np.inf)
+        _, firsts, counterpart = np.unique(
+            self.index.others(events, side), return_index=True, return_inverse=True
+        )
+        shortest = delays[firsts]
+        for at in np.flatnonzero(firsts[counterpart] != np.arange(len(events))):
+            np.minimum(shortest[counterpart[at]], delays[at], out=shortest[counterpart[at]])
+        return events, delays, shortest
 
     def extended(self, node: int, side: str, run: np.ndarray) -> np.ndarray:
         """`run`, with the like events that carry on at its pace beyond its window."""
@@ -234,8 +247,9 @@ class Tracer:
         """Like events to one sink, among them a large one of the node's, from the most senders."""
         window = 2 * self.settings.flow_window
         seeds = (seed for seed in self.largest(node, "out", SEEDS) if self.levels[seed] > LIKE)
-        found = (self.like(self.events(self.index.targets[seed], "in"), seed, window) for seed in seeds)
-        return max(found, key=lambda events: len(np.unique(self.index.sources[events])), default=NOTHING)
+        found = (self.like(self.index.of(self.index.targets[seed], "in"), seed, window) for seed in seeds)
+        most = max(found, key=lambda events: len(distinct(self.index.sources[events])), default=NOTHING)
+        return most[np.lexsort((self.values[most], self.times[most]))]
 
     def partners(self, node: int) -> dict[int, set[int]]:
         """For each node that acted on one of its targets within the burst window of it, those targets."""

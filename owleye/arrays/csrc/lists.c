@@ -1,12 +1,15 @@
 #include "loops.h"
 
-/* Returns 1 if an owner is out of range. */
+/* Returns how many owners are out of range. */
 int64_t count_owners(Span entries, const int32_t *owners, int64_t count, int32_t *counts) {
+    int64_t strays = 0;
     EACH(e, entries) {
-        if (owners[e] < 0 || owners[e] >= count) return 1;
-        counts[owners[e]]++;
+        if (owners[e] >= 0 && owners[e] < count)
+            counts[owners[e]]++;
+        else
+            strays++;
     }
-    return 0;
+    return strays;
 }
 
 /* Turns each part's counts into the place of its first entry in each list. */

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import cached_property
 
 import torch
 
@@ -35,11 +36,17 @@ class Calibration:
         channel, constants = self.channels[at], self.constants
         if self.sampled is None:
             return torch.full_like(evidence, -torch.inf) if channel.real else evidence
-        sampled = self.sampled[:, at]
+        median, spread, decile = self._summary[:, at]
         if channel.real:
             # Real fraud tells the order of the nodes, but is never sure: it must stay under what is plain.
-            median = sampled.median()
-            spread = 1.25 * (sampled - median).abs().mean() + 0.01
             return channel.gain * ((evidence - median) / spread).asinh() - channel.discount
         # What a tenth of a graph's nodes do is normal there, and counts for less.
-        return evidence - (sampled.quantile(0.9) - channel.usual_decile).clamp(0, constants.max_discount)
+        return evidence - (decile - channel.usual_decile).clamp(0, constants.max_discount)
+
+    @cached_property
+    def _summary(self) -> torch.Tensor:
+        """[median, spread and top decile, channels] of the sample."""
+        assert self.sampled is not None
+        median = self.sampled.median(dim=0).values
+        spread = 1.25 * (self.sampled - median).abs().mean(dim=0) + 0.01
+        return torch.stack([median, spread, self.sampled.quantile(0.9, dim=0)])

@@ -17,7 +17,7 @@ from owleye.models.network import Network, linear
 from owleye.statistics.catalogue import EVENTS
 from owleye.statistics.profile import Profiler, Profiles
 from owleye.statistics.table import NodeTable
-from owleye.statistics.views import MEAN, RANK, VIEWS
+from owleye.statistics.views import MEAN, RANK, VIEWS, consecutive
 
 REAL_EMBEDDING = 6
 
@@ -29,6 +29,10 @@ class ContrastNetwork(Network):
         super().__init__(config, constants or Constants())
         self.channels = {channel.name: channel for channel in self.constants.channels}
         self.inputs = {name: self._inputs(channel) for name, channel in self.channels.items()}
+        self._runs = {
+            name: [run for _, run in consecutive(torch.cat(places).tolist())]
+            for name, places in self.inputs.items()
+        }
         self.encoders = nn.ModuleList(map(self._new_encoder, self.channels.values()))
 
     def _new_encoder(self, channel: Channel) -> nn.Module:
@@ -82,8 +86,13 @@ class ContrastNetwork(Network):
 
     def encode(self, rows: torch.Tensor, channel: str) -> torch.Tensor:
         """A missing statistic enters as 0, which is the median in every view of a node."""
-        values, flags = (rows.index_select(1, places.to(rows.device)) for places in self.inputs[channel])
-        return self.encoder(channel)(torch.cat([values.nan_to_num(), flags.isnan()], dim=1))
+        (values, flags), inputs = (
+            self.inputs[channel],
+            torch.cat([rows[:, it] for it in self._runs[channel]], dim=1),
+        )
+        if len(flags):
+            inputs[:, len(values) :] = inputs[:, len(values) :].isnan()
+        return self.encoder(channel)(inputs.nan_to_num_())
 
     def encode_patterns(
         self, dictionaries: Sequence[Dictionary], channels: Sequence[str]
@@ -135,7 +144,7 @@ class ContrastNetwork(Network):
             query = with_one(embeddings[each.channel])
             # Eq. 10, normalised across dictionaries: each one's density of patterns around the node.
             _, mass = logit_summary(query / self.config.temperature, each.keys, each.sizes, backend=backend)
-            similarity = (mass - mass.new_tensor(each.sizes).log()).softmax(dim=1)
+            similarity = _shares(mass - mass.new_tensor(each.sizes).log())
             lookups.append(Lookup(each, embeddings[each.channel], query, similarity))
         return lookups
 
@@ -144,4 +153,9 @@ class ContrastNetwork(Network):
 
     def combine(self, evidence: torch.Tensor) -> tuple[torch.Tensor, torch.Tensor]:
         """Each channel's evidence is the log odds of its own kinds of anomaly, and odds add."""
-        return evidence.logsumexp(dim=1), evidence.softmax(dim=1)
+        return evidence.logsumexp(dim=1), _shares(evidence)
+
+
+def _shares(logits: torch.Tensor) -> torch.Tensor:
+    """The softmax of each row. PyTorch's is slow along so short a last axis."""
+    return logits.T.softmax(dim=0).T
