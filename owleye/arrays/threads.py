@@ -76,18 +76,18 @@ def where(test: Callable[..., np.ndarray], *arrays: np.ndarray) -> np.ndarray:
     return np.concatenate(each(found, chunks(len(arrays[0]))))
 
 
-def without(values: np.ndarray, places: np.ndarray) -> np.ndarray:
+def without(values: np.ndarray, places: np.ndarray, in_place: bool = False) -> np.ndarray:
     """`np.delete(values, places)` for ascending places. With none, it is no copy."""
     if not len(places):
         return values
-    out = np.empty(len(values) - len(places), values.dtype)
+    out = (values if in_place else np.empty_like(values))[: len(values) - len(places)]
 
     def copy(part: slice) -> None:
         first, end = places.searchsorted([part.start, part.stop])
         kept = np.delete(values[part], places[first:end] - part.start) if first < end else values[part]
         out[part.start - first : part.stop - end] = kept
 
-    each(copy, chunks(len(values)))
+    list((map if in_place else each)(copy, chunks(len(values))))
     return out
 
 

@@ -24,7 +24,7 @@ def reason_column(analysis: ScoredGraph, contamination: float) -> np.ndarray:
     highest, others = np.split(highest_first(flagged, analysis.scores), [EXPLAINED])
     with working("Finding reasons"):
         explainer = Explainer(analysis, contamination)
-        reasons[highest] = [str(each.reasons[0]) for each in explainer.of(highest)]
+        reasons[highest] = [*explainer.leading_reasons(highest)]
         for profiles in analysis.profiles if len(others) else ():
             rows = np.flatnonzero(np.isin(profiles.nodes, others))
             reasons[profiles.nodes[rows]] = _least_usual(explainer, profiles, rows)

@@ -42,7 +42,8 @@ def _passing(
 ) -> dict[int, np.ndarray]:
     passing = {}
     for node in nodes.tolist():
-        came, went = (log.largest_first(log.index.of(node, side))[:MAX_EVENTS] for side in ("in", "out"))
+        own = (log.index.of(node, side) for side in ("in", "out"))
+        came, went = (log.largest_first(each[log.levels.take(each) > LARGE])[:MAX_EVENTS] for each in own)
         if collectors is not None:
             went = went[np.isin(log.events.targets[went], collectors)]
             came = came[log.levels[came] < log.levels[went].max(initial=0) + LARGE]
@@ -59,17 +60,22 @@ def _passed_on(log: IndexedLog, came: np.ndarray, went: np.ndarray) -> np.ndarra
     """The receipts and the payments to collectors, if these are a mule's. Both come largest first."""
     lowest = max(log.levels[came[MIN_SENDERS - 1]] - SMALLER, LARGE)
     came, went = (each[log.levels[each] > lowest] for each in (came, went))
+    receipts, payments = _sizes(log, came), _sizes(log, went)
+    if payments.sum() < MIN_PASSED * receipts.sum():
+        return NOTHING
     delays = log.times[went] - log.times[came, None]  # [came, went]
     soon = (delays >= 0) & (delays <= log.settings.flow_window * log.duration)
-    funded = _sizes(log, came) @ soon >= _sizes(log, went) / 2
-    _, places = np.unique(log.events.targets[went], return_inverse=True)
-    collected = np.bincount(places, _sizes(log, went) * funded)
+    funded = receipts @ soon >= payments / 2
+    targets = log.events.targets[went]
+    places = np.sort(targets).searchsorted(targets)
+    collected = np.bincount(places, payments * funded)
     funded &= (collected >= MIN_COLLECTED * collected.sum())[places]
-    used = came[soon[:, funded].any(axis=1)]
-    received, sent = _sizes(log, used).sum(), _sizes(log, went[funded]).sum()
-    balanced = received >= sent / 2 and min(received, sent) >= MIN_PASSED * _sizes(log, came).sum()
-    senders = len(np.unique(log.events.sources[used]))
-    return np.r_[used, went[funded]] if balanced and senders >= MIN_SENDERS else NOTHING
+    if (sent := payments[funded].sum()) < MIN_PASSED * receipts.sum():
+        return NOTHING
+    used = soon[:, funded].any(axis=1)
+    balanced = receipts[used].sum() >= max(sent / 2, MIN_PASSED * receipts.sum())
+    senders = len(np.unique(log.events.sources[came[used]]))
+    return np.r_[came[used], went[funded]] if balanced and senders >= MIN_SENDERS else NOTHING
 
 
 def _collectors(log: IndexedLog, onward: np.ndarray, share: float) -> np.ndarray:

@@ -8,6 +8,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from owleye.arrays import lists, sorting, threads
+from owleye.data.checks import MAX_COUNT
 from owleye.data.ids import ASK, keys, lookalikes
 from owleye.io import cells, headings
 from owleye.io.ends import end_types
@@ -89,12 +90,16 @@ def _as_they_appear(listed: Rows, codes: Rows, kinds: np.ndarray, ids: int) -> n
 def _joined(edges: Table, tables: Sequence[Table], mode: str | None) -> tuple[pa.Array, Rows, Rows]:
     """The ids in one spelling each, then the place among them of each end's cell and each table's row."""
     ends = edges.having("source", "target")
-    spelled, columns = _encoded(*(cells.ids(edges, name, mode == "exact") for name in ends))
+    spelled, columns = _numbered([edges.columns[name] for name in ends]) or _encoded(
+        *(cells.ids(edges, name, mode == "exact") for name in ends)
+    )
     *listed, spelled = comparable(*(listed_ids(table, spelled, mode) for table in tables), spelled)
     # Spaces around an id are a slip, unless a node table shows that they tell two nodes apart.
     text = is_text(spelled) and mode != "exact"
     trim = text and all(len(pc.utf8_trim_whitespace(it).unique()) == len(it.unique()) for it in listed)
     spelled = pc.utf8_trim_whitespace(spelled) if trim else spelled
+    if not listed and not is_text(spelled):  # a number has only one spelling
+        return spelled, columns, []
     _, (*rows, named) = _encoded(*(keys(it, mode, trim) for it in (*listed, spelled)))
     if joined := len(spelled) - np.count_nonzero(np.bincount(named)):
         edges.notes.append(f"other spellings of an id, joined to its node: {joined:,}")
@@ -119,6 +124,27 @@ def _recoded(codes: Rows, new: np.ndarray) -> Rows:
 
 def _counts(codes: Rows, ids: int) -> np.ndarray:
     return np.stack([lists.counted(column, ids) for column in codes])
+
+
+def _numbered(columns: list[pa.Array]) -> tuple[pa.Array, Rows] | None:
+    """As `_encoded`, for whole numbers that lie close together, and so need no hashing."""
+    if not all(pa.types.is_signed_integer(it.type) and len(it) and not it.null_count for it in columns):
+        return None
+    numbers = [*map(np.asarray, columns)]
+    lowest, highest = int(min(map(np.min, numbers))), int(max(map(np.max, numbers)))
+    if highest - lowest >= min(2 * len(numbers[0]), MAX_COUNT):
+        return None
+    present = np.zeros(highest - lowest + 1, bool)
+
+    def offsets(part: np.ndarray) -> np.ndarray:
+        return np.subtract(part, lowest, dtype=np.int64)
+
+    for own in numbers:
+        parts = (own[rows] for rows in threads.chunks(len(own)))
+        threads.each(lambda part: present.put(offsets(part), True), parts)
+    places = np.cumsum(present, dtype=np.int32) - 1
+    codes = [threads.rowwise(lambda part: places.take(offsets(part)), own) for own in numbers]
+    return pa.array(np.flatnonzero(present) + lowest), codes
 
 
 def _encoded(*columns: pa.Array) -> tuple[pa.Array, list[np.ndarray]]:

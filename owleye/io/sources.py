@@ -16,8 +16,6 @@ from functools import cached_property, partial
 from pathlib import Path
 from typing import Any, BinaryIO
 
-import numpy as np
-
 from owleye import memory
 from owleye.io import dgl_format
 from owleye.io.errors import decoding, listing, naming
@@ -136,7 +134,9 @@ def is_frame(given: Any) -> bool:
 
 def has_default_index(frame: Any) -> bool:
     """Whether the index is the one that pandas gives any table, and so says nothing."""
-    return frame.index.name is None and np.array_equal(frame.index, np.arange(len(frame)))
+    import pandas as pd
+
+    return frame.index.name is None and bool(frame.index.equals(pd.RangeIndex(len(frame))))
 
 
 def find(given: Any, side: str) -> tuple[list[Source], list[Source]]:

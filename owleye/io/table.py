@@ -169,4 +169,6 @@ def _tidied(cells: Any) -> pa.Array:
     if is_text(cells) or pa.types.is_floating(cells.type):
         empty = pc.equal(cells, "") if is_text(cells) else pc.is_nan(cells)
         cells = pc.if_else(empty, None, cells) if pc.any(empty).as_py() else cells
-    return cells.combine_chunks() if isinstance(cells, pa.ChunkedArray) else cells
+    if not isinstance(cells, pa.ChunkedArray):
+        return cells
+    return cells.chunk(0) if cells.num_chunks == 1 else cells.combine_chunks()  # which would copy even one

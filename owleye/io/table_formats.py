@@ -10,7 +10,6 @@ import numpy as np
 import pyarrow as pa
 
 from owleye import memory
-from owleye.arrays import threads
 from owleye.data.checks import require_room
 from owleye.io import headings, sources
 from owleye.io.errors import decoding, listing, naming
@@ -83,22 +82,13 @@ def _parquet(file: Any) -> Table:
     import pyarrow.parquet as pq
 
     with decoding("Parquet file"):
-        parquet = pq.ParquetFile(file)
+        parquet = pq.ParquetFile(file, page_checksum_verification=True)
         groups = [parquet.metadata.row_group(at) for at in range(parquet.metadata.num_row_groups)]
         rows = max(parquet.metadata.num_rows, sum(group.num_rows for group in groups))
         size = BYTES_PER_CELL * rows * parquet.metadata.num_columns + sum(g.total_byte_size for g in groups)
         memory.require(size, f"a table of {rows:,} rows")
-        file.seek(0)
-        data = pa.py_buffer(file.read())
-
-        def read(some: list[int]) -> pa.Table:
-            own = pq.ParquetFile(data, metadata=parquet.metadata, page_checksum_verification=True)
-            part = own.read_row_groups(some, use_threads=False)
-            part.validate(full=True)
-            return part
-
-        shares = np.array_split(np.arange(len(groups)), max(min(threads.count(), len(groups)), 1))
-        table = pa.concat_tables(threads.each(read, (each.tolist() for each in shares)))
+        table = parquet.read(use_threads=False)
+        table.validate(full=True)
         if table.schema.pandas_metadata:  # which may hold the index
             import pandas as pd
 

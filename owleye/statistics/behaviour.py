@@ -49,13 +49,15 @@ def amount_statistics(log: Log, settings: ProfileSettings) -> Statistics:
 
 
 def _amounts(own: EventLists, far: EventLists, same: float) -> np.ndarray:
-    given = own, own.rising_levels, np.stack([lists.sums(far.starts, far.levels), far.counts], axis=1), same
+    given = (
+        own,
+        own.order_statistics(same),
+        np.stack([lists.sums(far.starts, far.levels), far.counts], axis=1),
+    )
     return own.measure(1 + len(_AMOUNTS), lambda nodes, out: _summarise_amounts(nodes, *given, out))
 
 
 @compiled
 def _count_counterparts(nodes: slice, own: EventLists, window: float, seen: Ints, out: Doubles) -> None: ...
 @compiled
-def _summarise_amounts(
-    nodes: slice, own: EventLists, rising: Doubles, far: Doubles, same: float, out: Doubles
-) -> None: ...
+def _summarise_amounts(nodes: slice, own: EventLists, order: Doubles, far: Doubles, out: Doubles) -> None: ...

@@ -2,13 +2,14 @@
 
 import ctypes
 from collections.abc import Callable
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import Any
 
 import numpy as np
 
 from owleye.arrays import lists, sorting, threads
+from owleye.arrays.compiled import Doubles, Ints, compiled
 from owleye.data.events import Events
 
 LINEAR_BELOW = 0.01  # times the typical value; above that a level is a logarithm
@@ -34,14 +35,9 @@ def level_of(amounts: np.ndarray) -> np.ndarray:
     )
 
 
-def in_typical_sizes(values: np.ndarray) -> np.ndarray:
-    typical = typical_size(values)
-
-    def scaled(part: np.ndarray) -> np.ndarray:
-        with np.errstate(over="ignore"):
-            return np.clip(part / typical, -1e30, 1e30)
-
-    return threads.rowwise(scaled, values)
+def in_typical_sizes(values: np.ndarray, typical: float | None = None) -> np.ndarray:
+    with np.errstate(over="ignore"):
+        return np.clip(values / (typical or typical_size(values)), -1e30, 1e30)
 
 
 @dataclass(frozen=True, eq=False)
@@ -54,15 +50,7 @@ class EventLists:
     times: np.ndarray  # after the first, in shares of the duration
     amounts: np.ndarray  # in typical sizes
     levels: np.ndarray
-
-    @classmethod
-    def of(cls, nodes: int, owners: np.ndarray, *columns: np.ndarray) -> "EventLists":
-        """`columns` are the log's far ends, times and amounts."""
-        (others, times, amounts), (starts, order) = columns, lists.grouped(owners, nodes)
-        # Searches are cut off at hubs, so the order of simultaneous events must not be the file's.
-        sorting.order_within(starts, times, others, amounts, order=order)
-        others, times, amounts = (threads.take(each, order) for each in columns)
-        return cls(starts, order, others, times, amounts, level_of(amounts))
+    _order_statistics: dict[float, np.ndarray] = field(default_factory=dict, init=False)
 
     def __len__(self) -> int:
         return len(self.starts) - 1
@@ -71,10 +59,19 @@ class EventLists:
     def counts(self) -> np.ndarray:
         return np.diff(self.starts)
 
-    @cached_property
-    def rising_levels(self) -> np.ndarray:
-        """With each node's list in that order."""
-        return threads.take(self.levels, sorting.order_within(self.starts, self.levels))
+    def order_statistics(self, same: float) -> np.ndarray:
+        """[nodes, 5] of the levels: least, median, second largest, largest, and the most within `same`."""
+
+        def summarise(nodes: slice) -> None:
+            starts = self.starts[nodes.start : nodes.stop + 1]
+            levels, starts = self.levels[starts[0] : starts[-1]], starts - starts[0]
+            rising = levels.take(sorting.order_within(starts, levels))
+            _summarise_order(len(starts) - 1, starts, rising, same, out[nodes])
+
+        if same not in self._order_statistics:
+            out = self._order_statistics[same] = np.empty((len(self), 5))
+            threads.each(summarise, threads.list_chunks(self.starts))
+        return self._order_statistics[same]
 
     def measure(self, rows: int, loop: Callable[[slice, np.ndarray], None]) -> np.ndarray:
         """[rows, nodes], of which `loop` fills in some nodes at a time."""
@@ -83,10 +80,19 @@ class EventLists:
         return out
 
     def without_self_loops(self) -> "EventLists":
-        loops = threads.where(np.equal, self.others, lists.owners_of(self.starts))
+        """In the memory of these lists, which are no longer valid."""
+
+        def find(nodes: slice) -> np.ndarray:
+            first, owners = self.starts[nodes.start], np.arange(nodes.start, nodes.stop, dtype=np.int32)
+            owners = owners.repeat(self.counts[nodes])
+            return first + np.flatnonzero(self.others[first : first + len(owners)] == owners)
+
+        loops = np.concatenate(threads.each(find, threads.list_chunks(self.starts)))
         starts = self.starts - lists.starts_of(lists.counted(self.others[loops], len(self)))
         columns = self.events, self.others, self.times, self.amounts, self.levels
-        return EventLists(starts, *(threads.without(each, loops) for each in columns))
+        return EventLists(
+            starts, *threads.each(lambda each: threads.without(each, loops, in_place=True), columns)
+        )
 
     @classmethod
     def from_param(cls, own: "EventLists") -> Any:
@@ -116,10 +122,24 @@ class Log:
         sources, targets, times, values = (
             threads.without(each, gaps) for each in (events.sources, events.targets, times, values)
         )
-        first, span = times.min(initial=np.inf), duration(times)
-        columns = threads.rowwise(lambda part: (part - first) / span, times), in_typical_sizes(values)
-        sides = (sources, targets), (targets, sources)
-        return cls(nodes, *(EventLists.of(nodes, *ends, *columns) for ends in sides))
+        first, span, typical = times.min(initial=np.inf), duration(times), typical_size(values)
+
+        def listed(owners: np.ndarray, others: np.ndarray) -> EventLists:
+            starts, order = lists.grouped(owners, nodes)
+            # Searches are cut off at hubs, so the order of simultaneous events must not be the file's.
+            sorting.order_within(starts, times, others, values, order=order)
+            own = EventLists(starts, order, threads.take(others, order), *np.empty((3, len(order))))
+
+            def fill(part: slice) -> None:
+                own.times[part] = (times.take(order[part]) - first) / span
+                own.amounts[part] = in_typical_sizes(values.take(order[part]), typical)
+                own.levels[part] = level_of(own.amounts[part])
+
+            threads.each(fill, threads.chunks(len(order)))
+            return own
+
+        times, values = np.ascontiguousarray(times), np.ascontiguousarray(values)
+        return cls(nodes, listed(sources, targets), listed(targets, sources))
 
     @property
     def sides(self) -> tuple[tuple[str, EventLists, EventLists], ...]:
@@ -127,7 +147,7 @@ class Log:
         return ("out", self.sent, self.received), ("in", self.received, self.sent)
 
     def between_two(self) -> "Log":
-        """Without the events from a node to itself."""
+        """Without the events from a node to itself. This log is used up."""
         return replace(self, sent=self.sent.without_self_loops(), received=self.received.without_self_loops())
 
     @cached_property
@@ -140,3 +160,7 @@ class Log:
     def by_target(self) -> np.ndarray:
         """The places of the sent events, with each node's ordered by target."""
         return sorting.order_within(self.sent.starts, self.sent.others)
+
+
+@compiled
+def _summarise_order(count: int, starts: Ints, rising: Doubles, same: float, out: Doubles) -> None: ...

@@ -125,16 +125,16 @@ class Measurement:
         yield from values.isolation_statistics(embedding, by_features, by_size, names)
         if {"inlier_distance", "remoteness"} & set(names):
             yield from outliers.outlier_statistics(embedding, by_features, by_size)
-        del by_size
+        size, direction = embedding.size, embedding.direction
+        del by_size, embedding
 
-        adjacency, all_edges = self.adjacency.among(members), self._edges
+        adjacency = self.adjacency.among(members)
+        yield from neighbours.gap_statistics(size, by_node, adjacency, names)
+        del size
+        all_edges = self._edges
         edges = all_edges if adjacency is self.adjacency else Edges.of(adjacency)
-        direction = embedding.direction
-        cosines = edges.dots(direction)
-        around = adjacency.mean(direction)
-        yield from neighbours.gap_statistics(embedding.size, by_node, adjacency, names)
+        around, cosines = adjacency.mean(direction), edges.dots(direction)
         yield from neighbours.likeness_statistics(direction, around, adjacency, edges, cosines, names)
-        del embedding
 
         inside: slice | np.ndarray = slice(None)
         ends = edges.tails, edges.heads

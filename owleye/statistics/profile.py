@@ -1,9 +1,8 @@
 """Node profiles: statistics that mean the same in every graph, each normalised among the nodes of a type."""
 
-from collections import defaultdict
 from dataclasses import dataclass, field
 from functools import cached_property
-from itertools import islice
+from itertools import islice, product
 
 import numpy as np
 import torch
@@ -16,9 +15,9 @@ from owleye.statistics.measuring import Measurement, NodeGroup, own_columns
 from owleye.statistics.settings import ProfileSettings
 from owleye.statistics.table import NodeColumns, NodeTable, stored_values
 from owleye.statistics.totals import as_seen_by, column_names, with_totals
-from owleye.statistics.views import MEAN, VIEWS, Z_SCORE, Normalised, consecutive, node_rows, normalise
+from owleye.statistics.views import MEAN, VIEWS, Z_SCORE, consecutive, node_rows, normalise
 
-BATCH = 4  # statistics that each thread normalises at a time
+BATCH = 2  # statistics that each thread normalises at a time
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)
@@ -127,27 +126,28 @@ class Profiler:
 
 def _views(
     measurement: Measurement, names: tuple[str, ...]
-) -> tuple[list[np.ndarray], dict[NodeGroup, np.ndarray]]:
-    """Each statistic's [ranks and z-scores, nodes], and each group's [mean, median and spread, names]."""
+) -> tuple[np.ndarray, dict[NodeGroup, np.ndarray]]:
+    """[names, ranks and z-scores, nodes], and each group's [mean, median and spread, names]."""
     groups = measurement.groups
-    views = defaultdict[str, np.ndarray](lambda: np.full((2, measurement.nodes), np.nan, np.float16))
+    # Left empty, so that its memory is not taken while the features are still being measured.
+    views = np.empty((len(names), 2, measurement.nodes), np.float16)
     summaries = {group: np.full((3, len(names)), np.nan, np.float32) for group in groups}
     members = {group: slice(None) if len(groups) == 1 else measurement.members(group) for group in groups}
 
-    def normalised(name: str, values: np.ndarray) -> tuple[str, list[tuple[NodeGroup, Normalised | None]]]:
-        return name, [(group, normalise(values[members[group]], name in ABSOLUTE)) for group in groups]
+    def add(statistics: list[tuple[str, np.ndarray]]) -> None:
+        """All of one name. Of several columns, a node's highest counts."""
+        for (name, values), group in product(statistics, groups):
+            at, nodes, summary = names.index(name), members[group], summaries[group]
+            if found := normalise(values[nodes], name in ABSOLUTE):
+                is_first = np.isnan(summary[0, at])
+                views[at][:, nodes] = found.views if is_first else np.fmax(found.views, views[at][:, nodes])
+                summary[:, at] = np.fmax(summary[:, at], found.summary)
 
     wanted = track((it for it in measurement.run(names) if it[0] in names), "Profiling nodes", len(names))
     while batch := [*islice(wanted, BATCH * threads.count())]:
-        for name, results in threads.each(lambda statistic: normalised(*statistic), batch):
-            at = names.index(name)
-            for group, found in ((group, found) for group, found in results if found):
-                own, summary = found.views, summaries[group]
-                if not np.isnan(summary[0, at]):  # of several columns, a node's highest counts
-                    own = np.fmax(own, views[name][:, members[group]])
-                summary[:, at] = np.fmax(summary[:, at], found.summary)
-                if len(groups) == 1:
-                    views[name] = own
-                else:
-                    views[name][:, members[group]] = own
-    return [views[name] for name in names], summaries
+        threads.each(add, [[it for it in batch if it[0] == name] for name in dict(batch)])
+        del batch
+    for group in groups:
+        for at in np.flatnonzero(np.isnan(summaries[group][0])):
+            views[at][:, members[group]] = np.nan
+    return views, summaries

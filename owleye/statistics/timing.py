@@ -30,7 +30,7 @@ def _times(own: EventLists, window: float) -> Statistics:
 
 def _trends(own: EventLists, settings: ProfileSettings) -> Statistics:
     windows, alike = (settings.burst_window, settings.flow_window), settings.similar_value
-    given = own, own.rising_levels, *windows, alike, settings.max_like_events
+    given = own, own.order_statistics(settings.same_value), *windows, alike, settings.max_like_events
     found = own.measure(4, lambda nodes, out: _summarise_trends(nodes, *given, out))
     np.arcsinh(found[1], out=found[1])
     yield from zip(("surge_share", "shift", "like_burst", "like_burst_level"), found, strict=True)
@@ -42,7 +42,7 @@ def _summarise_times(nodes: slice, own: EventLists, window: float, out: Doubles)
 def _summarise_trends(
     nodes: slice,
     own: EventLists,
-    rising: Doubles,
+    order: Doubles,
     burst_window: float,
     flow_window: float,
     similar: float,

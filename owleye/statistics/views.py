@@ -7,7 +7,7 @@ import numpy as np
 from scipy.special import ndtri
 
 from owleye.arrays import threads
-from owleye.arrays.compiled import Doubles, Floats, Halves, Hashes, Ints, compiled
+from owleye.arrays.compiled import Doubles, Floats, Halves, Ints, compiled
 from owleye.progress import track
 from owleye.statistics.messages import Adjacency
 
@@ -57,23 +57,23 @@ def normalise(values: np.ndarray, absolute: bool) -> Normalised | None:
     return Normalised(views, ((levels * shares).sum(), median, spread))
 
 
-def node_rows(views: list[np.ndarray], adjacency: Adjacency, places: np.ndarray, count: int) -> np.ndarray:
-    """[count, 3 views x statistics] from each statistic's ranks and z-scores, which are used up.
+def node_rows(views: np.ndarray, adjacency: Adjacency, places: np.ndarray, count: int) -> np.ndarray:
+    """[count, 3 views x statistics] from [statistics, ranks and z-scores, nodes].
 
     Node i's row is `places[i]`, and it has none if that is negative.
     """
-    nodes, width = len(adjacency), len(views)
+    width, _, nodes = views.shape
     rows, parts = np.empty((count, MEAN * width), np.float16), threads.chunks(nodes, BLOCK)
     ranks = np.empty((nodes, BLOCK), np.float32)
 
-    def add(first: int, block: list[np.ndarray]) -> None:
-        given = nodes, len(block), np.array([each.ctypes.data for each in block], np.uint64)
+    def add(first: int) -> None:
+        given = nodes, min(BLOCK, width - first), views[first:]
         threads.each(lambda part: _gather_ranks(part, *given, ranks), parts)
         around = adjacency.sum(ranks), adjacency.starts
         threads.each(lambda part: _write_views(part, *given, *around, places, first, width, rows), parts)
 
     for first in track(range(0, width, BLOCK), "Comparing neighbours"):
-        add(first, [views.pop(0) for _ in views[:BLOCK]])
+        add(first)
     return rows
 
 
@@ -94,13 +94,13 @@ def _look_up_steps(
     count: int, steps: Ints, lowest: int, levels: int, table: Halves, views: Halves
 ) -> None: ...
 @compiled
-def _gather_ranks(part: slice, nodes: int, count: int, views: Hashes, ranks: Floats) -> None: ...
+def _gather_ranks(part: slice, nodes: int, count: int, views: Halves, ranks: Floats) -> None: ...
 @compiled
 def _write_views(
     part: slice,
     nodes: int,
     count: int,
-    views: Hashes,
+    views: Halves,
     sums: Floats,
     starts: Ints,
     places: Ints,

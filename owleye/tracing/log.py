@@ -10,7 +10,7 @@ from owleye.data.graph import Graph
 from owleye.io.event_times import DAY
 from owleye.io.headings import is_money
 from owleye.ranking import highest_first
-from owleye.statistics.event_lists import duration, in_typical_sizes, level_of
+from owleye.statistics.event_lists import duration, in_typical_sizes, level_of, typical_size
 from owleye.statistics.event_values import measured_values, quantities, without_currencies
 from owleye.statistics.settings import ProfileSettings
 from owleye.tracing.tracer import EventIndex, Tracer
@@ -80,9 +80,7 @@ class IndexedLog:
         columns = {name: self.events.values[name] for name in names} or {"": np.ones(len(self.events))}
         common = self.index, self.types, self.times
         return {
-            name: Tracer(
-                name, *common, values, level_of(in_typical_sizes(values)), self.duration, self.settings
-            )
+            name: Tracer(name, *common, values, _levels(values), self.duration, self.settings)
             for name, values in columns.items()
         }
 
@@ -167,3 +165,8 @@ class IndexedLog:
         """The median for each type, among its nodes that have any."""
         used = (self.users[(self.types == at) & (self.users > 0)] for at in range(int(self.types.max()) + 1))
         return np.array([np.median(each) if len(each) else np.inf for each in used])
+
+
+def _levels(values: np.ndarray) -> np.ndarray:
+    typical = typical_size(values)
+    return threads.rowwise(lambda part: level_of(in_typical_sizes(part, typical)), values)

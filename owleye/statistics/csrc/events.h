@@ -21,6 +21,7 @@ INLINE int64_t window_end(const double *positions, int64_t e, int64_t end, int64
     return end;
 }
 
-INLINE double median_of(const double *rising, int64_t first, int64_t count) {
-    return (rising[first + (count - 1) / 2] + rising[first + count / 2]) / 2;
-}
+/* Of one node's levels. `alike` is the most that lie within a tolerance of each other. */
+typedef struct {
+    double least, median, second_largest, largest, alike;
+} OrderStatistics;

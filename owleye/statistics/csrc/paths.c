@@ -61,6 +61,24 @@ static void count_cycle(Search *search, int length, int64_t closing) {
     }
 }
 
+static void extend(Search *search, int length, int64_t last);
+
+/* The same as `extend`, for a path that may take two more events of any level. Most such paths cannot close, which
+ * shows without a branch, and then only their cost is needed. */
+INLINE void finish(Search *search, int length, int64_t last) {
+    Step from = search->steps[last];
+    int64_t cost = 0, may_close = 0;
+    for (int64_t next = from.first; next < from.end; next++) {
+        Step step = search->steps[next];
+        cost += 1 + step.end - step.first, may_close |= search->returns[step.target] | (step.target == search->path[0]);
+        for (int at = 1; at < length; at++) may_close |= step.target == search->path[at];
+    }
+    if (may_close)
+        extend(search, length, last);
+    else
+        search->budget -= cost;
+}
+
 /* Extend the path of `length` events that ends with event `last`. Each event that may follow costs 1 of the budget. */
 static void extend(Search *search, int length, int64_t last) {
     const Step *steps = search->steps;
@@ -78,6 +96,8 @@ static void extend(Search *search, int length, int64_t last) {
             if (step.target == search->path[0] && length >= 2) count_cycle(search, length, next);
         } else if (length + 2 == search->longest && !search->returns[step.target])
             search->budget -= step.end - step.first; /* only one more event may come, and none of these closes it */
+        else if (length == 1 && search->longest == 4 && search->tolerance == INFINITY)
+            finish(search, 2, next);
         else if (length + 1 < search->longest && step.first < step.end)
             extend(search, length + 1, next);
     }

@@ -41,8 +41,8 @@ INLINE double surge_share(Lists lists, int64_t first, int64_t stop, double media
 
 enum { SURGE_SHARE, SHIFT, LIKE_BURST, LIKE_BURST_LEVEL };
 
-/* `rising` holds each list's levels in order. Of a burst, only `most_compared` events are compared with its first. */
-VECTORISED void summarise_trends(Span nodes, Lists lists, const double *rising, double burst_window, double flow_window,
+/* Of a burst, only `most_compared` events are compared with its first. */
+VECTORISED void summarise_trends(Span nodes, Lists lists, const OrderStatistics *order, double burst_window, double flow_window,
                                  double similar, int64_t most_compared, double *out) {
     clear_results(out, LIKE_BURST_LEVEL + 1, lists.nodes, nodes);
     EACH(u, nodes) {
@@ -63,7 +63,7 @@ VECTORISED void summarise_trends(Span nodes, Lists lists, const double *rising, 
             for (int64_t next = e; next < e + compared; next++) alike += fabs(lists.level[next] - lists.level[e]) <= similar;
             if (alike > most || (alike == most && lists.level[e] > highest)) most = alike, highest = lists.level[e];
         }
-        RESULT(SURGE_SHARE) = surge_share(lists, first, stop, median_of(rising, first, count), flow_window);
+        RESULT(SURGE_SHARE) = surge_share(lists, first, stop, order[u].median, flow_window);
         RESULT(LIKE_BURST) = log(most);
         if (shift > -INFINITY) RESULT(SHIFT) = shift;
         if (most > 1) RESULT(LIKE_BURST_LEVEL) = highest;

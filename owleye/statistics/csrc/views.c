@@ -34,26 +34,27 @@ void look_up_steps(int64_t count, const int32_t *steps, int64_t lowest, int64_t 
     for (int64_t at = 0; at < count; at++) views[at] = table[LEVEL(steps[at])][0], views[count + at] = table[LEVEL(steps[at])][1];
 }
 
-/* One view of some nodes, from the statistics' own arrays into rows. */
-INLINE void transpose(const Half *const *views, int64_t count, int64_t first, int64_t nodes, Half tile[TILE][BLOCK]) {
+/* One view of some nodes, from [statistics, 2 views, nodes] into rows. */
+INLINE void transpose(const Half *views, int64_t stride, int64_t count, int64_t nodes, Half tile[TILE][BLOCK]) {
     for (int64_t column = 0; column < count; column++) {
-        FETCH(views[column] + first + 2 * TILE), FETCH(views[column] + first + 2 * TILE + TILE / 2);
-        for (int64_t at = 0; at < nodes; at++) tile[at][column] = views[column][first + at];
+        const Half *own = views + column * stride;
+        FETCH(own + 2 * TILE), FETCH(own + 2 * TILE + TILE / 2);
+        for (int64_t at = 0; at < nodes; at++) tile[at][column] = own[at];
     }
 }
 
-VECTORISED void gather_ranks(Span part, int64_t nodes, int64_t count, const Half *const *views, float *ranks) {
+VECTORISED void gather_ranks(Span part, int64_t nodes, int64_t count, const Half *views, float *ranks) {
     Half tile[TILE][BLOCK] = {0};
     for (int64_t first = part.first; first < part.end; first += TILE) {
         int64_t some = MIN(TILE, part.end - first);
-        transpose(views, count, first, some, tile);
+        transpose(views + first, 2 * nodes, count, some, tile);
         for (int64_t at = 0; at < some; at++)
             for (int column = 0; column < BLOCK; column++) ranks[(first + at) * BLOCK + column] = widened(tile[at][column]);
     }
 }
 
 /* The three views of `count` statistics, from `offset` on in rows of `width`. `sums` are over the neighbours. */
-VECTORISED void write_views(Span part, int64_t nodes, int64_t count, const Half *const *views, const float *sums, const int32_t *starts,
+VECTORISED void write_views(Span part, int64_t nodes, int64_t count, const Half *views, const float *sums, const int32_t *starts,
                             const int32_t *places, int64_t offset, int64_t width, Half *rows) {
     Half tiles[3][TILE][BLOCK];
     for (int64_t first = part.first; first < part.end; first += TILE) {
@@ -62,8 +63,8 @@ VECTORISED void write_views(Span part, int64_t nodes, int64_t count, const Half 
             float degree = (float)MAX(starts[first + at + 1] - starts[first + at], 1);
             for (int column = 0; column < BLOCK; column++) tiles[2][at][column] = narrowed(sums[(first + at) * BLOCK + column] / degree);
         }
-        transpose(views, count, first, some, tiles[0]);
-        transpose(views, count, nodes + first, some, tiles[1]);
+        transpose(views + first, 2 * nodes, count, some, tiles[0]);
+        transpose(views + nodes + first, 2 * nodes, count, some, tiles[1]);
         for (int64_t at = 0; at < some; at++)
             for (int64_t view = 0; view < 3; view++) {
                 const Half *coming = rows + (MAX(places[MIN(first + at + 8, part.end - 1)], 0) * (int64_t)3 + view) * width + offset;
