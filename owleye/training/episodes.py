@@ -66,7 +66,8 @@ def fit_pools(
         )
 
     weights = [each for channel in channels for each in network.encoder(channel).parameters()]
-    optimiser = torch.optim.AdamW(weights, run.learning_rate, weight_decay=WEIGHT_DECAY, fused=True)
+    fused = torch.__version__ >= "2.4"  # an earlier PyTorch has no fused step for the CPU
+    optimiser = torch.optim.AdamW(weights, run.learning_rate, weight_decay=WEIGHT_DECAY, fused=fused)
     schedule = torch.optim.lr_scheduler.LambdaLR(
         optimiser, lambda step: _warm_then_cool(step / max(run.steps, 1))
     )
