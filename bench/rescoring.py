@@ -15,7 +15,7 @@ from pathlib import Path
 
 import numpy as np
 
-from bench.scale import CASES, generate
+from bench.scale.cases import CASES, generate
 from owleye import OwlEye, read_graph
 
 CALLS = 6

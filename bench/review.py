@@ -13,7 +13,7 @@ from pathlib import Path
 
 import numpy as np
 
-from bench.scale import CASES, generate
+from bench.scale.cases import CASES, generate
 from owleye import OwlEye, read_graph
 from owleye.io.known_file import KnownFile
 from owleye.review import Session

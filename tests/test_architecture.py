@@ -11,7 +11,7 @@ from tests.frozen import FROZEN
 
 ROOT = Path(__file__).parents[1]
 LAYERS = [
-    *("kernels", "data", "io", "statistics", "models", "learning", "ranking", "wording", "tracing"),
+    *("kernels", "arrays", "data", "io", "statistics", "models", "learning", "ranking", "wording", "tracing"),
     *("groups", "scored", "explain", "analysis"),
     *("synthetic", "training", "detector", "evaluation", "report", "review", "plots", "cli"),
 ]

@@ -1,5 +1,8 @@
 """Lists that lie end to end: list i is entries `starts[i]` to `starts[i + 1]`."""
 
+from functools import reduce
+from typing import Any
+
 import numpy as np
 
 from owleye.arrays import threads
@@ -35,7 +38,7 @@ def counted(owners: np.ndarray, count: int) -> np.ndarray:
         threads.PerThread(lambda: np.zeros(count, np.int32)),
     )
     threads.each(lambda part: _count_owners(part, owners, count, counts()), threads.chunks(len(owners)))
-    return np.sum(counts.all(), axis=0, dtype=np.int32)
+    return reduce(np.add, counts.all())
 
 
 def owners_of(starts: np.ndarray) -> np.ndarray:
@@ -55,7 +58,7 @@ def slices(entries: np.ndarray, first: np.ndarray, counts: np.ndarray) -> tuple[
 
 def sums(starts: np.ndarray, values: np.ndarray, indices: np.ndarray = IN_PLACE) -> np.ndarray:
     """Of each list's values, or rows of them. Sums of uint32 wrap round, and so are exact."""
-    loop = {"f": _sum_floats, "d": _sum_doubles}.get(values.dtype.char, _sum_words)
+    loop: Any = {"f": _sum_floats, "d": _sum_doubles}.get(values.dtype.char, _sum_words)
     out, values = np.empty((len(starts) - 1, *values.shape[1:]), values.dtype), np.ascontiguousarray(values)
     source = len(indices), indices, int(np.prod(values.shape[1:])), values
     threads.each(lambda lists: loop(lists, starts, *source, out), threads.list_chunks(starts))
@@ -71,7 +74,7 @@ def largest(starts: np.ndarray, values: np.ndarray, indices: np.ndarray = IN_PLA
 
 
 @compiled
-def _count_owners(entries: slice, owners: Ints, count: int, counts: Ints) -> int: ...
+def _count_owners(entries: slice, owners: Ints, count: int, counts: Ints) -> int: ...  # type: ignore[empty-body]
 @compiled
 def _first_places(parts: int, count: int, places: Ints, starts: Ints) -> None: ...
 @compiled

@@ -5,33 +5,50 @@ temporary arrays also stay in the cache, which makes this faster than whole arra
 """
 
 import threading
+from collections import deque
 from collections.abc import Callable, Iterable
 from concurrent.futures import ThreadPoolExecutor
+from contextvars import ContextVar, copy_context
 from itertools import pairwise
-from typing import Generic, TypeVar
+from typing import Any, Generic, TypeVar
 
 import numpy as np
 import torch
 
-T, U = TypeVar("T"), TypeVar("U")
+T = TypeVar("T")
 
 CHUNK = 1 << 17  # values
 MAX_THREADS = 16  # some loops take memory for every node on each
 
-_this_thread = threading.local()
+_is_shared = ContextVar("is_shared", default=False)
 
 
 def count() -> int:
     """1 inside work that is being shared already."""
-    return 1 if hasattr(_this_thread, "is_worker") else min(torch.get_num_threads(), MAX_THREADS)
+    return 1 if _is_shared.get() else min(torch.get_num_threads(), MAX_THREADS)
 
 
-def each(work: Callable[[T], U], items: Iterable[T]) -> list[U]:
+def each(work: Callable[[Any], T], items: Iterable[Any]) -> list[T]:
+    """`work(item)` for every item, in their order. Threads take one item at a time, and the caller is one."""
     items = list(items)
     if (threads := min(count(), len(items))) < 2:
         return [*map(work, items)]
-    with ThreadPoolExecutor(threads, initializer=setattr, initargs=(_this_thread, "is_worker", True)) as pool:
-        return [*pool.map(work, items)]
+    waiting, results = iter(range(len(items))), dict[int, T]()
+
+    def drain() -> None:
+        _is_shared.set(True)
+        try:
+            for at in waiting:
+                results[at] = work(items[at])
+        finally:
+            deque(waiting, maxlen=0)  # after an error or Ctrl-C, the others stop too
+
+    with ThreadPoolExecutor(threads - 1) as pool:
+        others = [pool.submit(copy_context().run, drain) for _ in range(threads - 1)]
+        copy_context().run(drain)
+    for other in others:
+        other.result()
+    return [results[at] for at in range(len(items))]
 
 
 def chunks(rows: int, width: int = 1) -> list[slice]:
@@ -40,9 +57,9 @@ def chunks(rows: int, width: int = 1) -> list[slice]:
     return [slice(start, min(start + size, rows)) for start in range(0, max(rows, 1), size)]
 
 
-def list_chunks(starts: np.ndarray, scale: int = 1) -> list[slice]:
-    """Runs of whole lists with about `scale` chunks of entries. List i is `starts[i]` to `starts[i + 1]`."""
-    size, lists = CHUNK * scale, len(starts) - 1
+def list_chunks(starts: np.ndarray) -> list[slice]:
+    """Runs of whole lists with about a chunk of entries. List i is `starts[i]` to `starts[i + 1]`."""
+    size, lists = CHUNK, len(starts) - 1
     by_entries = starts.searchsorted(np.arange(size, starts[-1], size, dtype=starts.dtype)).tolist()
     cuts = sorted({*by_entries, *range(0, lists, size // 2), lists})
     return [slice(*ends) for ends in pairwise(cuts)] or [slice(0, 0)]

@@ -188,7 +188,7 @@ class Graph:
     def node_types(self) -> np.ndarray:
         """The name of each node's type, or "node" if there is only one."""
         if self.types is None:
-            return np.full(self.num_nodes, "node", object)
+            return np.array(["node"], object).repeat(self.num_nodes)
         return np.array(self.type_names, object)[self.types]
 
     def type_of(self, node: int) -> str:

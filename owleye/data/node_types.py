@@ -19,7 +19,7 @@ def sides(events: Events, nodes: int) -> np.ndarray | None:
     passive = received > sent
     ends = events.sources, events.targets
     across = np.count_nonzero(
-        threads.rowwise(lambda one, other: passive.take(one) < passive.take(other), *ends)
+        threads.rowwise(lambda one, other: np.less(passive.take(one), passive.take(other)), *ends)
     )
     smaller = min(passive.sum(), np.count_nonzero(sent[~passive]))
     return passive.astype(np.uint8) if across >= SHARE_ACROSS * len(events) and smaller >= MIN_SIDE else None

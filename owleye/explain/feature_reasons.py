@@ -6,6 +6,7 @@ from functools import cached_property, lru_cache
 import numpy as np
 import scipy.sparse as sp
 
+from owleye.arrays import sorting, threads
 from owleye.data.graph import Graph
 from owleye.wording import pair, percent, plural, plural_of
 
@@ -22,7 +23,7 @@ class FeatureReasons:
         self._graph, self._nodes, self._noun, self._shown = graph, nodes, noun, shown
         self._sample = sp.csc_matrix(graph.features[nodes[:: -(-len(nodes) // SAMPLE)]], dtype=np.float64)
         self._common = np.flatnonzero(2 * np.diff(self._sample.indptr) > self._sample.shape[0])
-        self._sorted = lru_cache(maxsize=64)(lambda column: np.sort(self._column(column, nodes)))
+        self._sorted = lru_cache(maxsize=64)(lambda column: sorting.sort(self._column(column, nodes)))
 
     def far_out(self, node: int) -> list[str]:
         """Its values that lie furthest out in their columns."""
@@ -90,9 +91,8 @@ class FeatureReasons:
 
     def _column(self, column: int, nodes: np.ndarray) -> np.ndarray:
         values = self._by_column[:, column]
-        return (values if isinstance(values, np.ndarray) else values.toarray()[:, 0])[nodes].astype(
-            np.float64
-        )
+        values = values if isinstance(values, np.ndarray) else values.toarray()[:, 0]
+        return threads.rowwise(lambda part: values[part].astype(np.float64), nodes)
 
     def _row(self, node: int) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
         """The columns in which the node can differ from the usual, its values there, and the sample's."""

@@ -15,7 +15,7 @@ def shared_traits(
 ) -> list[tuple[str, float]]:
     """The node's z-scores where it departs from its type as the cases do from theirs, strongest first."""
     names = next(each.statistics for each in constants.channels if each.name == REAL_EVENTS)
-    z_scores = cases.rows[cases.labels == 1].unflatten(1, (VIEWS, -1))[:, Z_SCORE]
+    z_scores = cases.rows.unflatten(1, (VIEWS, -1))[:, Z_SCORE][cases.labels == 1]
     theirs = z_scores[:, [*map(constants.statistics.index, names)]].nan_to_num().mean(dim=0).numpy()
     own = np.array([profiles.z_score(name, row) for name in names])
     agreement = np.where(np.minimum(np.abs(own), np.abs(theirs)) > MIN_Z_SCORE, own * theirs, 0)

@@ -18,7 +18,9 @@ MAX_MEMBERS = 40  # more are the log's busy core
 def circles_in(log: IndexedLog, events: np.ndarray) -> Iterator[Finding]:
     """The parts of these events in which each node can be reached from every other."""
     sources, targets = log.events.sources[events], log.events.targets[events]
-    for members in components(sources, targets, "strong") if np.isin(sources, targets).any() else ():
+    for members in (
+        components(sources, targets, connection="strong") if np.isin(sources, targets).any() else ()
+    ):
         inside = np.isin(sources, members) & np.isin(targets, members) & (sources != targets)
         ends = sources[inside], targets[inside]
         # A shop and the customers that it refunds have one link fewer than members.
@@ -32,7 +34,7 @@ def large_circles(log: IndexedLog, suspects: Suspects) -> list[Finding]:
     flagged = np.flatnonzero(suspects.flagged)
     counts, quiet = log.index.counts(flagged), np.zeros(len(suspects.flagged), bool)
     quiet[flagged[counts <= BUSY * np.median(counts)]] = True
-    events = np.flatnonzero(quiet[log.events.sources] & quiet[log.events.targets])
+    events = log.index.where(lambda sources, targets: quiet.take(sources) & quiet.take(targets))
     found = circles_in(log, events[log.levels[events] > LARGE])
     return [_widened(log, suspects, circle) for circle in found if len(circle.members) <= MAX_MEMBERS]
 

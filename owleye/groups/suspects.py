@@ -61,7 +61,7 @@ class Suspects:
 
 
 def components(
-    ones: np.ndarray, others: np.ndarray, connection: str = "weak", fewest: int = 2
+    ones: np.ndarray, others: np.ndarray, *, connection: str = "weak", fewest: int = 2
 ) -> list[np.ndarray]:
     """The sets of `fewest` or more items that these pairs connect, each ascending."""
     items, places = np.unique(np.r_[ones, others], return_inverse=True)

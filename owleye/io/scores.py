@@ -74,7 +74,8 @@ def _write_text(stream: TextIO, columns: Mapping[str, np.ndarray], separator: st
 
     def cells(name: str, values: np.ndarray) -> tuple[pa.Array, int]:
         """And how many were guarded. Arrow prints the shortest digits that read back as the same float."""
-        if values.dtype != object:
+        if values.dtype.kind in "iuf":
+            values = values.astype(float, copy=False) if name == "score" else values
             return pa.array(values, mask=values == 0 if name == "group" else None).cast(pa.string()), 0
         coded = pa.array(values if name != "node" else [*map(str, values)], pa.string()).dictionary_encode()
         odd = pc.match_substring_regex(coded.dictionary, _MAYBE_ODD)

@@ -10,6 +10,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from owleye import memory
+from owleye.arrays import threads
 from owleye.data.checks import as_array
 from owleye.data.ids import TEXT
 from owleye.data.labels import NO_NUMBER, NO_WORD
@@ -98,6 +99,8 @@ def plain(cells: pa.Array) -> pa.Array:
 
 
 def floats(cells: pa.Array) -> np.ndarray:
+    if pa.types.is_integer(cells.type) and not cells.null_count:
+        return threads.rowwise(lambda part: part.astype(np.float64), np.asarray(cells))
     return np.asarray(cells.cast(pa.float64(), safe=False).fill_null(np.nan))
 
 

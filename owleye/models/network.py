@@ -7,13 +7,12 @@ import numpy as np
 import torch
 from torch import nn
 
+from owleye.arrays import products
 from owleye.models.config import Config
 from owleye.models.constants import Constants
 from owleye.models.dictionary import Dictionary
 from owleye.models.lookup import EncodedPatterns, Lookup
 from owleye.statistics.table import NodeTable, Tabulator
-
-MANY_ROWS = 8192
 
 Calibrate = Callable[
     [torch.Tensor, torch.Tensor], torch.Tensor
@@ -86,11 +85,7 @@ class Network(nn.Module, ABC):
 
 class _Linear(nn.Linear):
     def forward(self, input: torch.Tensor) -> torch.Tensor:
-        if not input.is_cpu or input.ndim != 2 or len(input) < MANY_ROWS or torch.is_grad_enabled():
-            return super().forward(input)
-        # As a convolution the product goes to oneDNN, which on AMD processors is twice as fast as MKL.
-        pixels = input[None, :, None].permute(0, 3, 1, 2)
-        return nn.functional.conv2d(pixels, self.weight[:, :, None, None], self.bias)[0, :, :, 0].T
+        return products.linear(input, self.weight, self.bias)
 
 
 def linear(inputs: int, outputs: int, bias: bool = True) -> nn.Linear:

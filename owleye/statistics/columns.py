@@ -7,6 +7,7 @@ stay sparse, and words, counts and measurements all take the same path.
 from collections.abc import Callable
 from dataclasses import dataclass
 from itertools import pairwise
+from typing import Any, cast
 
 import numpy as np
 import scipy.sparse as sp
@@ -58,7 +59,7 @@ class Columns:
 
     def by_rows(self, function: Callable[[Entries], np.ndarray]) -> np.ndarray:
         """The results for all rows, which lie along the last axis."""
-        rarity, size = self.rarity, self.size
+        rarity, size = cast(tuple[Any, Any], (self.rarity, self.size))
 
         def entries(rows: slice) -> Entries:
             if isinstance(rarity, np.ndarray):

@@ -60,8 +60,8 @@ def _event_hashes(log: Events, nodes: int) -> list[np.ndarray]:
         for each in filter(None, columns):
             values = np.ascontiguousarray(each.values[part])
             _add_quantile_hashes(len(hashes), values, FINE, each.knots, each.hashes, hashes)
-        ends = (np.ascontiguousarray(each[part]) for each in (log.sources, log.targets))
-        _add_to_ends(len(hashes), *ends, hashes, sums())
+        sources, targets = (np.ascontiguousarray(each[part]) for each in (log.sources, log.targets))
+        _add_to_ends(len(hashes), sources, targets, hashes, sums())
 
     threads.each(add, threads.chunks(len(log)))
     return sums.all()

@@ -61,20 +61,20 @@ def _surprise(distance: np.ndarray, tails: np.ndarray, counts: np.ndarray) -> np
 
 
 def outlier_statistics(embedding: Embedding, keys: Keys, distances: np.ndarray) -> Statistics:
-    """`distances` are [samples, nodes], by size. The inliers are the half of the nodes with the shortest."""
+    """`distances` are [nodes, samples], by size. The inliers are the half of the nodes with the shortest."""
     fitted = keys.sample(FITTED_NODES)
-    isolation = distances[:, fitted].mean(axis=0)
+    isolation = distances[fitted].mean(axis=1)
     inliers = fitted[isolation <= np.median(isolation) * (1 + 1e-4)]
     rows = rowwise(lambda size, rarity: size + rarity / 3, embedding.size, embedding.rarity)
     yield "inlier_distance", anchor_distance(rows, keys, inliers)
     del rows
 
     def nearest(own: np.ndarray) -> np.ndarray:
-        return np.sort(np.ascontiguousarray(own))[:, :NEAREST]
+        return np.sort(own)[:, :NEAREST]
 
-    median, decile = np.quantile(nearest(distances.T[fitted]), [0.5, 0.9], axis=0)
+    median, decile = np.quantile(nearest(distances[fitted]), [0.5, 0.9], axis=0)
     scale = decile - median + 0.05 * decile
-    beyond = rowwise(lambda own: ((nearest(own) - decile) / scale).T.copy().max(axis=0), distances.T)
+    beyond = rowwise(lambda own: ((nearest(own) - decile) / scale).T.copy().max(axis=0), distances)
     length = lengths(embedding.size)  # rows far from the mean are remote too, and other statistics say so
     inside = length <= np.quantile(length[fitted], 0.75) * (1 + 1e-4)
     yield "remoteness", np.log1p(beyond.clip(min=0)) * inside

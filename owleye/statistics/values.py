@@ -5,7 +5,8 @@ from collections.abc import Collection
 import numpy as np
 import torch
 
-from owleye.arrays import sorting, threads
+from owleye.arrays import products, sorting, threads
+from owleye.precision import plain_torch
 from owleye.statistics.catalogue import Statistics
 from owleye.statistics.columns import Columns, Entries
 from owleye.statistics.embedding import Embedding, lengths
@@ -13,7 +14,7 @@ from owleye.statistics.sampling import Keys, copies, scramble
 
 ANCHOR_GROUPS = 16
 ANCHORS_IN_GROUP = 32
-CHUNK = 2048
+CHUNK = 4096
 
 
 def value_statistics(columns: Columns) -> Statistics:
@@ -35,7 +36,7 @@ def value_statistics(columns: Columns) -> Statistics:
             "top_rarity": entries.largest(tails),
             "top_size": entries.largest(distance),
         }
-        return np.rec.fromarrays(found.values(), names=[*found])
+        return np.rec.fromarrays([*found.values()], [(name, np.float32) for name in found])
 
     found = columns.by_rows(measure)
     yield from ((name, found[name]) for name in found.dtype.names or ())
@@ -52,10 +53,11 @@ def isolation_statistics(
     for name, rows in ("isolation", embedding.rarity), ("direction_isolation", embedding.direction):
         if name in names:
             yield name, anchor_distance(rows, keys)
-    rows = embedding.rarity
-    variances, axes = np.linalg.eigh((rows.T @ rows).astype(np.float64) / len(rows))
+    # NumPy's own threads would spin on after a product, and hold up the next statistics.
+    rarity = torch.from_numpy(embedding.rarity)
+    variances, axes = np.linalg.eigh((rarity.T @ rarity).double().numpy() / len(rarity))
     whitening = axes / np.sqrt(variances + 0.01 * variances.sum() / max(len(variances), 1) + 1e-6)
-    yield "odd_combination", np.log1p(lengths(rows @ whitening.astype(np.float32)))
+    yield "odd_combination", np.log1p(lengths((rarity @ torch.from_numpy(whitening).float()).numpy()))
 
 
 def anchor_distance(rows: np.ndarray, keys: Keys, among: np.ndarray | None = None) -> np.ndarray:
@@ -67,30 +69,30 @@ def anchor_distance(rows: np.ndarray, keys: Keys, among: np.ndarray | None = Non
 
 
 def _log_mean(distances: np.ndarray) -> np.ndarray:
-    return threads.rowwise(lambda part: np.log(part.mean(axis=1)), distances.T)
+    return threads.rowwise(lambda part: np.log(part.mean(axis=1)), distances)
 
 
+@plain_torch()
 def anchor_distances(rows: np.ndarray, keys: Keys, among: np.ndarray | None = None) -> np.ndarray:
-    """[samples, nodes]: the distance to the nearest node of each sample, drawn from all or `among` some."""
+    """[nodes, samples]: the distance to the nearest node of each sample, drawn from all or `among` some."""
     if len(rows if among is None else among) < 2 or not rows.shape[1]:
-        return np.ones((1, len(rows)), np.float32)
+        return np.ones((len(rows), 1), np.float32)
     samples = (keys if among is None else keys[among]).disjoint_samples(ANCHOR_GROUPS, ANCHORS_IN_GROUP)
     chosen = samples.ravel() if among is None else np.append(among, -1)[samples.ravel()]
     points = torch.from_numpy(rows)
     anchors = points[chosen]
-    offsets = anchors.square().sum(1, keepdim=True)
+    offsets = anchors.square().sum(1)
     offsets[torch.from_numpy(chosen < 0)] = torch.inf
     # A sampled node must not match itself, nor must its twins, or the choice among them would show.
     twins = keys.twins
     own = sorting.places_among(twins, twins[chosen[chosen >= 0]])
-    out = points.new_empty(samples.shape[1], len(rows))
+    out, anchors = points.new_empty(len(rows), samples.shape[1]), -2 * anchors
     for start in range(0, len(rows), CHUNK):
         chunk = points[start : start + CHUNK]
-        squared = torch.addmm(offsets, anchors, chunk.T, alpha=-2)
+        squared = products.linear(chunk, anchors, offsets)
         inside = own[slice(*np.searchsorted(own, [start, start + CHUNK]))]
         itself = (twins[chosen, None] == twins[inside]) & (chosen >= 0)[:, None]
-        squared[itself.argmax(0), inside - start] = torch.inf
-        out[:, start : start + CHUNK] = squared.view(*samples.shape, len(chunk)).amin(0) + chunk.square().sum(
-            1
-        )
+        squared[inside - start, itself.argmax(0)] = torch.inf
+        nearest = squared.unflatten(1, samples.shape).amin(1)
+        torch.add(nearest, chunk.square().sum(1, keepdim=True), out=out[start : start + CHUNK])
     return out.clamp_(min=0).add_(0.01).sqrt_().numpy()

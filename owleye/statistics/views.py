@@ -42,9 +42,9 @@ def normalise(values: np.ndarray, absolute: bool) -> Normalised | None:
         return None
     counts = np.zeros(highest - lowest + 2, np.int32)
     _count_steps(len(steps), steps, lowest, len(counts) - 1, counts)
-    levels = np.flatnonzero(counts[:-1])
-    used, counts, table = levels, counts[levels], np.full((len(counts), 2), np.nan, np.float16)
-    levels, shares = (levels + lowest) / STEPS_PER_UNIT, counts / counts.sum()
+    used, table = np.flatnonzero(counts[:-1]), np.full((len(counts), 2), np.nan, np.float16)
+    counts = counts[used]
+    levels, shares = (used + lowest) / STEPS_PER_UNIT, counts / counts.sum()
     median = levels[np.searchsorted(np.cumsum(counts), counts.sum() / 2)]
     spread = 1.25 * (np.abs(levels - median) * shares).sum() + 0.02
     if absolute:

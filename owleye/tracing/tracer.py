@@ -3,8 +3,9 @@
 from bisect import bisect_left
 from collections import defaultdict, deque
 from collections.abc import Callable, Iterator
-from dataclasses import dataclass
-from functools import cached_property, lru_cache
+from dataclasses import dataclass, field
+from functools import cached_property
+from typing import Any, TypeVar, cast
 
 import numpy as np
 import scipy.sparse as sp
@@ -15,6 +16,8 @@ from owleye.arrays.lists import grouped
 from owleye.arrays.sorting import distinct
 from owleye.data.events import Events
 from owleye.statistics.settings import ProfileSettings
+
+T = TypeVar("T")
 
 MAX_EVENTS = 600  # of one node, the largest first
 MAX_MEMBERS = 120  # a larger group of like events is the log's ordinary traffic
@@ -85,19 +88,21 @@ class Tracer:
     levels: np.ndarray
     duration: float
     settings: ProfileSettings
+    _last: dict[tuple[str, str], tuple[int, Any]] = field(default_factory=dict)
 
     @cached_property
     def usual(self) -> float:
         return sorting.median(self.values)
 
-    @cached_property
-    def events(self) -> Callable[[int, str], np.ndarray]:
-        """`_events`, which each search of one node asks for again."""
-        return lru_cache(2)(self._events)
+    def events(self, node: int, side: str) -> np.ndarray:
+        return self._remembered(self._events, node, side)
 
-    @cached_property
-    def _delays(self) -> Callable[[int, str], tuple[np.ndarray, np.ndarray, np.ndarray]]:
-        return lru_cache(2)(self._like_delays)
+    def _remembered(self, find: Callable[[int, str], T], node: int, side: str) -> T:
+        """Each search of one node asks for the same things again."""
+        last, found = self._last.get((find.__name__, side), (-1, None))
+        if last != node:
+            self._last[find.__name__, side] = node, (found := find(node, side))
+        return cast(T, found)
 
     def _events(self, node: int, side: str) -> np.ndarray:
         """Those that have a time and a value, in time order.
@@ -131,7 +136,7 @@ class Tracer:
 
     def like_run(self, node: int, side: str, window: float, by_counterparts: bool) -> np.ndarray:
         """The like events in a window that stand out most, by number or counterparts and by size."""
-        events, delays, to_counterparts = self._delays(node, side)
+        events, delays, to_counterparts = self._remembered(self._like_delays, node, side)
         if not len(events):
             return NOTHING
         counts = np.count_nonzero(

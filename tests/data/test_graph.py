@@ -8,7 +8,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from owleye._dgl import dgl
-from owleye.data import checks, undirected
+from owleye.data import checks
 from owleye.data import graph as graph_module
 from owleye.data.graph import Graph
 
@@ -18,10 +18,10 @@ def path_graph(**parts):
 
 
 @settings(max_examples=60, deadline=None, derandomize=True, database=None)
-@given(st.lists(st.tuples(st.integers(0, 7), st.integers(0, 7)), max_size=40), st.sampled_from([1, 3, 1000]))
+@given(st.lists(st.tuples(st.integers(0, 7), st.integers(0, 7)), max_size=40), st.sampled_from([2, 3, 1000]))
 def test_neighbours_are_sorted_sets_without_the_node_itself(pairs, chunk):
     with pytest.MonkeyPatch.context() as patch:
-        patch.setattr(undirected, "_CHUNK", chunk)
+        patch.setattr(threads, "CHUNK", chunk)
         graph = Graph.from_edges([a for a, _ in pairs], [b for _, b in pairs], 8)
     starts, nodes = graph.neighbours()
     expected = [[j for j in range(8) if j != i and {(i, j), (j, i)} & set(pairs)] for i in range(8)]

@@ -3,6 +3,7 @@
 import math
 from collections import Counter, namedtuple
 from dataclasses import replace
+from itertools import islice
 from statistics import fmean, median, pstdev
 
 import numpy as np
@@ -223,6 +224,27 @@ def test_searches_stop_at_their_bounds_around_hubs():
     clique = computed(Events(sources, targets, same[:1560], {"v": same[:1560]}), 40, settings)
     found = np.expm1(clique["like_cycles"]).sum()
     assert 0 < found <= 1560 * settings.cycle_budget * settings.max_like_cycle_length
+
+
+@pytest.mark.parametrize("budget", [5, 30, 200])
+def test_the_search_for_cycles_pays_one_for_each_event_that_may_follow(budget):
+    rng, settings = np.random.default_rng(0), ProfileSettings(max_candidates=4, cycle_budget=budget)
+    pairs = sorted({(a, b) for a, b in rng.integers(40, size=(200, 2)).tolist() if a != b})
+    onward, expected = [[b for a, b in pairs if a == node][:4] for node in range(40)], np.zeros(40)
+
+    def looked_at(path):
+        for node in onward[path[-1]]:
+            yield path, node
+            if node not in path and len(path) < 4:
+                yield from looked_at([*path, node])
+
+    for pair in pairs:
+        for path, node in islice(looked_at([*pair]), budget):
+            expected[path] += node == path[0] == min(path) and len(path) > 2
+    same = np.ones(len(pairs))
+    found = computed(Events(*np.transpose(pairs), same, {"v": same}), 40, settings)["cycles"]
+    assert expected.any()
+    np.testing.assert_allclose(np.expm1(found), expected)
 
 
 def test_every_block_yields_the_statistics_that_it_names():

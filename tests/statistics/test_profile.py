@@ -2,9 +2,12 @@ import networkx as nx
 import numpy as np
 import pytest
 import scipy.sparse as sp
+import torch
 
-from owleye import as_graph
+from owleye import Events, Graph, as_graph
+from owleye.arrays import threads
 from owleye.statistics import columns
+from owleye.statistics.catalogue import BLOCK_OF
 from owleye.statistics.profile import Profiler
 from owleye.statistics.sampling import Keys
 from owleye.statistics.values import anchor_distance
@@ -40,3 +43,33 @@ def test_statistics_can_be_read_back():
     for name, expected in ("degree", dict(network.degree)), ("triangles", nx.triangles(network)):
         found = [round(np.expm1(profiles.statistic(name, node)[0])) for node in network]
         assert found == list(expected.values())
+
+
+@pytest.mark.parametrize("width", [0, 5, 80])
+def test_profiles_depend_on_neither_threads_nor_chunks(width, monkeypatch):
+    rng, nodes = np.random.default_rng(0), 300
+    ends = (rng.random((2, 4000)) ** 3 * nodes).astype(int)
+    times = np.where(rng.random(4000) < 0.02, np.nan, rng.integers(500, size=4000))
+    events = Events(*ends, times, {"a": rng.lognormal(size=4000).round(1), "b": rng.normal(size=4000)})
+    features = rng.normal(size=(nodes, width)).round(1) * (rng.random((nodes, width)) < 0.7)
+    types = {"types": np.arange(nodes) % 3 // 2, "type_names": "xy"}
+    graph, profiler = Graph.from_events(events, nodes, features, **types), Profiler(tuple(BLOCK_OF))
+
+    def profiled(count):
+        monkeypatch.setattr(torch, "get_num_threads", lambda: count)
+        return np.vstack([each.values for each in profiler.profiles(graph)])
+
+    whole = profiled(1)
+    monkeypatch.setattr(threads, "CHUNK", 256)
+    monkeypatch.setattr(columns, "BLOCK_ENTRIES", 256)
+    np.testing.assert_array_equal(profiled(1), profiled(3))
+    np.testing.assert_allclose(profiled(3), whole, atol=0.02)
+
+
+def test_narrow_and_wide_features_are_measured_alike():
+    rng = np.random.default_rng(0)
+    features = (rng.normal(3, size=(200, 70)).round(1) * (rng.random((200, 70)) < rng.random(70))).astype("f")
+    narrow, wide = columns.free_of_units(features[:, :60]), columns.free_of_units(features)
+    np.testing.assert_array_equal(narrow.rarity, wide.rarity[:, :60].toarray())
+    np.testing.assert_array_equal(narrow.size, wide.size[:, :60].toarray())
+    np.testing.assert_array_equal(narrow.tails, wide.tails[:, :60])

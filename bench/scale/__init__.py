@@ -1,0 +1,1 @@
+"""The time and memory of the whole command, against its baselines."""
