@@ -38,10 +38,12 @@ class Paths:
         returns = threads.PerThread(lambda: np.zeros(log.nodes, np.uint8))
         found = threads.PerThread(lambda: np.zeros((log.nodes, 2)))
         given = log.sent, log.received, self._steps, settings.flow_window, tolerance, longest
-        threads.each(
-            lambda nodes: _count_cycles(nodes, *given, settings.cycle_budget, returns(), found()),
-            threads.list_chunks(log.sent.starts),
-        )
+
+        def search(nodes: slice) -> None:
+            starts = np.empty((log.sent.starts[nodes.stop] - log.sent.starts[nodes.start], 2), np.int32)
+            _count_cycles(nodes, *given, settings.cycle_budget, returns(), starts, found())
+
+        threads.each(search, threads.list_chunks(log.sent.starts))
         counts, levels = np.zeros(log.nodes), np.full(log.nodes, np.nan)
         for own in found.all():
             nodes = np.flatnonzero(own[:, 0])
@@ -77,6 +79,7 @@ def _count_cycles(
     longest: int,
     budget: int,
     returns: Bytes,
+    starts: Ints,
     found: Doubles,
 ) -> None: ...
 @compiled

@@ -8,6 +8,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from owleye._dgl import dgl
+from owleye.arrays import threads
 from owleye.data import checks
 from owleye.data import graph as graph_module
 from owleye.data.graph import Graph

@@ -84,8 +84,6 @@ static void extend(Search *search, int length, int64_t last) {
     const Step *steps = search->steps;
     Step from = steps[last];
     search->path[length] = from.target, search->events[length] = last;
-    if (length + 2 < search->longest && search->tolerance == INFINITY)
-        for (int64_t next = from.first; next < MIN(from.end, from.first + 6); next++) fetch_following(steps, 0, next, INFINITY);
     for (int64_t next = from.first; next < from.end; next++) {
         if (search->budget-- <= 0) return;
         if (!alike(search->sent.level, last, next, search->tolerance)) continue;
@@ -103,23 +101,42 @@ static void extend(Search *search, int length, int64_t last) {
     }
 }
 
-/* The cycles that start at these nodes, added to each member's in `found`. `returns` is 0 before and after. */
+typedef struct {
+    int32_t node, event;
+} Start;
+
+INLINE void mark_senders(Lists received, int64_t node, uint8_t *returns, uint8_t mark) {
+    EACH_ENTRY(e, received.starts, node) returns[received.other[e]] = mark;
+}
+
+/* The cycles that start at these nodes, added to each member's in `found`. `returns` is 0 before and after, and
+ * `starts` has room for the nodes' events. */
 void count_cycles(Span nodes, Lists sent, Lists received, const Step *steps, double window, double tolerance, int64_t longest,
-                  int64_t budget, uint8_t *returns, Cycles *found) {
+                  int64_t budget, uint8_t *returns, Start *starts, Cycles *found) {
     Search search = {sent, steps, returns, tolerance, MIN(longest, MAX_LENGTH), .found = found};
-    int64_t last = sent.starts[nodes.end] - 1;
+    int64_t count = 0;
     EACH(u, nodes) {
         int64_t back = received.starts[u], stop = received.starts[u + 1];
-        EACH_ENTRY(e, received.starts, u) returns[received.other[e]] = 1;
         EACH_ENTRY(e, sent.starts, u) {
-            fetch_following(steps, sent.level, MIN(e + AHEAD / 2, last), tolerance);
             /* Nothing closes unless some event comes back in time. */
             while (back < stop && received.time[back] < sent.time[e]) back++;
-            if (back == stop || received.time[back] - sent.time[e] > search.longest * window) continue;
-            search.path[0] = (int32_t)u, search.budget = budget;
-            extend(&search, 1, e);
+            if (back == stop) break;
+            starts[count] = (Start){(int32_t)u, (int32_t)e};
+            count += (received.time[back] - sent.time[e] <= search.longest * window) & (steps[e].first < steps[e].end);
         }
-        EACH_ENTRY(e, received.starts, u) returns[received.other[e]] = 0;
+    }
+    for (int64_t at = 0; at < count; at++) {
+        /* The first step of a later search is fetched, and the second of a sooner one. */
+        fetch_following(steps, sent.level, starts[MIN(at + 10, count - 1)].event, tolerance);
+        int64_t soon = starts[MIN(at + 3, count - 1)].event, u = starts[at].node;
+        for (int64_t next = steps[soon].first, cost = 0; next < steps[soon].end && cost < budget; next++)
+            if (alike(sent.level, soon, next, tolerance))
+                fetch_following(steps, sent.level, next, tolerance), cost += 8 * (steps[next].end - steps[next].first);
+
+        if (!at || starts[at - 1].node != u) mark_senders(received, u, returns, 1);
+        search.path[0] = (int32_t)u, search.budget = budget;
+        extend(&search, 1, starts[at].event);
+        if (at + 1 == count || starts[at + 1].node != u) mark_senders(received, u, returns, 0);
     }
 }
 
