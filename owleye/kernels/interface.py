@@ -1,5 +1,6 @@
 """The public functions: check the input once, then hand it to a back end."""
 
+import warnings
 from collections.abc import Iterable
 from importlib import import_module
 from importlib.util import find_spec
@@ -10,6 +11,7 @@ from torch import Tensor
 
 from . import reference
 from .checks import check_dictionaries, check_mixture, check_softmax
+from .verification import TritonUnavailableError, load_kernels, verify_kernels
 
 BACKENDS = ("auto", "triton", "cpu", "reference")
 
@@ -36,7 +38,7 @@ def truncated_attention(
         values: [M, dv].
         sizes: m whole numbers that add up to M.
         weights: [N, m], each query's similarity to each dictionary.
-        backend: one of `BACKENDS`; "auto" is "triton" on a CUDA device and "cpu" on the CPU.
+        backend: one of `BACKENDS`; "auto" is "cpu" on the CPU, and "triton" on a GPU where that compiles.
 
     >>> keys = torch.tensor([[1.0], [2.0], [2.0]])
     >>> values = torch.tensor([[100.0], [2.0], [4.0]])
@@ -47,7 +49,8 @@ def truncated_attention(
     check_mixture(query, values, weights, sizes)
     cuts = check_softmax(truncation, temperature, sizes)
     weights = weights.to(torch.promote_types(query.dtype, torch.float32))
-    return _choose(backend, query).attention(query, keys, values, weights, sizes, cuts, float(temperature))
+    tensors = query, keys, values, weights
+    return _choose(backend, tensors, sizes).attention(*tensors, sizes, cuts, float(temperature))
 
 
 def logit_summary(
@@ -58,14 +61,14 @@ def logit_summary(
     Both are [N, m], in float32 or wider. Keys that tie for the maximum share its gradient equally.
     """
     sizes = check_dictionaries(query, keys, sizes)
-    peak, excess = _choose(backend, query).summary(query, keys, sizes)
+    peak, excess = _choose(backend, (query, keys), sizes).summary(query, keys, sizes)
     return peak, peak + excess
 
 
 def pattern_similarity(query: Tensor, keys: Tensor, sizes: Iterable[int], *, backend: str = "auto") -> Tensor:
     """Eq. 10: the largest softmax weight that each query gives in each dictionary, [N, m]."""
     sizes = check_dictionaries(query, keys, sizes)
-    _, excess = _choose(backend, query).summary(query, keys, sizes)
+    _, excess = _choose(backend, (query, keys), sizes).summary(query, keys, sizes)
     return torch.exp(-excess)  # exp(peak - logsumexp), without the rounding of a large peak
 
 
@@ -83,31 +86,36 @@ def attention_weights(
     )
 
 
-def _choose(backend: str, query: Tensor) -> ModuleType:
+def _choose(backend: str, tensors: tuple[Tensor, ...], sizes: tuple[int, ...]) -> ModuleType:
     if backend not in BACKENDS:
         raise ValueError(f"backend must be one of {', '.join(BACKENDS)}, not {backend!r}")
-    if backend == "auto":
-        has_triton = query.is_cuda and not torch.version.hip and find_spec("triton")
-        backend = "cpu" if query.is_cpu else "triton" if has_triton else "reference"
-    if backend == "reference":
+    device = tensors[0].device
+    name = _preferred_backend(device) if backend == "auto" else backend
+    if name == "reference":
         return reference
-    fused = _cpu(query) if backend == "cpu" else _triton(query)
-    return reference if query.dtype == torch.float64 else fused  # the fused kernels compute in float32
+    try:
+        fused = _load_cpu(device) if name == "cpu" else load_kernels(device)
+        if tensors[0].dtype == torch.float64:  # the fused kernels compute in float32
+            return reference
+        if name == "triton":
+            verify_kernels(fused, tensors, sizes)
+    except TritonUnavailableError as error:
+        if backend != "auto":
+            raise
+        warnings.warn(f"using the slower reference back end: {error}", RuntimeWarning, stacklevel=3)
+        return reference
+    return fused
 
 
-def _cpu(query: Tensor) -> ModuleType:
-    if not query.is_cpu:
-        raise ValueError(f"the cpu back end needs tensors on the CPU, not on {query.device}")
+def _preferred_backend(device: torch.device) -> str:
+    if device.type == "cpu":
+        return "cpu"
+    return (
+        "triton" if device.type == "cuda" and not torch.version.hip and find_spec("triton") else "reference"
+    )
+
+
+def _load_cpu(device: torch.device) -> ModuleType:
+    if device.type != "cpu":
+        raise ValueError(f"the cpu back end needs tensors on the CPU, not on {device}")
     return import_module(f"{__package__}.cpu")
-
-
-def _triton(query: Tensor) -> ModuleType:
-    if not find_spec("triton"):
-        raise ValueError("the triton back end needs Triton, which runs on Linux: pip install 'owleye[gpu]'")
-    gpu = import_module(f"{__package__}.gpu")
-    if not (query.is_cuda or (query.is_cpu and gpu.INTERPRETED)):
-        raise ValueError(
-            f"the triton back end needs CUDA tensors, and these are on {query.device}; to run it slowly on "
-            "the CPU, set TRITON_INTERPRET=1 before Python starts"
-        )
-    return gpu

@@ -7,7 +7,14 @@ import torch
 if not torch.cuda.is_available():
     os.environ["TRITON_INTERPRET"] = "1"
 
-from owleye.kernels import cpu
+from owleye.kernels import cpu, interface
+
+
+@pytest.fixture(autouse=True)
+def first_use(monkeypatch):
+    """The check at first use takes the interpreter a minute in all. test_verification.py has it on."""
+    if not torch.cuda.is_available():
+        monkeypatch.setattr(interface, "verify_kernels", lambda *arguments: None)
 
 
 @pytest.fixture(params=["reference", "triton", *cpu.INSTRUCTION_SETS])

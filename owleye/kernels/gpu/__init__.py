@@ -7,9 +7,10 @@ from torch import Tensor
 from torch.autograd.function import once_differentiable
 
 from .launch import Launcher, Mixture, Softmax
-from .tiles import INTERPRETED, Tiling, choose_tiling
+from .tiles import INTERPRETED
+from .tiling import Tiling, choose_tiling, small_shape
 
-__all__ = ["INTERPRETED", "attention", "summary"]
+__all__ = ["INTERPRETED", "attention", "small_shape", "summary"]
 
 
 def attention(
@@ -22,7 +23,7 @@ def attention(
     temperature: float,
 ) -> Tensor:
     """Eq. 11 and 12."""
-    tiling = choose_tiling(max(keys.shape[1], values.shape[1]))
+    tiling = choose_tiling(max(keys.shape[1], values.shape[1]), query.device)
     tensors = [_plain(tensor, tiling.columns) for tensor in (query, keys, values)]
     out = _Attention.apply(*tensors, _plain(weights.T), sizes, cuts, temperature, tiling)
     return out[:, : values.shape[1]].to(query.dtype).contiguous()
@@ -30,7 +31,7 @@ def attention(
 
 def summary(query: Tensor, keys: Tensor, sizes: tuple[int, ...]) -> tuple[Tensor, Tensor]:
     """The largest logit, and by how much the log-sum-exp exceeds it."""
-    tiling = choose_tiling(keys.shape[1])
+    tiling = choose_tiling(keys.shape[1], query.device)
     peak, excess = _Summary.apply(_plain(query, tiling.columns), _plain(keys, tiling.columns), sizes, tiling)
     return peak.T.contiguous(), excess.T.contiguous()
 

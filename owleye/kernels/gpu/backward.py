@@ -88,7 +88,7 @@ def query_gradient_kernel(
 
             for key in steps(0, size, KEYS):
                 patterns = keys + (begin + key) * key_width
-                logits = score(rows, left, patterns, size - key, key_width, ROWS, KEYS, DEPTH)
+                logits = score(rows, left, patterns, size - key, key_width, ROWS, KEYS, DEPTH, NARROW)
                 shares = _shares(
                     logits, size - key, entry, left, thresholds, peaks, norms, peak_slopes, sharpness
                 )
@@ -101,7 +101,7 @@ def query_gradient_kernel(
                 mean = tl.zeros((ROWS,), tl.float32)
                 for key in steps(0, size, KEYS):
                     grads, contents = grad_out + first * value_width, values + (begin + key) * value_width
-                    gains = score(grads, left, contents, size - key, value_width, ROWS, KEYS, DEPTH)
+                    gains = score(grads, left, contents, size - key, value_width, ROWS, KEYS, DEPTH, NARROW)
                     tl.store(addresses(gain_scratch + own + key, stride, ROWS, KEYS), gains)
                     mean += tl.sum(
                         gains * tl.load(addresses(share_scratch + own + key, stride, ROWS, KEYS)), 1
@@ -177,14 +177,14 @@ def key_gradient_kernel(
     keys_left, target = tl.load(bounds + j + 1) - begin, split * key_count + begin
     for first in steps(split * ROWS, queries, tl.num_programs(1) * ROWS, disable_licm=True):
         rows, left, entry = query + first * key_width, queries - first, first + queries * j
-        logits = score(rows, left, keys + begin * key_width, keys_left, key_width, ROWS, KEYS, DEPTH)
+        logits = score(rows, left, keys + begin * key_width, keys_left, key_width, ROWS, KEYS, DEPTH, NARROW)
         slopes = _shares(logits, keys_left, entry, left, thresholds, peaks, norms, peak_slopes, sharpness)
         if values is not None:
             grads = grad_out + first * value_width
             shares = slopes * load_entries(weights + entry, left, ROWS)[:, None]
             _spread(grad_values + target * value_width, keys_left, shares, grads, left, value_width, STEP)
             gains = score(
-                grads, left, values + begin * value_width, keys_left, value_width, ROWS, KEYS, DEPTH
+                grads, left, values + begin * value_width, keys_left, value_width, ROWS, KEYS, DEPTH, NARROW
             )
             slopes = shares * (gains - load_entries(grad_weights + entry, left, ROWS)[:, None]) * sharpness
         _spread(grad_keys + target * key_width, keys_left, slopes, rows, left, key_width, STEP)

@@ -47,6 +47,7 @@ def attention_kernel(
     NARROW: tl.constexpr,
     SPAN: tl.constexpr,
     SPAN_ROWS: tl.constexpr,
+    ROW_THREADS: tl.constexpr,
 ) -> None:
     if NARROW:
         key_width, value_width = COLUMNS, COLUMNS
@@ -65,7 +66,7 @@ def attention_kernel(
             peak = tl.full((ROWS,), -float("inf"), tl.float32)
             for key in steps(0, size, KEYS):
                 patterns = keys + (begin + key) * key_width
-                logits = score(rows, left, patterns, size - key, key_width, ROWS, KEYS, DEPTH)
+                logits = score(rows, left, patterns, size - key, key_width, ROWS, KEYS, DEPTH, NARROW)
                 real = is_real(size - key, KEYS)[None, :]
                 peak = tl.maximum(peak, tl.max(tl.where(real, logits, -float("inf")), 1))
                 logits = tl.where(real, logits, float("inf"))
@@ -77,13 +78,13 @@ def attention_kernel(
             store_entries(peaks + entry, left, peak)
             tl.debug_barrier()
 
-            # Select, a few whole rows at a time.
+            # Select, as many whole rows at a time as the registers hold.
             for row in steps(0, tl.minimum(left, ROWS).to(tl.int32), SPAN_ROWS, disable_licm=True):
                 low = load_entries(floors + entry + row, left - row, SPAN_ROWS)
                 if cut > 0:
                     high = load_entries(peaks + entry + row, left - row, SPAN_ROWS)
-                    starts = scratch + (row + tl.arange(0, SPAN_ROWS)) * stride
-                    low = find_threshold(starts, padded, cut, low, high, SPAN)
+                    corner = scratch + row * stride
+                    low = find_threshold(corner, stride, size, padded, cut, low, high, SPAN, ROW_THREADS)
                 store_entries(thresholds + entry + row, left - row, low)
             tl.debug_barrier()
 
@@ -91,14 +92,14 @@ def attention_kernel(
             threshold = load_entries(thresholds + entry, left, ROWS)
             for column in steps(0, value_width, COLUMNS, disable_licm=True):
                 mixture = tl.zeros((ROWS, COLUMNS), tl.float32)
-                total = tl.zeros((ROWS,), tl.float32)
+                totals = tl.zeros((ROWS, STEP), tl.float32)  # summed after the loop, to save shuffles in it
                 for key in steps(0, size, STEP):
                     saved = tl.load(addresses(scratch + key, stride, ROWS, STEP))
                     shares = exponentiate(saved, size - key, threshold, peak, sharpness)
-                    total += tl.sum(shares, 1)
+                    totals += shares
                     corner = values + (begin + key) * value_width + column
                     mixture = dot(shares, load_tile(corner, value_width, size - key, STEP, COLUMNS), mixture)
-                norm = tl.div_rn(tl.full((ROWS,), 1, tl.float32), total)
+                norm = tl.div_rn(tl.full((ROWS,), 1, tl.float32), tl.sum(totals, 1))
                 store_entries(norms + entry, left, norm)
                 scale = load_entries(weights + entry, left, ROWS) * norm
                 add_tile(out + first * value_width + column, value_width, left, mixture * scale[:, None])
@@ -134,7 +135,9 @@ def summary_kernel(
     total = tl.zeros((ROWS,), tl.float32)
     tied = tl.zeros((ROWS,), tl.float32)
     for key in steps(0, size, KEYS):
-        logits = score(rows, left, keys + (begin + key) * key_width, size - key, key_width, ROWS, KEYS, DEPTH)
+        logits = score(
+            rows, left, keys + (begin + key) * key_width, size - key, key_width, ROWS, KEYS, DEPTH, NARROW
+        )
         logits = tl.where(is_real(size - key, KEYS)[None, :], logits, -float("inf"))
         higher = tl.maximum(peak, tl.max(logits, 1))
         total = total * tl.exp(peak - higher) + tl.sum(tl.exp(logits - higher[:, None]), 1)

@@ -1,6 +1,6 @@
 """Grids and buffers for the Triton kernels. No buffer here grows with queries times keys."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import lru_cache
 from itertools import accumulate
 from typing import Any
@@ -11,9 +11,10 @@ from triton import cdiv
 
 from .backward import key_gradient_kernel, query_gradient_kernel
 from .forward import attention_kernel, summary_kernel
-from .tiles import NARROW, SPANS, Tiling, choose_span
+from .tiling import SPANS, Tiling, choose_span
 
 SCRATCH_LOGITS = 1 << 26  # 256 MB; very large dictionaries get fewer programs instead of more memory
+RESIDENT_WARPS = 8  # that a multiprocessor has registers for, at 255 a thread
 
 
 @dataclass(frozen=True)
@@ -69,7 +70,8 @@ class Launcher:
             temperature=temperature,
             sharpness=1 / temperature,
             SPAN=span,
-            SPAN_ROWS=SPANS[span] * 32 * self.tiling.warps // span,
+            SPAN_ROWS=32 * self.tiling.warps // SPANS[span],
+            ROW_THREADS=SPANS[span],
         )
         return out, softmax
 
@@ -105,11 +107,12 @@ class Launcher:
             **shared,
         )
 
+        by_keys = replace(self, tiling=self.tiling.for_key_gradients())
         key_tiles = _key_tiles(self.sizes, self.tiling.keys, self.keys.device)
-        splits = max(1, min(self._tiles(), _programs(self.keys.device) // len(key_tiles)))
+        splits = max(1, min(by_keys._tiles(), by_keys._programs() // len(key_tiles)))
         grad_keys = self.keys.new_zeros(splits, *self.keys.shape)
         grad_values = self.keys.new_zeros(splits, *mixture.values.shape) if mixture else None
-        self._run(
+        by_keys._run(
             key_gradient_kernel,
             (len(key_tiles), splits),
             key_tiles=key_tiles,
@@ -123,12 +126,19 @@ class Launcher:
     def _tiles(self) -> int:
         return cdiv(len(self.query), self.tiling.rows)
 
+    def _programs(self) -> int:
+        """Enough programs to fill the device. The interpreter gets a few, so that it takes the same paths."""
+        if not self.query.is_cuda:
+            return 4
+        multiprocessors = torch.cuda.get_device_properties(self.query.device).multi_processor_count
+        return multiprocessors * RESIDENT_WARPS // self.tiling.warps
+
     def _entries(self) -> Tensor:
         return self.query.new_empty(len(self.sizes), len(self.query))
 
     def _scratch(self) -> Tensor:
         rows, stride = self.tiling.rows, cdiv(max(self.sizes), self.tiling.keys) * self.tiling.keys
-        programs = min(self._tiles(), _programs(self.query.device), max(1, SCRATCH_LOGITS // (rows * stride)))
+        programs = min(self._tiles(), self._programs(), max(1, SCRATCH_LOGITS // (rows * stride)))
         return self.query.new_empty(programs, rows, stride)
 
     def _run(self, kernel: Any, grid: tuple[int, ...], **arguments: Any) -> None:
@@ -147,17 +157,12 @@ class Launcher:
                 DEPTH=self.tiling.depth,
                 STEP=self.tiling.step,
                 COLUMNS=self.tiling.columns,
-                NARROW=self.tiling in NARROW,
+                NARROW=self.tiling.narrow,
                 num_warps=self.tiling.warps,
                 num_stages=self.tiling.stages,
                 maxnreg=255,  # all there are; left alone, ptxas sometimes spills to fit one more program
                 **arguments,
             )
-
-
-def _programs(device: torch.device) -> int:
-    """Enough programs to fill the device. The interpreter gets a few, so that it takes the same paths."""
-    return 2 * torch.cuda.get_device_properties(device).multi_processor_count if device.type == "cuda" else 4
 
 
 @lru_cache(maxsize=64)  # a copy to the device would wait for all the work queued before it

@@ -1,48 +1,17 @@
-"""The tile shapes that the launcher chooses from, and the steps that all kernels share.
+"""The steps on tiles that all kernels share.
 
 The launcher hands over contiguous float32 with widths padded to whole tiles. A tile is addressed by
 its first row, in 64 bits, and by how many rows the array has left from there. Spare rows read as zero
 and are never written.
 """
 
-from dataclasses import dataclass
 from typing import Any
 
 import triton
 import triton.language as tl
 
 INTERPRETED = not isinstance(tl.sum, triton.JITFunction)
-
-
-@dataclass(frozen=True)
-class Tiling:
-    rows: int  # queries in a tile
-    keys: int  # keys in a tile
-    depth: int  # columns that one step of a logit adds up
-    step: int  # keys that one step of a mixture adds up
-    columns: int  # columns of a result that are accumulated together
-    warps: int
-    stages: int
-
-
-# A narrow tiling knows the width and unrolls over it, so that the loop over keys is the one that prefetches.
-# Larger tiles than these spill registers; `python -m bench.kernel_resources` shows it.
-NARROW = (
-    Tiling(rows=64, keys=32, depth=32, step=32, columns=32, warps=4, stages=2),
-    Tiling(rows=64, keys=32, depth=32, step=16, columns=64, warps=4, stages=3),
-)
-WIDE = Tiling(rows=64, keys=128, depth=16, step=16, columns=128, warps=8, stages=3)
-
-# How many logits of a row the selection holds in registers, and how many logits each thread then holds.
-SPANS = {128: 16, 256: 16, 2048: 32}
-
-
-def choose_tiling(width: int) -> Tiling:
-    return next((tiling for tiling in NARROW if width <= tiling.columns), WIDE)
-
-
-def choose_span(size: int) -> int:
-    return next((span for span in SPANS if size <= span), max(SPANS))
+LOG2_E = tl.constexpr(1.4426950408889634)
 
 
 if INTERPRETED:
@@ -111,13 +80,14 @@ def score(
     ROWS: tl.constexpr,
     KEYS: tl.constexpr,
     DEPTH: tl.constexpr,
+    NARROW: tl.constexpr,
 ) -> tl.tensor:
     """rows @ keys.T for the tiles that start at these two addresses.
 
     Every kernel gets its logits here, in one tiling, so backward drops the keys that forward dropped.
     """
     total = tl.zeros((ROWS, KEYS), tl.float32)
-    for start in steps(0, width, DEPTH, loop_unroll_factor=DEPTH // 16):  # narrow tilings unroll fully
+    for start in steps(0, width, DEPTH, loop_unroll_factor=2 if NARROW else 1):  # 2 unrolls it fully
         right = tl.trans(load_tile(keys + start, width, keys_left, KEYS, DEPTH))
         total = dot(load_tile(rows + start, width, rows_left, ROWS, DEPTH), right, total)
     return total
@@ -129,4 +99,4 @@ def exponentiate(
 ) -> tl.tensor:
     """exp((logit - peak) / temperature), or 0 for a dropped key. A NaN is never dropped."""
     dropped = (logits < threshold[:, None]) | (is_real(keys_left, logits.shape[1]) == 0)[None, :]
-    return tl.exp(tl.where(dropped, -float("inf"), logits - peak[:, None]) * sharpness)
+    return tl.exp2(tl.where(dropped, -float("inf"), logits - peak[:, None]) * (sharpness * LOG2_E))
