@@ -65,15 +65,32 @@ def list_chunks(starts: np.ndarray) -> list[slice]:
     return [slice(*ends) for ends in pairwise(cuts)] or [slice(0, 0)]
 
 
-def rowwise(function: Callable[..., np.ndarray], *arrays: np.ndarray) -> np.ndarray:
-    """`function(*arrays)`, for a function whose every row depends on the same row of the arrays alone."""
-    rows = len(arrays[0])
-    if len(parts := chunks(rows, max(array[:1].size for array in arrays))) == 1:
-        return function(*arrays)
-    first = function(*(array[:1] for array in arrays))
-    out = np.empty((rows, *first.shape[1:]), first.dtype)
+def rowwise(
+    function: Callable[..., np.ndarray], *arrays: np.ndarray, out: np.ndarray | None = None
+) -> np.ndarray:
+    """`function(*arrays)`, for a function whose every row depends on the same row of the arrays alone.
+
+    `out` may be one of the arrays.
+    """
+    parts = chunks(len(arrays[0]), max(array[:1].size for array in arrays))
+    if out is None:
+        if len(parts) == 1:
+            return function(*arrays)
+        first = function(*(array[:1] for array in arrays))
+        out = np.empty((len(arrays[0]), *first.shape[1:]), first.dtype)
     each(lambda part: np.copyto(out[part], function(*(array[part] for array in arrays))), parts)
     return out
+
+
+def extremes(values: np.ndarray) -> tuple[Any, Any]:
+    """The least and the largest, as Python's numbers. There must be a value."""
+    found = np.array(each(lambda part: (values[part].min(), values[part].max()), chunks(len(values))))
+    return found.min().item(), found.max().item()
+
+
+def cast(values: np.ndarray, dtype: type) -> np.ndarray:
+    """As `astype`, and no copy if they have that type."""
+    return values if values.dtype == dtype else rowwise(lambda part: part.astype(dtype), values)
 
 
 def take(values: np.ndarray, indices: np.ndarray) -> np.ndarray:

@@ -9,6 +9,7 @@ import scipy.sparse as sp
 import torch
 
 from owleye import memory
+from owleye.arrays import threads
 
 UNLABELLED = -1
 MAX_COUNT = 2**31 - 1  # of nodes, of events, and of edges counted both ways: all are indexed by int32
@@ -81,7 +82,7 @@ def checked_indices(indices: Any, nodes: int, owner: str) -> np.ndarray:
         return values.astype(np.int64)
     if values.dtype.kind not in "iuf" or (values.dtype.kind == "f" and (values != np.floor(values)).any()):
         raise ValueError(f"{owner} needs whole numbers as node indices")
-    for extreme in (values.min().item(), values.max().item()):
+    for extreme in threads.extremes(values):
         if not 0 <= extreme < nodes:
             raise ValueError(f"{owner} names node {extreme}, out of range for a graph of {nodes:,} nodes")
     return values if values.dtype.kind == "i" else values.astype(np.int64)
@@ -142,7 +143,7 @@ def checked_features(features: Any, nodes: int) -> np.ndarray | sp.csr_matrix:
                 memory.require(4 * given.size, f"{nodes:,} x {given.shape[1]:,} features")
             matrix = np.require(given, np.float32, ["C", "A", "W", "E"])
             values = matrix.reshape(-1)
-        if values.size and not np.isfinite([values.min(), values.max()]).all():
+        if values.size and not np.isfinite(threads.extremes(values)).all():
             bad = ~np.isfinite(values)
             first = int(bad.argmax())
             if sp.issparse(matrix):

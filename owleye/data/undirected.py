@@ -44,7 +44,7 @@ def undirected(sources: Any, targets: Any, nodes: int) -> Any:
     starts = threads.rowwise(
         lambda part: rising.searchsorted(part << 32).astype(np.int32), np.arange(nodes + 1)
     )
-    ends = threads.rowwise(lambda part: part.astype(np.int32), rising)  # the cast keeps the low half
+    ends = threads.cast(rising, np.int32)  # which keeps the low half
     arrays = torch.from_numpy(starts), torch.from_numpy(ends)
     return dgl.graph(("csc", (*arrays, torch.empty(0, dtype=torch.int32))), num_nodes=nodes)
 

@@ -68,7 +68,7 @@ def ids(table: Table, name: str, exact: bool) -> pa.Array:
     cells = as_text(cells)
     if exact or not matches(cells, r"\d([.,]\d|e\+)").any():
         return cells
-    if (powers := matches(cells, r"^\d([.,]\d+[eE]|e)\+\d\d$").copy()).any():
+    if (powers := matches(cells, r"^\d([.,]\d+[eE]|e)\+\d\d$")).any():
         spelled = [Decimal(text.replace(",", ".")) for text in cells.filter(powers).to_pylist()]
         cells = pc.replace_with_mask(cells, pa.array(powers), pa.array(map("{:f}".format, spelled), TEXT))
         short = np.array([int(number.as_tuple().exponent) > 0 for number in spelled])

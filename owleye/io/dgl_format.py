@@ -28,6 +28,7 @@ from typing import BinaryIO, TypeVar
 import numpy as np
 
 from owleye import memory
+from owleye.arrays import threads
 from owleye.data.checks import require_room
 from owleye.io.fields import Field
 from owleye.io.typed import Edges, NodeType, Relation
@@ -109,10 +110,10 @@ def _whole(field: Field) -> np.ndarray:
 
 def _indices(field: Field, count: int) -> np.ndarray:
     values = _whole(field)
-    for extreme in (values.min(), values.max()) if len(values) else ():
+    for extreme in threads.extremes(values) if len(values) else ():
         if not 0 <= extreme < count:
             raise _damaged(f"an edge names node {extreme}, out of range for {count:,} nodes")
-    return values.astype(np.int32, copy=False)
+    return threads.cast(values, np.int32)
 
 
 class _Parser:

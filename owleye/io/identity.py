@@ -131,7 +131,7 @@ def _numbered(columns: list[pa.Array]) -> tuple[pa.Array, Rows] | None:
     if not all(pa.types.is_signed_integer(it.type) and len(it) and not it.null_count for it in columns):
         return None
     numbers = [*map(np.asarray, columns)]
-    lowest, highest = int(min(map(np.min, numbers))), int(max(map(np.max, numbers)))
+    lowest, *_, highest = sorted(extreme for own in numbers for extreme in threads.extremes(own))
     if highest - lowest >= min(2 * len(numbers[0]), MAX_COUNT):
         return None
     present = np.zeros(highest - lowest + 1, bool)

@@ -85,7 +85,10 @@ def mask(hits: pa.Array) -> np.ndarray:
 
 
 def matches(text: pa.Array, pattern: str) -> np.ndarray:
-    return mask(pc.match_substring_regex(text, pattern))
+    parts = threads.chunks(len(text))
+    return np.concatenate(
+        threads.each(lambda part: mask(pc.match_substring_regex(text[part], pattern)), parts)
+    )
 
 
 def as_text(cells: pa.Array) -> pa.Array:
@@ -100,7 +103,7 @@ def plain(cells: pa.Array) -> pa.Array:
 
 def floats(cells: pa.Array) -> np.ndarray:
     if pa.types.is_integer(cells.type) and not cells.null_count:
-        return threads.rowwise(lambda part: part.astype(np.float64), np.asarray(cells))
+        return threads.cast(np.asarray(cells), np.float64)
     return np.asarray(cells.cast(pa.float64(), safe=False).fill_null(np.nan))
 
 

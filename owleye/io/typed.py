@@ -9,6 +9,7 @@ import numpy as np
 import scipy.sparse as sp
 
 from owleye import memory
+from owleye.arrays import threads
 from owleye.data.checks import UNLABELLED, checked_features, checked_indices, require_room
 from owleye.data.events import Events
 from owleye.data.graph import Graph
@@ -117,10 +118,11 @@ def _without_mirrors(relations: Sequence[Relation]) -> tuple[list[Relation], lis
 
 
 def _ends(relation: Relation, types: Mapping[str, NodeType], offsets: Mapping[str, int]) -> Any:
-    return [
-        checked_indices(ends, types[name].count, "an edge").astype(np.int32, copy=False) + offsets[name]
-        for ends, name in zip(relation.load(), (relation.source, relation.target), strict=True)
-    ]
+    def numbered(ends: np.ndarray, name: str) -> np.ndarray:
+        own = threads.cast(checked_indices(ends, types[name].count, "an edge"), np.int32)
+        return own + offsets[name] if offsets[name] else own
+
+    return [*map(numbered, relation.load(), (relation.source, relation.target))]
 
 
 def _event_data(relations: Sequence[Relation], sizes: list[int], roles: Roles) -> Any:

@@ -9,6 +9,7 @@ from typing import Any
 
 import numpy as np
 
+from owleye import memory
 from owleye.arrays import lists, threads
 from owleye.arrays.compiled import Bytes, Floats, Hashes, Ints, compiled
 from owleye.statistics.messages import Adjacency
@@ -17,6 +18,8 @@ from owleye.statistics.messages import Adjacency
 MAX_LATER_NEIGHBOURS = 128  # triangle work is at most this many steps an edge
 MAX_WALKED_NEIGHBOURS = 24  # square work is at most this squared a node
 CHANNELS = 4  # weightings counted in one pass
+
+BYTES_PER_EDGE = 110  # that lies in a triangle, with its weights
 
 
 class Edges:
@@ -75,6 +78,7 @@ class Triangles:
         marks = threads.PerThread(lambda: np.zeros(every.count, np.uint8))
         threads.each(lambda nodes: _flag_triangles(nodes, every, marks(), closed), _chunks(every))
         self.places = threads.where(np.asarray, closed.view(bool))  # of `edges`, among `every`
+        memory.require(BYTES_PER_EDGE * len(self.places), f"the triangles on {len(self.places):,} edges")
         counts = lists.counted(threads.take(every.tails, self.places), every.count)
         self.edges = edges = Edges(lists.starts_of(counts), threads.take(every.heads, self.places))
         self._closers = np.zeros((len(self.places), 4), np.uint64)

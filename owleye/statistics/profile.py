@@ -11,6 +11,7 @@ from owleye.arrays import sorting, threads
 from owleye.data.graph import Graph
 from owleye.progress import track, working
 from owleye.statistics.catalogue import ABSOLUTE, BLOCK_OF, FEATURES
+from owleye.statistics.columns import NARROW
 from owleye.statistics.measuring import Measurement, NodeGroup, own_columns
 from owleye.statistics.settings import ProfileSettings
 from owleye.statistics.table import NodeColumns, NodeTable, stored_values
@@ -87,9 +88,9 @@ class Profiler:
 
     def memory_needed(self, graph: Graph) -> float:
         nodes, width = graph.features.shape
-        events = 1100 * nodes + 260 * len(graph.log) if graph.log else 0
-        columns = 28 * min(width, 64) * nodes + 32 * stored_values(graph) + 1500 * width
-        return 700 * nodes + 110 * graph.num_edges + columns + events
+        events = 400 * nodes + 70 * len(graph.log) if graph.log else 0
+        wide = 32 * stored_values(graph) + 1500 * width if width > NARROW else 0
+        return (800 + 20 * min(width, NARROW)) * nodes + 50 * graph.num_edges + wide + events
 
     def tables(self, graph: Graph, seed: int = 0) -> list[NodeTable]:
         return [*self.profiles(graph)]

@@ -54,7 +54,7 @@ def triangle_statistics(
     both = rowwise(lambda tails, heads: np.sqrt(degree[tails] * degree[heads]), edges.tails, edges.heads)
     scarce = 1 / (1 + both / (degree.mean() + 15))
     weights = rowwise(_columns, np.ones_like(scarce), dissimilar, bridging, dissimilar * scarce)
-    support = rowwise(np.multiply, triangles.support(weights), weights)
+    support = _scaled(triangles.support(weights), weights)
 
     plain, totals = support[:, 0].copy(), edges.total(support).T
     yield "closed_group", closed_group(tight_groups(adjacency, edges, every.degree, plain))
@@ -66,20 +66,26 @@ def triangle_statistics(
     yield "loose_dissimilar_edges", np.log1p((unlike - edges.total(dissimilar * plain / (1 + plain))).clip(0))
     yield "dissimilar_triangles", np.log1p(totals[1])
     yield "unlikely_per_edge", np.log1p(100 * totals[3] / links)
-    totals = edges.total(rowwise(np.divide, support, both[:, None])).T
+    totals = edges.total(rowwise(np.divide, support, both[:, None], out=support)).T
     yield "overlap", totals[0] / links
     yield "dissimilar_overlap", np.sqrt(totals[1] / links)
     yield "bridging_overlap", np.sqrt(totals[2] / links)
-    del plain, both, support, totals
-
     weights[:, 3] = np.sqrt(dissimilar * bridging)
-    strengths = _core_strength(triangles, rowwise(np.multiply, weights, scarce[:, None]))
+    _scaled(weights, scarce[:, None])
+    del plain, both, support, totals, dissimilar, bridging, scarce
+
+    strengths = _core_strength(triangles, weights)
     for kind, strength in zip(("", "dissimilar_", "bridging_", "unlikely_"), strengths, strict=True):
         yield f"{kind}core", np.log1p(30 * strength)
 
 
 def _columns(*columns: np.ndarray) -> np.ndarray:
     return np.stack(columns, axis=1)
+
+
+def _scaled(values: np.ndarray, factors: np.ndarray) -> np.ndarray:
+    """In place."""
+    return rowwise(np.multiply, values, factors, out=values)
 
 
 def _core_strength(triangles: Triangles, weights: np.ndarray) -> np.ndarray:
@@ -94,9 +100,9 @@ def _core_strength(triangles: Triangles, weights: np.ndarray) -> np.ndarray:
 
     support, edges = weights, triangles.edges
     for round_ in range(CORE_ROUNDS):
-        support = rowwise(np.multiply, triangles.support(support), weights)
+        support = _scaled(triangles.support(support), weights)
         totals = edges.total(support)
         if round_ < CORE_ROUNDS - 1:
             share = rowwise(lambda part: np.sqrt(CORE_BUDGET / (part + 1e-9)), totals)
-            support = rowwise(shared, support, weights, edges.tails, edges.heads)
+            rowwise(shared, support, weights, edges.tails, edges.heads, out=support)
     return totals.T

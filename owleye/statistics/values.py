@@ -55,7 +55,8 @@ def isolation_statistics(
             yield name, anchor_distance(rows, keys)
     # NumPy's own threads would spin on after a product, and hold up the next statistics.
     rarity = torch.from_numpy(embedding.rarity)
-    variances, axes = np.linalg.eigh((rarity.T @ rarity).double().numpy() / len(rarity))
+    parts = (part.double() for part in rarity.split(CHUNK))
+    variances, axes = np.linalg.eigh(np.sum([(it.T @ it).numpy() for it in parts], axis=0) / len(rarity))
     whitening = axes / np.sqrt(variances + 0.01 * variances.sum() / max(len(variances), 1) + 1e-6)
     yield "odd_combination", np.log1p(lengths((rarity @ torch.from_numpy(whitening).float()).numpy()))
 

@@ -34,6 +34,8 @@ def test_chunked_operations_are_those_of_numpy(count):
     np.testing.assert_array_equal(threads.rowwise(np.multiply, rows, values[:, None]), rows * values[:, None])
     np.testing.assert_array_equal(threads.take(rows, indices), rows[indices])
     np.testing.assert_array_equal(threads.where(lambda part: part < 0.3, values), gone)
+    np.testing.assert_array_equal(threads.cast(values * 9, np.int32), (values * 9).astype(np.int32))
+    assert threads.extremes(np.r_[values, 0.5]) == (min([*values, 0.5]), max([*values, 0.5]))
     for in_place in False, True:
         np.testing.assert_array_equal(threads.without(values.copy(), gone, in_place), values[values >= 0.3])
 
