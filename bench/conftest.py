@@ -40,13 +40,14 @@ def pytest_terminal_summary(terminalreporter, config):
 
 
 def print_rates(terminalreporter, cases):
-    row = "{:32}{:>10}{:>10}{:>10}{:>22}".format
-    terminalreporter.line(row("case", "fused", "numpy", "torch", "fused / the faster"))
-    for figures in cases:
-        rates = figures["gflops"]
-        fastest = max(rate for name, rate in rates.items() if name != "fused")
-        columns = (f"{rates[name]:.0f}" if name in rates else "-" for name in ("fused", "numpy", "torch"))
-        terminalreporter.line(row(figures["case"], *columns, f"{rates['fused'] / fastest:.0%}"))
+    """Against the fastest product of the whole run, so that a slow moment cannot flatter the kernel."""
+    libraries = [name for name in cases[0]["gflops"] if name != "fused"]
+    products = {name: max(figures["gflops"][name] for figures in cases) for name in libraries}
+    row = "{:32}{:10.0f}{:>22.0%}".format
+    terminalreporter.line(f"{'':32}{'GFLOP/s':>10}{'/ fastest product':>22}")
+    rates = {f"{name}'s product": rate for name, rate in products.items()}
+    for name, rate in (rates | {figures["case"]: figures["gflops"]["fused"] for figures in cases}).items():
+        terminalreporter.line(row(name, rate, rate / max(products.values())))
 
 
 def print_ratios(terminalreporter, cases):

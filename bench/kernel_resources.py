@@ -131,7 +131,7 @@ def print_tables(usages: list[Usage]) -> None:
             products = f"{cost.products:g}" if cost.products else ""
             print(
                 f"sm_{usage.capability:<5}{usage.width:>5}{usage.span:6}  {cost.loop:8}"
-                f"{cost.instructions:17.0f}{cost.barriers:10.0f}{products:>17}"
+                f"{cost.instructions:17.0f}{cost.barriers:10g}{products:>17}"
             )
 
 

@@ -14,7 +14,7 @@ from torch import Tensor
 
 def matmul(left: Tensor, right: Tensor) -> Tensor:
     """`left @ right` for two matrices, at full precision in every derivative too."""
-    return _Matmul.apply(left, right)
+    return _Matmul.apply(left, right) if torch.is_grad_enabled() else _Matmul.forward(left, right)
 
 
 class _Matmul(torch.autograd.Function):

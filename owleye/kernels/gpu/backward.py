@@ -77,6 +77,8 @@ def query_gradient_kernel(
 ) -> None:
     if NARROW:
         key_width, value_width = COLUMNS, COLUMNS
+    if values is None:
+        sharpness = 1.0  # as a constant it frees a register
     program = tl.program_id(0).to(tl.int64)
     own = program * ROWS * stride
     for first in steps(program * ROWS, queries, tl.num_programs(0) * ROWS, disable_licm=True):

@@ -48,7 +48,7 @@ LARGE = (
     Tiling(rows=64, keys=64, depth=32, step=32, columns=64, stages=3, narrow=True),
     Tiling(rows=128, keys=64, depth=32, step=32, columns=128, stages=3, narrow=False),
 )
-LARGE_SHARED_BYTES = 128 * 1024
+LARGE_SHARED_BYTES = 129 * 1024  # the most that any of their kernels needs
 
 # How many logits of a row the selection holds in registers, and how many threads then share the row.
 SPANS = {64: 2, 256: 2, 2048: 16}
