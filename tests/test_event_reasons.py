@@ -3,7 +3,8 @@
 import numpy as np
 import pytest
 
-from owleye import Events, Graph
+from owleye import Events, Graph, synthetic
+from owleye.explain import explain
 from owleye.explain.event_reasons import EventReasons
 from owleye.statistics.settings import ProfileSettings
 from owleye.tracing.log import IndexedLog
@@ -112,3 +113,16 @@ def test_days_count_whole_if_the_hours_are_not_known():
 def test_only_the_meetings_stand_behind_a_lockstep():
     meetings = [(node, target, 100 * target + node, 50) for node in (0, 1) for target in (5, 6)]
     assert sorted(evidence("lockstep", *meetings, (0, 5, 900, 50)).events) == [0, 1, 2, 3]
+
+
+@pytest.mark.parametrize(
+    ("layout", "labels"), [("payments", 0), ("cards", 0), ("reviews", 0), ("payments", 4)]
+)
+def test_the_table_has_the_first_reason_of_each_full_explanation(frozen, layout, labels):
+    analysis = frozen.analyse(synthetic.generate_log(800, layout=layout, rate=0.04, seed=3).graph)
+    analysis = analysis.with_known(
+        {analysis.graph.id_of(it): at % 2 for at, it in enumerate(analysis.top(labels))}
+    )
+    nodes = np.flatnonzero(analysis.flags(0.1) & (analysis.known != 1))
+    expected = [str(each.reasons[0]) for each in explain(analysis, nodes)]
+    assert analysis.columns(0.1)["reason"][nodes].tolist() == expected

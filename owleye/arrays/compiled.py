@@ -3,7 +3,7 @@
 import ctypes
 from collections.abc import Callable
 from importlib.util import find_spec
-from typing import Any, TypeAlias, TypeVar, cast, get_args, get_origin
+from typing import Any, TypeAlias, TypeVar, cast
 
 import numpy as np
 from numpy.typing import NDArray
@@ -29,7 +29,11 @@ class _Span(ctypes.Structure):
         return cls(span.start, span.stop)
 
 
-_PLAIN = {int: ctypes.c_int64, float: ctypes.c_double, slice: _Span}
+_ARRAYS = {Bytes: "u1", Ints: "i4", Words: "u4", Hashes: "u8", Halves: "f2", Floats: "f4", Doubles: "f8"}
+_C_TYPES: dict[Any, Any] = {int: ctypes.c_int64, float: ctypes.c_double, slice: _Span} | {
+    alias: np.ctypeslib.ndpointer(dtype, flags=("C_CONTIGUOUS", "ALIGNED"))
+    for alias, dtype in _ARRAYS.items()
+}
 
 
 def compiled(declaration: F) -> F:
@@ -38,13 +42,6 @@ def compiled(declaration: F) -> F:
     An array of another type, or with gaps, is refused. Any other class converts itself, by `from_param`.
     """
     *parameters, result = declaration.__annotations__.values()
-    function = _library[declaration.__name__.lstrip("_")]
-    function.argtypes, function.restype = [*map(_converter, parameters)], _PLAIN.get(result)
+    function: Any = _library[declaration.__name__.lstrip("_")]
+    function.argtypes, function.restype = [_C_TYPES.get(it, it) for it in parameters], _C_TYPES.get(result)
     return cast(F, function)
-
-
-def _converter(annotation: Any) -> Any:
-    if get_origin(annotation) is None:
-        return _PLAIN.get(annotation, annotation)
-    (dtype,) = get_args(get_args(annotation)[1])
-    return np.ctypeslib.ndpointer(dtype, flags=("C_CONTIGUOUS", "ALIGNED"))

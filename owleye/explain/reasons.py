@@ -74,12 +74,14 @@ class Reasons:
 
     def plain_leader(self, node: int, weights: dict[str, float]) -> Reason | None:
         """The first reason of `of`, if one search of the events settles it, and so spares the others."""
+        if not self._of_events:
+            return None
         planted = {kind: weight for kind, weight in weights.items() if CHANNEL_OF.get(kind) == "events"}
         rival = max((weights[kind] for kind in weights.keys() - planted), default=0.0)
-        for kind in sorted(planted, key=lambda kind: -planted[kind]) if self._of_events else ():
+        for kind in sorted(planted, key=lambda kind: -planted[kind]):
             if planted[kind] < MIN_WEIGHT * sum(planted.values()) or planted[kind] <= rival:
                 break
-            if self._of_events and (found := self._of_events.evidence(kind, node)):
+            if found := self._of_events.evidence(kind, node):
                 return Reason(kind, found.text, planted[kind])
         return None
 

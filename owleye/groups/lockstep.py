@@ -56,29 +56,22 @@ class Lockstep:
         """Those around which their target is far busier than on average. They come by target and time."""
         if not len(events):
             return events
-        lists, times = (
-            sorting.run_starts(threads.take(self._targets, events)),
-            threads.take(self._log.times, events),
-        )
-        places = owners_of(lists.astype(np.int32))
+        starts = sorting.run_starts(threads.take(self._targets, events)).astype(np.int32)
+        places, times = owners_of(starts), threads.take(self._log.times, events)
         # In windows, with a gap after each target's events, so that one sorted array serves all targets.
         keys = places * 3e4 + ((times - sorting.median(times)) / self._window).clip(-1e4, 1e4)
-        needed = 1 + MIN_RUSH * np.diff(lists) * 2 * self._window / self._log.duration
+        needed = 1 + MIN_RUSH * np.diff(starts) * 2 * self._window / self._log.duration
 
         def is_rush(own: np.ndarray, target: np.ndarray) -> np.ndarray:
-            around = keys[lists[target[0]] : lists[target[-1] + 1]]
+            around = keys[starts[target[0]] : starts[target[-1] + 1]]
             return around.searchsorted(own + 1, "right") - around.searchsorted(own - 1) > needed[target]
 
         return events[threads.where(is_rush, keys, places)]
 
     def _meetings(self, events: np.ndarray) -> np.ndarray:
         """[2, pairs] events of different nodes at one target, within the window of each other."""
-        sources, targets, times, pairs = (
-            self._sources[events],
-            self._targets[events],
-            self._log.times[events],
-            [],
-        )
+        sources, targets, times = self._sources[events], self._targets[events], self._log.times[events]
+        pairs = []
         for step in range(1, COMPARED + 1):
             one, other = slice(-step), slice(step, None)
             met = (targets[one] == targets[other]) & (times[other] - times[one] <= self._window)

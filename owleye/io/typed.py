@@ -119,8 +119,9 @@ def _without_mirrors(relations: Sequence[Relation]) -> tuple[list[Relation], lis
 
 def _ends(relation: Relation, types: Mapping[str, NodeType], offsets: Mapping[str, int]) -> Any:
     def numbered(ends: np.ndarray, name: str) -> np.ndarray:
-        own = threads.cast(checked_indices(ends, types[name].count, "an edge"), np.int32)
-        return own + offsets[name] if offsets[name] else own
+        """A copy, since the caller may go on to change its own graph."""
+        own = checked_indices(ends, types[name].count, "an edge")
+        return threads.rowwise(lambda part: part.astype(np.int32) + offsets[name], own)
 
     return [*map(numbered, relation.load(), (relation.source, relation.target))]
 

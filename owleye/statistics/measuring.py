@@ -10,6 +10,7 @@ import numpy as np
 import scipy.sparse as sp
 
 from owleye.arrays import sorting, threads
+from owleye.data.checks import checked_indices
 from owleye.data.events import Events
 from owleye.data.graph import Graph
 from owleye.statistics import behaviour, coordination, flow, neighbours, outliers, structure, timing, values
@@ -52,6 +53,9 @@ class Measurement:
                 self._columns[NodeGroup(described, True)] = columns = free_of_units(features)
                 hashes[described] = columns.hashes()
         log = self._log = graph.log and without_currencies(graph.log)
+        for ends in (log.sources, log.targets) if log else ():
+            # The compiled loops trust them, and their memory may be the caller's.
+            checked_indices(ends, self.nodes, "an event")
         adjacency = Adjacency(*graph.neighbours())
         self.ordering = order_nodes(adjacency, scramble(hashes + scramble(np.array([salt]))), log)
         self.adjacency = renumbered(adjacency, self.ordering.nodes)

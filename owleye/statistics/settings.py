@@ -20,3 +20,9 @@ class ProfileSettings:
     max_cycle_length: int = 4
     max_like_cycle_length: int = 8
     cycle_budget: int = 256  # events looked at in the search from one event
+
+    def __post_init__(self) -> None:
+        """The compiled loops would run past the end of a list otherwise."""
+        for name, value in vars(self).items():
+            if name != "per_type" and not 0 < value < 2**31:
+                raise ValueError(f"the profile's {name} must be above 0 and below 2^31, not {value!r}")

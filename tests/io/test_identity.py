@@ -8,6 +8,7 @@ import pytest
 import scipy.sparse as sp
 
 from owleye import read_graph, synthetic, write_graph
+from owleye.arrays import threads
 from owleye.io import read_known
 
 ADDRESS = "0x52908400098527886e0f7030069857d2e4169ee"
@@ -182,3 +183,16 @@ def test_known_labels_of_absent_nodes_are_kept_apart(read, frozen, write):
         assert (analysis.known.tolist(), analysis.absent) == ([1, -1, -1], {"gone": 0})
     with pytest.raises(ValueError, match=r"names nodes of several types.*'customer:1' or 'shop:1'"):
         frozen.analyse(read("customer,shop\n1,1\n2,1\n"), {"customer:2": 0, 1: 1})
+
+
+@pytest.mark.parametrize(
+    ("kind", "lowest", "step"),
+    [("int8", -128, 5), ("int32", 7, 1), ("int64", 2**63 - 60, 1), ("int64", -(2**62), 2**57)],
+)
+def test_whole_numbers_name_the_same_nodes_as_their_text(kind, lowest, step, monkeypatch):
+    monkeypatch.setattr(threads, "CHUNK", 16)
+    ends = (lowest + step * np.random.default_rng(0).integers(52, size=(200, 2))).astype(kind)
+    frame = pd.DataFrame(ends, columns=["source", "target"])
+    for graph in read_graph(frame), read_graph(frame.astype(str)):
+        assert [*map(int, graph.ids)] == [*dict.fromkeys(ends.ravel().tolist())]
+        assert graph.event_table().map(int).to_numpy().tolist() == ends.tolist()

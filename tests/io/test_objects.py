@@ -85,3 +85,12 @@ def test_plain_networkx_attributes_read_like_a_node_table():
 def test_wrong_objects_raise_value_errors(convert, message):
     with pytest.raises(ValueError, match=message):
         convert()
+
+
+def test_later_edits_to_a_dgl_graph_do_not_reach_ours():
+    sources, targets = torch.tensor([[0, 1, 2], [1, 2, 0]], dtype=torch.int32)
+    given = dgl.graph((sources, targets))
+    given.edata["time"] = torch.arange(3.0)
+    graph = as_graph(given)
+    sources[:] = 1
+    assert graph.log.sources.tolist() == [0, 1, 2]

@@ -8,6 +8,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
+from owleye.arrays import threads
 from owleye.data.graph import Graph
 from owleye.io import guard, read_known, unguard, write_scores
 
@@ -60,6 +61,22 @@ def test_text_output_holds_guarded_ids_and_exact_scores(tmp_path, name, dtype):
         ["1", "1", "'=type", 'ring: paid "a", then b', "3"],
         ["2", "0", "'=type", "", ""],
     ]
+
+
+@settings(max_examples=100, derandomize=True, database=None, deadline=None)
+@given(st.lists(st.text("'=-+@ \t\r\n\xa0\u2003,;\"1a.é", min_size=1, max_size=4), min_size=1, max_size=30))
+def test_any_ids_are_written_whole_and_in_order_across_chunks(names):
+    columns = {name: np.resize(cells, len(names)) for name, cells in COLUMNS.items()}
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setattr(threads, "CHUNK", 28)
+        patch.setattr("owleye.io.scores._BATCH", 3)
+        count = write_scores(columns | {"node": np.array(names, object)}, stream := io.StringIO(newline=""))
+    stream.seek(0)
+    assert [row[0] for row in csv.reader(stream)] == ["node", *map(guard, names)]
+    assert count == sum(guard(name) != name for name in names)
+    assert all(
+        f'\n"{guard(it)}",' in stream.getvalue() for it in names if it != it.rstrip() and '"' not in it
+    )
 
 
 def test_a_stream_gets_csv():

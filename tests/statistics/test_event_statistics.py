@@ -247,6 +247,20 @@ def test_the_search_for_cycles_pays_one_for_each_event_that_may_follow(budget):
     np.testing.assert_allclose(np.expm1(found), expected)
 
 
+@pytest.mark.parametrize("wrong", [{"burst_window": -0.01}, {"flow_window": NAN}, {"max_candidates": 0}])
+def test_settings_that_make_no_sense_are_refused(wrong):
+    with pytest.raises(ValueError, match=next(iter(wrong))):
+        ProfileSettings(**wrong)
+
+
+def test_ends_that_the_caller_has_since_put_out_of_range_are_refused():
+    sources, targets = np.array([[0, 1, 2], [1, 2, 0]], np.int32)
+    graph = Graph.from_events(Events(sources, targets, [1, 2, 3]), 3)
+    sources += 10**6
+    with pytest.raises(ValueError, match="out of range"):
+        Profiler(("out_events",)).profiles(graph)
+
+
 def test_every_block_yields_the_statistics_that_it_names():
     graph = Graph.from_events(drawn(0)[0], NODES, np.random.default_rng(0).random((NODES, 3)))
     for block in BLOCKS:

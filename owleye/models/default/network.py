@@ -86,10 +86,8 @@ class ContrastNetwork(Network):
 
     def encode(self, rows: torch.Tensor, channel: str) -> torch.Tensor:
         """A missing statistic enters as 0, which is the median in every view of a node."""
-        (values, flags), inputs = (
-            self.inputs[channel],
-            torch.cat([rows[:, it] for it in self._runs[channel]], dim=1),
-        )
+        values, flags = self.inputs[channel]
+        inputs = torch.cat([rows[:, run] for run in self._runs[channel]], dim=1)
         if len(flags):
             inputs[:, len(values) :] = inputs[:, len(values) :].isnan()
         return self.encoder(channel)(inputs.nan_to_num_())
