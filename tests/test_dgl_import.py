@@ -50,7 +50,8 @@ import owleye._dgl
 graphbolt = sys.modules.get("dgl.graphbolt")
 print("DGLBACKEND" in os.environ, graphbolt is None or hasattr(graphbolt, "ItemSet"))
 """
-    assert run(code) == "False True"
+    # Python 3.12 warns of a docstring in DGL, if the installer has not compiled it.
+    assert run(code, PYTHONWARNINGS="ignore::SyntaxWarning") == "False True"
     assert not (tmp_path / "home" / ".dgl").exists()
 
 
