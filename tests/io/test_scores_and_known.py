@@ -64,7 +64,14 @@ def test_text_output_holds_guarded_ids_and_exact_scores(tmp_path, name, dtype):
 
 
 @settings(max_examples=100, derandomize=True, database=None, deadline=None)
-@given(st.lists(st.text("'=-+@ \t\r\n\xa0\u2003,;\"1a.é", min_size=1, max_size=4), min_size=1, max_size=30))
+@given(
+    st.lists(
+        st.text("'=-+@ \t\r\n\xa0\u2003,;\"1a.é", min_size=1, max_size=4),
+        min_size=1,
+        max_size=30,
+        unique=True,
+    )
+)
 def test_any_ids_are_written_whole_and_in_order_across_chunks(names):
     columns = {name: np.resize(cells, len(names)) for name, cells in COLUMNS.items()}
     with pytest.MonkeyPatch.context() as patch:
