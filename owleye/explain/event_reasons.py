@@ -1,8 +1,8 @@
 """What is unusual about a node's events, in plain words. Each text states only what its search has found."""
 
-from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import lru_cache
+from itertools import product
 
 import numpy as np
 
@@ -112,33 +112,38 @@ class EventReasons:
         return Evidence(f"{received}, and sent on {passed / total:.0%}{soon}", large)
 
     def _structuring(self, node: int, tracer: Tracer) -> Evidence | None:
-        return _weightiest(self._runs(node, tracer, by_counterparts=False, fewest=3))
+        return self._best_run(node, tracer, by_counterparts=False, fewest=3)[1]
 
     def _fan(self, node: int, tracer: Tracer) -> Evidence | None:
-        found, events = list(self._runs(node, tracer, by_counterparts=True, fewest=4)), tracer.gathered(node)
-        if len(senders := np.unique(self._index.sources[events])) >= 3:
-            words, sink = self._words, self._nodes.name(self._index.targets[events[0]])
-            text = (
-                f"one of {self._nodes.count(senders)} that sent {words.described(events, tracer)} to {sink}"
-            )
-            weight = len(senders) * (1 + tracer.levels[events].mean())
-            found.append((weight, Evidence(text + words.during(events) + words.usually(tracer), events)))
-        return _weightiest(iter(found))
+        (most, best), events = (
+            self._best_run(node, tracer, by_counterparts=True, fewest=4),
+            tracer.gathered(node),
+        )
+        senders = np.unique(self._index.sources[events])
+        if len(senders) < 3 or len(senders) * (1 + tracer.levels[events].mean()) <= most:
+            return best
+        words, sink = self._words, self._nodes.name(self._index.targets[events[0]])
+        text = f"one of {self._nodes.count(senders)} that sent {words.described(events, tracer)} to {sink}"
+        return Evidence(text + words.during(events) + words.usually(tracer), events)
 
-    def _runs(
+    def _best_run(
         self, node: int, tracer: Tracer, by_counterparts: bool, fewest: int
-    ) -> Iterator[tuple[float, Evidence]]:
-        """Runs of like events, each with how much it stands out. A short one counts for more."""
-        for side in "out", "in":
-            for window, weight in zip(WINDOWS, (1, 1.4, 2), strict=True):
-                run = tracer.like_run(node, side, window, by_counterparts)
-                if (
-                    count := len(np.unique(self._index.others(run, side))) if by_counterparts else len(run)
-                ) >= fewest:
-                    whole = tracer.extended(node, side, run)
-                    evidence = Evidence(self._words.moved(whole, side, tracer), whole)
-                    weight *= HABIT_WEIGHT if self._log.is_habit(node, whole) else 1
-                    yield weight * count * (1 + abs(tracer.levels[run].mean())), evidence
+    ) -> tuple[float, Evidence | None]:
+        """The run of like events that stands out most, and by how much. A short one counts for more."""
+        runs = []
+        for side, (window, weight) in product(("out", "in"), zip(WINDOWS, (1, 1.4, 2), strict=True)):
+            run = tracer.like_run(node, side, window, by_counterparts)
+            count = len(np.unique(self._index.others(run, side))) if by_counterparts else len(run)
+            if count >= fewest:
+                runs.append((weight * count * (1 + abs(tracer.levels[run].mean())), side, run))
+        most, best = -np.inf, None
+        for weight, side, run in sorted(runs, key=lambda each: -each[0]):
+            if weight > most:
+                whole = tracer.extended(node, side, run)
+                weight *= HABIT_WEIGHT if self._log.is_habit(node, whole) else 1
+                if weight > most:
+                    most, best = weight, Evidence(self._words.moved(whole, side, tracer), whole)
+        return most, best
 
     def _takeover(self, node: int, tracer: Tracer) -> Evidence | None:
         events, words = tracer.events(node, "out"), self._words
@@ -191,7 +196,3 @@ class EventReasons:
     def _described(self, events: np.ndarray, tracer: Tracer) -> str:
         """As in "72 payments of 9,900 within 10 hours"."""
         return self._words.described(events, tracer) + self._words.during(events)
-
-
-def _weightiest(found: Iterator[tuple[float, Evidence]]) -> Evidence | None:
-    return max(found, key=lambda each: each[0], default=(0, None))[1]

@@ -199,6 +199,8 @@ class Tracer:
         return events[self.index.sources[events] != self.index.targets[events]]
 
     def _strongly_connected(self, node: int, events: np.ndarray) -> np.ndarray:
+        if node not in self.index.targets[events]:
+            return NOTHING
         ends = np.r_[self.index.sources[events], self.index.targets[events], node]
         members, places = np.unique(ends, return_inverse=True)
         sources, targets = places[:-1].reshape(2, -1)
