@@ -1,14 +1,17 @@
 """Accounts that take in large payments from several others, and soon send them on to the same collectors."""
 
 from collections.abc import Iterator
+from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 
 from owleye import kinds
 from owleye.arrays import lists, threads
+from owleye.arrays.sorting import lexical_order, pair_keys
 from owleye.groups.suspects import MULES, Finding, Suspects, components
 from owleye.tracing.log import IndexedLog
-from owleye.tracing.tracer import MAX_EVENTS, NOTHING
+from owleye.tracing.tracer import MAX_EVENTS, NOTHING, counterparts
 
 LARGE = 0.3  # the level of a payment that counts: a third above the typical one
 SMALLER = 1.6  # and how far it may lie under the account's third largest receipt
@@ -37,45 +40,88 @@ def mules(log: IndexedLog, suspects: Suspects, taken: np.ndarray) -> Iterator[Fi
         yield Finding(kinds.PASS_THROUGH, np.array(members), events, variety=MULES)
 
 
+@dataclass(frozen=True, eq=False)
+class _Payments:
+    """Some events of each of several accounts. They come by account, and the largest first."""
+
+    log: IndexedLog
+    accounts: np.ndarray  # numbered from 0
+    events: np.ndarray
+
+    @classmethod
+    def large(cls, log: IndexedLog, nodes: np.ndarray, side: str) -> "_Payments":
+        starts, events = log.index.lists(nodes, side)
+        kept = np.flatnonzero(threads.take(log.levels, events) > LARGE)
+        accounts, events = lists.owners_of(starts)[kept], events[kept]
+        found = cls(log, accounts, events[lexical_order(accounts, -threads.take(log.levels, events))])
+        return found[found.places < MAX_EVENTS]
+
+    def __getitem__(self, kept: np.ndarray) -> "_Payments":
+        return _Payments(self.log, self.accounts[kept], self.events[kept])
+
+    @property
+    def places(self) -> np.ndarray:
+        """Of each one, among its account's."""
+        return np.arange(len(self.events)) - lists.starts_of(np.bincount(self.accounts))[self.accounts]
+
+    @cached_property
+    def levels(self) -> np.ndarray:
+        return threads.take(self.log.levels, self.events)
+
+    def of(self, account: np.integer) -> np.ndarray:
+        return self.events[self.accounts.searchsorted(account) : self.accounts.searchsorted(account, "right")]
+
+    def totals(self, count: int) -> np.ndarray:
+        return np.bincount(self.accounts, np.exp(self.levels), count)
+
+    def totals_near(self, others: "_Payments", before: float, after: float) -> np.ndarray:
+        """For each of the `others`, the total of its account's payments within this time of it."""
+        times = threads.take(self.log.times, self.events)
+        order = lexical_order(self.accounts, times)
+        order = order[~np.isnan(times[order])]
+        # Complex numbers sort by their real part first, so one search serves all accounts.
+        keys, sizes = self.accounts[order] + 1j * times[order], np.append(np.exp(self.levels[order]), 0)
+
+        def total(accounts: np.ndarray, events: np.ndarray) -> np.ndarray:
+            own = np.nan_to_num(self.log.times[events], nan=np.finfo(float).max)
+            first = keys.searchsorted(accounts + 1j * (own - before))
+            end = keys.searchsorted(accounts + 1j * (own + after), "right")
+            return np.add.reduceat(sizes, np.c_[first, end].ravel())[::2] * (first < end)
+
+        return threads.rowwise(total, others.accounts, others.events)
+
+
 def _passing(
     log: IndexedLog, nodes: np.ndarray, collectors: np.ndarray | None = None
 ) -> dict[int, np.ndarray]:
-    passing = {}
-    for node in nodes.tolist():
-        own = (log.index.of(node, side) for side in ("in", "out"))
-        came, went = (log.largest_first(each[log.levels.take(each) > LARGE])[:MAX_EVENTS] for each in own)
-        if collectors is not None:
-            went = went[np.isin(log.events.targets[went], collectors)]
-            came = came[log.levels[came] < log.levels[went].max(initial=0) + LARGE]
-        if len(came) >= MIN_SENDERS and len(events := _passed_on(log, came, went)):
-            passing[node] = events
-    return passing
+    """For each of these nodes that acts as a mule, its receipts and its payments to collectors."""
+    count, window = len(nodes), log.settings.flow_window * log.duration
+    came, went = _Payments.large(log, nodes, "in"), _Payments.large(log, nodes, "out")
+    if collectors is not None:
+        went, largest = went[np.isin(log.events.targets[went.events], collectors)], np.zeros(count)
+        np.maximum.at(largest, went.accounts, went.levels)
+        came = came[came.levels < largest[came.accounts] + LARGE]
+    third, lowest = came[came.places == MIN_SENDERS - 1], np.full(count, np.inf)
+    lowest[third.accounts] = third.levels - SMALLER
+    came, went = (each[each.levels > lowest[each.accounts]] for each in (came, went))
+
+    went = went[came.totals_near(went, window, 0) >= np.exp(went.levels) / 2]
+    _, pairs = np.unique(pair_keys(went.accounts, log.events.targets[went.events]), return_inverse=True)
+    collected = np.bincount(pairs, np.exp(went.levels))[pairs]
+    went = went[collected >= MIN_COLLECTED * went.totals(count)[went.accounts]]
+    needed, sent = MIN_PASSED * came.totals(count), went.totals(count)
+    came = came[(sent >= needed)[came.accounts]]
+    came = came[went.totals_near(came, 0, window) > 0]
+    accounts, senders = counterparts(came.accounts, log.events.sources[came.events])
+    balanced = came.totals(count) >= np.maximum(sent / 2, needed)
+    return {
+        int(nodes[at]): np.concatenate([it.of(at) for it in (came, went)])
+        for at in accounts[(senders >= MIN_SENDERS) & balanced[accounts]].astype(np.int32)
+    }
 
 
 def _onward(log: IndexedLog, passing: dict[int, np.ndarray]) -> np.ndarray:
     return np.concatenate([NOTHING, *(it[log.events.sources[it] == node] for node, it in passing.items())])
-
-
-def _passed_on(log: IndexedLog, came: np.ndarray, went: np.ndarray) -> np.ndarray:
-    """The receipts and the payments to collectors, if these are a mule's. Both come largest first."""
-    lowest = max(log.levels[came[MIN_SENDERS - 1]] - SMALLER, LARGE)
-    came, went = (each[log.levels[each] > lowest] for each in (came, went))
-    receipts, payments = _sizes(log, came), _sizes(log, went)
-    if payments.sum() < MIN_PASSED * receipts.sum():
-        return NOTHING
-    delays = log.times[went] - log.times[came, None]  # [came, went]
-    soon = (delays >= 0) & (delays <= log.settings.flow_window * log.duration)
-    funded = receipts @ soon >= payments / 2
-    targets = log.events.targets[went]
-    places = np.sort(targets).searchsorted(targets)
-    collected = np.bincount(places, payments * funded)
-    funded &= (collected >= MIN_COLLECTED * collected.sum())[places]
-    if (sent := payments[funded].sum()) < MIN_PASSED * receipts.sum():
-        return NOTHING
-    used = soon[:, funded].any(axis=1)
-    balanced = receipts[used].sum() >= max(sent / 2, MIN_PASSED * receipts.sum())
-    senders = len(np.unique(log.events.sources[came[used]]))
-    return np.r_[came[used], went[funded]] if balanced and senders >= MIN_SENDERS else NOTHING
 
 
 def _collectors(log: IndexedLog, onward: np.ndarray, share: float) -> np.ndarray:

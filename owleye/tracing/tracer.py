@@ -12,7 +12,7 @@ import scipy.sparse as sp
 from scipy.sparse.csgraph import connected_components
 
 from owleye.arrays import sorting, threads
-from owleye.arrays.lists import grouped
+from owleye.arrays.lists import grouped, slices
 from owleye.arrays.sorting import distinct
 from owleye.data.events import Events
 from owleye.statistics.settings import ProfileSettings
@@ -54,8 +54,13 @@ class EventIndex:
         """Of their events, out and in together."""
         return np.asarray(sum(starts[nodes + 1] - starts[nodes] for starts, _ in self._lists.values()))
 
+    def lists(self, nodes: np.ndarray, side: str) -> tuple[np.ndarray, np.ndarray]:
+        """`starts, events`: those of each of these nodes."""
+        starts, order = self._lists[side]
+        return slices(order, starts[nodes], starts[nodes + 1] - starts[nodes])
+
     def of_all(self, nodes: np.ndarray, side: str) -> np.ndarray:
-        return np.concatenate([NOTHING, *(self.of(node, side) for node in nodes.tolist())])
+        return self.lists(nodes, side)[1].astype(int)
 
     def touching(self, nodes: np.ndarray) -> np.ndarray:
         """The events with an end among `nodes`, ascending."""
