@@ -25,7 +25,10 @@ class _Matmul(torch.autograd.Function):
         device = left.device.type
         if _is_reduced(device):  # the setting is shared by all threads, so it is avoided and never switched
             return (left.double() @ right.double()).to(left.dtype)
-        has_autocast = torch.amp.is_autocast_available(device)
+        # PyTorch 2.3 cannot be asked which devices have autocast.
+        has_autocast = device in ("cpu", "cuda") or (
+            hasattr(torch.amp, "is_autocast_available") and torch.amp.is_autocast_available(device)
+        )
         with torch.autocast(device, enabled=False) if has_autocast else nullcontext():
             return left @ right
 

@@ -54,7 +54,7 @@ def autocast(dtype):
     device = device_for("reference")
     with torch.autocast(device, dtype):
         yield
-        assert torch.is_autocast_enabled(device)
+        assert (torch.eye(2, device=device) @ torch.eye(2, device=device)).dtype == dtype
 
 
 SETTINGS = {
