@@ -85,3 +85,8 @@ def test_each_listed_checksum_is_whole_and_its_own():
     checksums = [each.checksum for each in LISTED.values()]
     assert all(re.fullmatch("sha256:[0-9a-f]{64}|git:[0-9a-f]{40}", each) for each in checksums)
     assert len(set(checksums)) == len(checksums)
+
+
+@pytest.mark.parametrize("name", ["cora", "facebook"])
+def test_the_listed_checksums_match_real_files(data, name):
+    assert LISTED[name].matches(data / "test" / f"{name}.mat")
