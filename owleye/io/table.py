@@ -102,7 +102,7 @@ def plain(cells: pa.Array) -> pa.Array:
 
 
 def floats(cells: pa.Array) -> np.ndarray:
-    if pa.types.is_integer(cells.type) and not cells.null_count:
+    if (pa.types.is_integer(cells.type) or cells.type == pa.float64()) and not cells.null_count:
         return threads.cast(np.asarray(cells), np.float64)
     return np.asarray(cells.cast(pa.float64(), safe=False).fill_null(np.nan))
 
@@ -137,7 +137,7 @@ def from_columns(named: Iterable[tuple[Any, Any]], rows: int) -> Table:
             columns |= {f"{name}.{key.name}": _tidied(part) for key, part in parts}
         else:
             columns[name] = cells
-    return Table(columns, np.arange(1, rows + 1))
+    return Table(columns, np.arange(1, rows + 1, dtype=np.uint32))
 
 
 def from_records(records: Sequence[Mapping[Any, Any]]) -> Table:

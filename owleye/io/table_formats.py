@@ -32,7 +32,9 @@ def read_table(parts: Sequence[Source], layout: Layout) -> Table:
         for name in whole.columns:
             whole.columns[name] = pa.concat_arrays(comparable(*(table.columns[name] for table in tables)))
         whole.separator = whole.separator if len({table.separator for table in tables}) == 1 else None
-        whole.rows = np.concatenate([table.rows + (at << FILE_SHIFT) for at, table in enumerate(tables)])
+        whole.rows = np.concatenate(
+            [table.rows.astype(int) + (at << FILE_SHIFT) for at, table in enumerate(tables)]
+        )
         whole.notes = [f"{whole.files[at]}: {note}" for at, it in enumerate(tables) for note in it.notes]
     return whole
 

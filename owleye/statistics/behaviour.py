@@ -6,11 +6,10 @@ from owleye.arrays import lists, threads
 from owleye.arrays.compiled import Doubles, Ints, compiled
 from owleye.statistics.catalogue import Statistics
 from owleye.statistics.event_lists import EventLists, Log, level_of
-from owleye.statistics.settings import ProfileSettings
 
-# In the order of behaviour.c, after the total.
+# In the order of behaviour.c.
 _AMOUNTS = (
-    *("level", "spread", "largest", "peak", "second_peak", "dip"),
+    *("total", "level", "spread", "largest", "peak", "second_peak", "dip"),
     *("relative_level", "relative_peak", "relative_dip", "like_values"),
 )
 
@@ -41,23 +40,20 @@ def count_statistics(log: Log, members: list[np.ndarray]) -> Statistics:
         yield f"{side}_shared", np.arcsinh(lists.largest(own.starts, excess, own.others))
 
 
-def amount_statistics(log: Log, settings: ProfileSettings) -> Statistics:
-    for side, own, far in log.sides:
-        total, *others = _amounts(own, far, settings.same_value)
-        yield f"{side}_total", level_of(total)
-        yield from zip((f"{side}_{name}" for name in _AMOUNTS), others, strict=True)
+def amount_statistics(own: EventLists, far: EventLists, order: np.ndarray) -> Statistics:
+    """Of one side, whose `order_statistics` are given."""
+    totals = np.stack([lists.sums(far.starts, far.levels), far.counts], axis=1)
 
+    def summarise(nodes: slice, out: np.ndarray) -> None:
+        _summarise_amounts(nodes, own, own.amounts(nodes), order, totals, out)
+        out[0, nodes] = level_of(out[0, nodes])
 
-def _amounts(own: EventLists, far: EventLists, same: float) -> np.ndarray:
-    given = (
-        own,
-        own.order_statistics(same),
-        np.stack([lists.sums(far.starts, far.levels), far.counts], axis=1),
-    )
-    return own.measure(1 + len(_AMOUNTS), lambda nodes, out: _summarise_amounts(nodes, *given, out))
+    return zip(_AMOUNTS, own.measure(len(_AMOUNTS), summarise), strict=True)
 
 
 @compiled
 def _count_counterparts(nodes: slice, own: EventLists, window: float, seen: Ints, out: Doubles) -> None: ...
 @compiled
-def _summarise_amounts(nodes: slice, own: EventLists, order: Doubles, far: Doubles, out: Doubles) -> None: ...
+def _summarise_amounts(
+    nodes: slice, own: EventLists, amounts: Doubles, order: Doubles, far: Doubles, out: Doubles
+) -> None: ...

@@ -2,7 +2,7 @@
 
 import ctypes
 from collections.abc import Callable
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any
 
@@ -14,6 +14,7 @@ from owleye.data.events import Events
 
 LINEAR_BELOW = 0.01  # times the typical value; above that a level is a logarithm
 TRIMMED = 0.01  # of the events at each end, so that a stray date does not stretch the log's duration
+_TYPICAL = np.arcsinh(1 / LINEAR_BELOW)
 
 
 def duration(times: np.ndarray) -> float:
@@ -30,9 +31,7 @@ def typical_size(values: np.ndarray) -> float:
 
 def level_of(amounts: np.ndarray) -> np.ndarray:
     """The logarithm of amounts in typical sizes, continued smoothly through zero to negative ones."""
-    return threads.rowwise(
-        lambda part: np.arcsinh(part / LINEAR_BELOW) - np.arcsinh(1 / LINEAR_BELOW), amounts
-    )
+    return threads.rowwise(lambda part: np.arcsinh(part / LINEAR_BELOW) - _TYPICAL, amounts)
 
 
 def in_typical_sizes(values: np.ndarray, typical: float | None = None) -> np.ndarray:
@@ -48,9 +47,7 @@ class EventLists:
     events: np.ndarray  # each one's place in the log
     others: np.ndarray  # the node at its far end
     times: np.ndarray  # after the first, in shares of the duration
-    amounts: np.ndarray  # in typical sizes
     levels: np.ndarray
-    _order_statistics: dict[float, np.ndarray] = field(default_factory=dict, init=False)
 
     def __len__(self) -> int:
         return len(self.starts) - 1
@@ -68,10 +65,14 @@ class EventLists:
             rising = levels.take(sorting.order_within(starts, levels))
             _summarise_order(len(starts) - 1, starts, rising, same, out[nodes])
 
-        if same not in self._order_statistics:
-            out = self._order_statistics[same] = np.empty((len(self), 5))
-            threads.each(summarise, threads.list_chunks(self.starts))
-        return self._order_statistics[same]
+        out = np.empty((len(self), 5))
+        threads.each(summarise, threads.list_chunks(self.starts))
+        return out
+
+    def amounts(self, nodes: slice) -> np.ndarray:
+        """Of some nodes' events, in typical sizes. They are quicker to work out again than to keep."""
+        levels = self.levels[self.starts[nodes.start] : self.starts[nodes.stop]]
+        return np.sinh(levels + _TYPICAL) * LINEAR_BELOW
 
     def measure(self, rows: int, loop: Callable[[slice, np.ndarray], None]) -> np.ndarray:
         """[rows, nodes], of which `loop` fills in some nodes at a time."""
@@ -89,7 +90,7 @@ class EventLists:
 
         loops = np.concatenate(threads.each(find, threads.list_chunks(self.starts)))
         starts = self.starts - lists.starts_of(lists.counted(self.others[loops], len(self)))
-        columns = self.events, self.others, self.times, self.amounts, self.levels
+        columns = self.events, self.others, self.times, self.levels
         return EventLists(
             starts, *threads.each(lambda each: threads.without(each, loops, in_place=True), columns)
         )
@@ -97,12 +98,12 @@ class EventLists:
     @classmethod
     def from_param(cls, own: "EventLists") -> Any:
         """As the compiled loops take it."""
-        arrays = own.starts, own.others, own.times, own.amounts, own.levels
-        return _Lists(len(own), (ctypes.c_void_p * 5)(*(each.ctypes.data for each in arrays)))
+        arrays = own.starts, own.others, own.times, own.levels
+        return _Lists(len(own), (ctypes.c_void_p * 4)(*(each.ctypes.data for each in arrays)))
 
 
 class _Lists(ctypes.Structure):
-    _fields_ = (("nodes", ctypes.c_int64), ("arrays", ctypes.c_void_p * 5))
+    _fields_ = (("nodes", ctypes.c_int64), ("arrays", ctypes.c_void_p * 4))
 
 
 @dataclass(frozen=True, eq=False)
@@ -128,12 +129,11 @@ class Log:
             starts, order = lists.grouped(owners, nodes)
             # Searches are cut off at hubs, so the order of simultaneous events must not be the file's.
             sorting.order_within(starts, times, others, values, order=order)
-            own = EventLists(starts, order, threads.take(others, order), *np.empty((3, len(order))))
+            own = EventLists(starts, order, threads.take(others, order), *np.empty((2, len(order))))
 
             def fill(part: slice) -> None:
                 own.times[part] = (times.take(order[part]) - first) / span
-                own.amounts[part] = in_typical_sizes(values.take(order[part]), typical)
-                own.levels[part] = level_of(own.amounts[part])
+                own.levels[part] = level_of(in_typical_sizes(values.take(order[part]), typical))
 
             threads.each(fill, threads.chunks(len(order)))
             return own

@@ -18,8 +18,13 @@ def path_statistics(paths: Paths) -> Statistics:
 
 def flow_statistics(paths: Paths) -> Statistics:
     log, settings = paths.log, paths.settings
-    given = log.sent, log.received, settings.flow_window
-    came, went, passed = log.sent.measure(3, lambda nodes, out: _match_amounts(nodes, *given, out))
+    sent, received = log.sent, log.received
+
+    def match(nodes: slice, out: np.ndarray) -> None:
+        amounts = sent.amounts(nodes), received.amounts(nodes)
+        _match_amounts(nodes, sent, received, *amounts, settings.flow_window, out)
+
+    came, went, passed = sent.measure(3, match)
     yield "balance", level_of(went) - level_of(came)
     yield "pass_through", passed / np.where(came > 0, came, np.nan)
     yield "passed_total", np.where(came > 0, np.log1p(passed), np.nan)
@@ -35,5 +40,11 @@ def _count_mutual(
 ) -> None: ...
 @compiled
 def _match_amounts(
-    nodes: slice, sent: EventLists, received: EventLists, window: float, out: Doubles
+    nodes: slice,
+    sent: EventLists,
+    received: EventLists,
+    went: Doubles,
+    came: Doubles,
+    window: float,
+    out: Doubles,
 ) -> None: ...

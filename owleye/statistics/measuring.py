@@ -17,7 +17,7 @@ from owleye.statistics import behaviour, coordination, flow, neighbours, outlier
 from owleye.statistics.catalogue import BLOCK_OF, EDGES, EVENTS, FEATURES, TIMES, VALUES, Statistics
 from owleye.statistics.columns import Columns, free_of_units
 from owleye.statistics.embedding import centre, embed
-from owleye.statistics.event_lists import Log
+from owleye.statistics.event_lists import EventLists, Log
 from owleye.statistics.event_values import measured_values, without_currencies
 from owleye.statistics.messages import Adjacency
 from owleye.statistics.motifs import Edges, edge_dots
@@ -99,10 +99,8 @@ class Measurement:
             )
             yield from structure.triangle_statistics(self.adjacency, self._edges, *self._unlike)
             del self._edges, self._unlike
-        if self._log:
-            events, owners = self._log.renumbered(self.places).completed(self.nodes)
-            for name, found in self._event_statistics(events, len(owners), blocks):
-                yield name, found[: self.nodes]
+        for name, found in self._event_statistics(self._log, blocks) if self._log else ():
+            yield name, found[: self.nodes]
 
     @cached_property
     def _edges(self) -> Edges:
@@ -152,7 +150,13 @@ class Measurement:
         centre(around, unit=True)
         self._unlike[1, inside] = neighbours.dissimilarity(around, by_node, edge_dots(around, *ends))
 
-    def _event_statistics(self, events: Events, nodes: int, blocks: Collection[str]) -> Statistics:
+    def _event_statistics(self, events: Events, blocks: Collection[str]) -> Statistics:
+        """With further nodes at the end, for the events' empty ends."""
+
+        def listed(with_times: bool, column: str | None) -> Log:
+            whole, owners = events.renumbered(self.places).completed(self.nodes)
+            return Log.of(whole, len(owners), with_times, column)
+
         # An event with no time, or no value, is left out of just the blocks that need one.
         gapless = {name for name in self._values if not np.isnan(events.values[name].min())}
         any_value = next((name for name in self._values if name in gapless), None)
@@ -167,9 +171,7 @@ class Measurement:
         members = [*map(self.members, self.groups)]
         for (with_times, value), own in wanted.items():
             if chosen := own.intersection(blocks):
-                yield from log_statistics(
-                    Log.of(events, nodes, with_times, value), chosen, members, self.settings
-                )
+                yield from log_statistics(listed(with_times, value), chosen, members, self.settings)
 
 
 def log_statistics(
@@ -178,12 +180,9 @@ def log_statistics(
     """`members` are the nodes of each type."""
     if "counts" in blocks:
         yield from behaviour.count_statistics(log, members)
-    if "time" in blocks:
-        yield from timing.time_statistics(log, settings)
-    if "trends" in blocks:
-        yield from timing.trend_statistics(log, settings)
-    if "amounts" in blocks:
-        yield from behaviour.amount_statistics(log, settings)
+    for side, own, far in log.sides:
+        yield from ((f"{side}_{name}", found) for name, found in _one_side(own, far, blocks, settings))
+    del own, far
     log = log.between_two()
     if "coordination" in blocks:
         yield from coordination.coordination_statistics(log, settings)
@@ -192,6 +191,17 @@ def log_statistics(
         yield from flow.path_statistics(paths)
     if "flow" in blocks:
         yield from flow.flow_statistics(paths)
+
+
+def _one_side(own: EventLists, far: EventLists, blocks: set[str], settings: ProfileSettings) -> Statistics:
+    if "time" in blocks:
+        yield from timing.time_statistics(own, settings.burst_window)
+    if blocks & {"trends", "amounts"}:
+        order = own.order_statistics(settings.same_value)
+        if "trends" in blocks:
+            yield from timing.trend_statistics(own, order, settings)
+        if "amounts" in blocks:
+            yield from behaviour.amount_statistics(own, far, order)
 
 
 def _members(graph: Graph, settings: ProfileSettings) -> list[np.ndarray]:

@@ -8,29 +8,21 @@ import numpy as np
 from owleye.arrays.compiled import Doubles, compiled
 from owleye.statistics.behaviour import counterparts_and_repeats
 from owleye.statistics.catalogue import Statistics
-from owleye.statistics.event_lists import EventLists, Log
+from owleye.statistics.event_lists import EventLists
 from owleye.statistics.settings import ProfileSettings
 
 
-def time_statistics(log: Log, settings: ProfileSettings) -> Statistics:
-    for side, own, _ in log.sides:
-        yield from ((f"{side}_{name}", values) for name, values in _times(own, settings.burst_window))
-
-
-def trend_statistics(log: Log, settings: ProfileSettings) -> Statistics:
-    for side, own, _ in log.sides:
-        yield from ((f"{side}_{name}", values) for name, values in _trends(own, settings))
-
-
-def _times(own: EventLists, window: float) -> Statistics:
+def time_statistics(own: EventLists, window: float) -> Statistics:
+    """Of one side."""
     found = own.measure(4, lambda nodes, out: _summarise_times(nodes, own, window, out))
     yield from zip(("lifetime", "shortest_gap", "typical_gap", "burst_excess"), found, strict=True)
     yield from zip(("fan", "pair_burst"), np.log(counterparts_and_repeats(own, window)), strict=True)
 
 
-def _trends(own: EventLists, settings: ProfileSettings) -> Statistics:
+def trend_statistics(own: EventLists, order: np.ndarray, settings: ProfileSettings) -> Statistics:
+    """Of one side, whose `order_statistics` are given."""
     windows, alike = (settings.burst_window, settings.flow_window), settings.similar_value
-    given = own, own.order_statistics(settings.same_value), *windows, alike, settings.max_like_events
+    given = own, order, *windows, alike, settings.max_like_events
     found = own.measure(4, lambda nodes, out: _summarise_trends(nodes, *given, out))
     np.arcsinh(found[1], out=found[1])
     yield from zip(("surge_share", "shift", "like_burst", "like_burst_level"), found, strict=True)

@@ -9,7 +9,7 @@ from owleye.arrays import lists
 @pytest.mark.parametrize(("entries", "count"), [(0, 0), (0, 3), (5, 40), (300, 7), (300, 90)])
 def test_lists_against_loops(entries, count):
     rng = np.random.default_rng(0)
-    owners, values = rng.integers(max(count, 1), size=entries), rng.normal(size=(entries, 2))
+    owners, values = rng.integers(max(count, 1), size=entries), rng.normal(size=(entries, 6))
     starts, order = lists.grouped(owners, count)
     each = [np.flatnonzero(owners == at) for at in range(count)]
     assert [order[starts[at] : starts[at + 1]].tolist() for at in range(count)] == [
@@ -20,8 +20,8 @@ def test_lists_against_loops(entries, count):
     for kind in np.float32, np.float64:
         given, first = values.astype(kind), values[:, 0].astype(kind)
         sums, largest = [given[it].sum(0) for it in each], [max(first[it], default=np.nan) for it in each]
-        np.testing.assert_allclose(lists.sums(starts, given, order), np.reshape(sums, (-1, 2)), atol=1e-5)
-        np.testing.assert_allclose(lists.sums(starts, given[order]), np.reshape(sums, (-1, 2)), atol=1e-5)
+        np.testing.assert_allclose(lists.sums(starts, given, order), np.reshape(sums, (-1, 6)), atol=1e-5)
+        np.testing.assert_allclose(lists.sums(starts, given[order]), np.reshape(sums, (-1, 6)), atol=1e-5)
         np.testing.assert_array_equal(lists.largest(starts, first, order), largest)
     _, heads = lists.slices(order, starts[:-1], np.minimum(np.diff(starts), 2))
     assert heads.tolist() == [at for it in each for at in it[:2]]

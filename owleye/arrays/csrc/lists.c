@@ -46,13 +46,25 @@ void copy_slices(Span lists, const int32_t *starts, const int32_t *first, const 
 /* With a `count` of indices, entry e has the value at `at[e]`. With none, it has its own. */
 #define SOURCE(e, width) (count ? FETCH(of + (int64_t)at[MIN(e + 2 * AHEAD, count - 1)] * width), at[e] : e)
 
+#define LANES 4 /* columns that are added up together */
+
+#define SUM_COLUMNS(Total, lanes)                                                       \
+    for (; column + lanes <= width; column += lanes) {                                  \
+        Total totals[lanes] = {0};                                                      \
+        EACH_ENTRY(e, starts, list) {                                                   \
+            int64_t first = SOURCE(e, width) * width + column;                          \
+            for (int lane = 0; lane < lanes; lane++) totals[lane] += of[first + lane];  \
+        }                                                                               \
+        for (int lane = 0; lane < lanes; lane++) out[list * width + column + lane] = totals[lane]; \
+    }
+
 #define SUM(name, Value, Total)                                                                                    \
     void name(Span lists, const int32_t *starts, int64_t count, const int32_t *at, int64_t width, const Value *of, \
               Value *out) {                                                                                        \
-        EACH(list, lists) for (int64_t column = 0; column < width; column++) {                                     \
-            Total total = 0;                                                                                       \
-            EACH_ENTRY(e, starts, list) total += of[SOURCE(e, width) * width + column];                            \
-            out[list * width + column] = (Value)total;                                                             \
+        EACH(list, lists) {                                                                                        \
+            int64_t column = 0;                                                                                    \
+            SUM_COLUMNS(Total, LANES)                                                                              \
+            SUM_COLUMNS(Total, 1)                                                                                  \
         }                                                                                                          \
     }
 SUM(sum_floats, float, double)

@@ -22,8 +22,8 @@ typedef struct {
 
 enum { TOTAL, LEVEL, SPREAD, LARGEST, PEAK, SECOND_PEAK, DIP, RELATIVE_LEVEL, RELATIVE_PEAK, RELATIVE_DIP, LIKE_VALUES };
 
-/* `far` holds the totals of each counterpart's own list. */
-void summarise_amounts(Span nodes, Lists lists, const OrderStatistics *order, const Totals *far, double *out) {
+/* `amounts` are those of these nodes alone, and `far` holds the totals of each counterpart's own list. */
+void summarise_amounts(Span nodes, Lists lists, const double *amounts, const OrderStatistics *order, const Totals *far, double *out) {
     int64_t last = lists.starts[nodes.end] - 1;
     clear_results(out, LIKE_VALUES + 1, lists.nodes, nodes);
     EACH(u, nodes) {
@@ -33,7 +33,7 @@ void summarise_amounts(Span nodes, Lists lists, const OrderStatistics *order, co
         int64_t compared = 0;
         EACH_ENTRY(e, lists.starts, u) {
             FETCH(far + lists.other[MIN(e + 2 * AHEAD, last)]);
-            total += lists.amount[e], mean += lists.level[e];
+            total += amounts[e - lists.starts[nodes.first]], mean += lists.level[e];
             Totals theirs = far[lists.other[e]];
             if (theirs.events < 2) continue;
             /* Against the mean of the counterpart's other events. */

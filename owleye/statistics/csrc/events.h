@@ -4,7 +4,7 @@
 typedef struct {
     int64_t nodes;
     const int32_t *starts, *other;
-    const double *time, *amount, *level;
+    const double *time, *level;
 } Lists;
 
 /* Results are [statistics, nodes]. What is not written stays NaN. */
