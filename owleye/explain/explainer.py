@@ -87,9 +87,9 @@ class Explainer:
 
     @plain_torch()
     def _leading_reason(self, parts: NodeParts) -> str:
-        labelled = parts.scorer.cases or parts.scorer.linked is not None
-        found = None if labelled else self._reasons.plain_leader(parts.node, parts.kind_weights)
-        return str(found or self._reasons_of(parts, self._contributions[parts.scorer].of(parts.row))[0])
+        if parts.scorer.cases or parts.scorer.linked is not None:
+            return str(self._reasons_of(parts, self._contributions[parts.scorer].of(parts.row))[0])
+        return str(self._reasons.leader(parts.node, parts.kind_weights, parts.most_similar))
 
     def _reasons_of(self, parts: NodeParts, moved: tuple[Contribution, ...]) -> tuple[Reason, ...]:
         told = self._reasons.of(parts.node, parts.kind_weights, parts.most_similar)

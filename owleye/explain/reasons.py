@@ -72,18 +72,22 @@ class Reasons:
             return (Reason("isolated", "it has no links and no features", 1.0),)
         return _heaviest(reasons)
 
-    def plain_leader(self, node: int, weights: dict[str, float]) -> Reason | None:
-        """The first reason of `of`, if one search of the events settles it, and so spares the others."""
-        if not self._of_events:
-            return None
+    def leader(self, node: int, weights: dict[str, float], cases: Dictionary | None) -> Reason:
+        """The first reason of `of`, without the searches among its events that cannot change it.
+
+        Its weight may be another.
+        """
         planted = {kind: weight for kind, weight in weights.items() if CHANNEL_OF.get(kind) == "events"}
-        rival = max((weights[kind] for kind in weights.keys() - planted), default=0.0)
+        others = {kind: weight for kind, weight in weights.items() if kind not in planted}
+        total, rival = sum(planted.values()), max(others.values(), default=0.0)
+        if total < rival == others.get(LIKE_KNOWN_CASES):
+            return self.of(node, others, cases)[0]
         for kind in sorted(planted, key=lambda kind: -planted[kind]):
-            if planted[kind] < MIN_WEIGHT * sum(planted.values()) or planted[kind] <= rival:
+            if planted[kind] < MIN_WEIGHT * total or planted[kind] <= rival:
                 break
-            if found := self._of_events.evidence(kind, node):
+            if self._of_events and (found := self._of_events.evidence(kind, node)):
                 return Reason(kind, found.text, planted[kind])
-        return None
+        return self.of(node, weights, cases)[0]
 
     def _event_reasons(
         self, node: int, profiles: Profiles, weights: dict[str, float], cases: Dictionary | None
