@@ -12,7 +12,7 @@ from hypothesis.extra.numpy import arrays
 from scipy.stats import spearmanr
 from sklearn.base import clone
 
-from owleye import Graph, OwlEye, memory, synthetic
+from owleye import Events, Graph, OwlEye, memory, synthetic
 from owleye._dgl import dgl
 from owleye.evaluation import evaluate
 from owleye.models import scorer
@@ -246,3 +246,16 @@ def test_parameters_work_as_in_scikit_learn(frozen, planted):
     for untrained in clone(frozen), frozen.set_params(width=8):
         with pytest.raises(ValueError, match="not trained"):
             untrained.decision_function(planted.graph)
+
+
+def test_a_log_is_scored_alike_on_one_thread_and_on_three(frozen):
+    rng, before, found = np.random.default_rng(0), torch.get_num_threads(), []
+    events = Events(*rng.integers(9000, size=(2, 300_000)), rng.random(300_000), {"v": rng.random(300_000)})
+    try:
+        for count in 1, 3:
+            torch.set_num_threads(count)
+            found.append(frozen.analyse(Graph.from_events(events, 9000)))
+    finally:
+        torch.set_num_threads(before)
+    np.testing.assert_array_equal(*(each.profiles[0].values for each in found))
+    np.testing.assert_allclose(*(each.scores for each in found), atol=0.01)  # products may round otherwise

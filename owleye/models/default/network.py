@@ -155,5 +155,7 @@ class ContrastNetwork(Network):
 
 
 def _shares(logits: torch.Tensor) -> torch.Tensor:
-    """The softmax of each row. PyTorch's is slow along so short a last axis."""
-    return logits.T.softmax(dim=0).T
+    """The softmax of each row. PyTorch's own is slow along so short an axis."""
+    columns = logits.T.contiguous()
+    weights = (columns - columns.detach().amax(dim=0)).exp()
+    return (weights / sum(weights)).T
