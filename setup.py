@@ -7,20 +7,14 @@ from glob import glob
 from setuptools import Extension, setup
 from setuptools.command.build_ext import build_ext
 
+# Multiply-adds are fused only where the source says so: every lane and instruction set must round alike.
+FLAGS = ["-O3", "-g0", "-ffp-contract=off", "-fno-math-errno"]
 KERNELS = Extension(
     "owleye.kernels._native",
     sources=sorted(glob("owleye/kernels/csrc/*.c")),
     depends=sorted(glob("owleye/kernels/csrc/*.h")),
     libraries=["m"],
-    # Multiply-adds are fused only where the source says so: every lane must round alike.
-    extra_compile_args=[
-        "-O3",
-        "-g0",
-        "-ffp-contract=off",
-        "-fno-math-errno",
-        "-fvisibility=hidden",
-        "-pthread",
-    ],
+    extra_compile_args=[*FLAGS, "-fvisibility=hidden", "-pthread"],
     extra_link_args=["-pthread"],
     py_limited_api=True,
 )
@@ -30,15 +24,7 @@ LOOPS = Extension(
     sources=sorted(glob("owleye/arrays/csrc/*.c") + glob("owleye/statistics/csrc/*.c")),
     depends=sorted(glob("owleye/arrays/csrc/*.h") + glob("owleye/statistics/csrc/*.h")),
     libraries=["m"],
-    # Nothing is fused or reordered, so every instruction set rounds alike.
-    extra_compile_args=[
-        "-O3",
-        "-g0",
-        "-ffp-contract=off",
-        "-fno-math-errno",
-        "-fno-trapping-math",
-        "-fopenmp-simd",
-    ],
+    extra_compile_args=[*FLAGS, "-fno-trapping-math", "-fopenmp-simd"],
     py_limited_api=True,
 )
 

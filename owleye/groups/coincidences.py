@@ -45,13 +45,8 @@ class Coincidences:
     def sets(self) -> Iterator[np.ndarray]:
         """The strongest first. One that stray events have widened is weaker than its core, and gives way."""
         pairs, chances = self._links(self._events)
-        found = [
-            *chain(
-                *threads.each(
-                    lambda limit: components(*pairs[:, chances < limit], fewest=MIN_EVENTS), CHANCES
-                )
-            )
-        ]
+        linked = (pairs[:, chances < limit] for limit in CHANCES)
+        found = [*chain(*threads.each(lambda some: components(*some, fewest=MIN_EVENTS), linked))]
         pairs, chances = self._links(np.concatenate([NOTHING, *runs(self._log, self._events)]))
         found += components(*pairs[:, chances < RUN_CHANCE], fewest=MIN_EVENTS)
         evidence, used = self.evidence(found), np.zeros(len(self._sources), bool)

@@ -69,11 +69,8 @@ def identify(edges: Table, tables: Sequence[Table], roles: Roles) -> Nodes:
 
 def _as_they_appear(listed: Rows, codes: Rows, kinds: np.ndarray, ids: int) -> np.ndarray:
     """The nodes, each as `id * types + type`: the `listed` ones, then those of the edges, row by row."""
-    types, before, never = (
-        kinds.max() + 1,
-        np.concatenate([np.zeros(0, int), *listed]),
-        np.iinfo(np.int64).max,
-    )
+    types, never = kinds.max() + 1, np.iinfo(np.int64).max
+    before = np.concatenate([np.zeros(0, int), *listed])
     firsts = threads.PerThread(lambda: np.full((ids + 1) * types, never))  # the last id is for empty cells
 
     def note(rows: slice) -> None:

@@ -105,6 +105,7 @@ class Profiler:
         nodes = np.concatenate([group.nodes for group in listed])
         places = sorting.inverse(measurement.places[nodes], graph.num_nodes)
         rows = node_rows(views, measurement.adjacency, places, len(nodes))
+        ends = np.cumsum([len(group.nodes) for group in listed])
         return [
             Profiles(
                 nodes=group.nodes,
@@ -119,9 +120,7 @@ class Profiler:
                 spreads=summaries[group][2],
                 graph=graph,
             )
-            for group, values in zip(
-                listed, np.split(rows, np.cumsum([len(it.nodes) for it in listed])[:-1]), strict=True
-            )
+            for group, values in zip(listed, np.split(rows, ends[:-1]), strict=True)
         ]
 
 

@@ -27,16 +27,19 @@ void first_places(int64_t parts, int64_t count, int32_t *places, int32_t *starts
 
 void place_entries(Span entries, const int32_t *owners, int32_t *places, int32_t *order) {
     EACH(e, entries) {
-        if (e + 2 * AHEAD < entries.end) FETCH(places + owners[e + 2 * AHEAD]), FETCH(order + places[owners[e + AHEAD]]);
+        if (e + 2 * AHEAD < entries.end)
+            FETCH(places + owners[e + 2 * AHEAD]), FETCH(order + places[owners[e + AHEAD]]);
         order[places[owners[e]]++] = (int32_t)e;
     }
 }
 
 void name_owners(Span lists, const int32_t *starts, int32_t *owners) {
-    EACH(list, lists) EACH_ENTRY(e, starts, list) owners[e] = (int32_t)list;
+    EACH(list, lists)
+        EACH_ENTRY(e, starts, list) owners[e] = (int32_t)list;
 }
 
-void copy_slices(Span lists, const int32_t *starts, const int32_t *first, const int32_t *entries, int32_t *out) {
+void copy_slices(Span lists, const int32_t *starts, const int32_t *first, const int32_t *entries,
+                 int32_t *out) {
     EACH(list, lists) {
         FETCH(entries + first[MIN(list + AHEAD, lists.end - 1)]);
         memcpy(out + starts[list], entries + first[list], (starts[list + 1] - starts[list]) * sizeof *out);
@@ -48,39 +51,40 @@ void copy_slices(Span lists, const int32_t *starts, const int32_t *first, const 
 
 #define LANES 4 /* columns that are added up together */
 
-#define SUM_COLUMNS(Total, lanes)                                                       \
-    for (; column + lanes <= width; column += lanes) {                                  \
-        Total totals[lanes] = {0};                                                      \
-        EACH_ENTRY(e, starts, list) {                                                   \
-            int64_t first = SOURCE(e, width) * width + column;                          \
-            for (int lane = 0; lane < lanes; lane++) totals[lane] += of[first + lane];  \
-        }                                                                               \
+#define SUM_COLUMNS(Total, lanes)                                                                  \
+    for (; column + lanes <= width; column += lanes) {                                             \
+        Total totals[lanes] = {0};                                                                 \
+        EACH_ENTRY(e, starts, list) {                                                              \
+            int64_t first = SOURCE(e, width) * width + column;                                     \
+            for (int lane = 0; lane < lanes; lane++) totals[lane] += of[first + lane];             \
+        }                                                                                          \
         for (int lane = 0; lane < lanes; lane++) out[list * width + column + lane] = totals[lane]; \
     }
 
-#define SUM(name, Value, Total)                                                                                    \
-    void name(Span lists, const int32_t *starts, int64_t count, const int32_t *at, int64_t width, const Value *of, \
-              Value *out) {                                                                                        \
-        EACH(list, lists) {                                                                                        \
-            int64_t column = 0;                                                                                    \
-            SUM_COLUMNS(Total, LANES)                                                                              \
-            SUM_COLUMNS(Total, 1)                                                                                  \
-        }                                                                                                          \
+#define SUM(name, Value, Total)                                                                   \
+    void name(Span lists, const int32_t *starts, int64_t count, const int32_t *at, int64_t width, \
+              const Value *of, Value *out) {                                                      \
+        EACH(list, lists) {                                                                       \
+            int64_t column = 0;                                                                   \
+            SUM_COLUMNS(Total, LANES)                                                             \
+            SUM_COLUMNS(Total, 1)                                                                 \
+        }                                                                                         \
     }
 SUM(sum_floats, float, double)
 SUM(sum_doubles, double, double)
 SUM(sum_words, uint32_t, uint32_t)
 
-#define LARGEST(name, Value)                                                                                      \
-    void name(Span lists, const int32_t *starts, int64_t count, const int32_t *at, const Value *of, Value *out) { \
-        EACH(list, lists) {                                                                                       \
-            Value top = -INFINITY;                                                                                \
-            EACH_ENTRY(e, starts, list) {                                                                         \
-                Value value = of[SOURCE(e, 1)];                                                                   \
-                top = MAX(value, top);                                                                            \
-            }                                                                                                     \
-            out[list] = starts[list] < starts[list + 1] ? top : NAN;                                              \
-        }                                                                                                         \
+#define LARGEST(name, Value)                                                                        \
+    void name(Span lists, const int32_t *starts, int64_t count, const int32_t *at, const Value *of, \
+              Value *out) {                                                                         \
+        EACH(list, lists) {                                                                         \
+            Value top = -INFINITY;                                                                  \
+            EACH_ENTRY(e, starts, list) {                                                           \
+                Value value = of[SOURCE(e, 1)];                                                     \
+                top = MAX(value, top);                                                              \
+            }                                                                                       \
+            out[list] = starts[list] < starts[list + 1] ? top : NAN;                                \
+        }                                                                                           \
     }
 LARGEST(largest_floats, float)
 LARGEST(largest_doubles, double)

@@ -1,4 +1,5 @@
-/* A stable sort of many lists, most of them short. It hardly branches, since no branch on a key is predictable. */
+/* A stable sort of many lists, most of them short. It hardly branches, since no branch on a key is
+ * predictable. */
 #include "loops.h"
 
 #define LANES 8
@@ -15,7 +16,9 @@ typedef struct {
     int64_t key, entry;
 } Item;
 
-INLINE const void *address(Key key, int64_t entry) { return key.values + entry * (key.type == INT32 ? 4 : 8); }
+INLINE const void *address(Key key, int64_t entry) {
+    return key.values + entry * (key.type == INT32 ? 4 : 8);
+}
 
 /* An integer that sorts as the entry's key does. */
 INLINE int64_t sortable(Key key, int64_t entry) {
@@ -35,7 +38,8 @@ INLINE void rank_block(const Item *items, int64_t count, Item *out) {
         for (int64_t other = 0; other < count; other++)
 #pragma omp simd
             for (int64_t lane = 0; lane < LANES; lane++)
-                ranks[lane] += (keys[other] < keys[first + lane]) | ((keys[other] == keys[first + lane]) & (other < first + lane));
+                ranks[lane] += (keys[other] < keys[first + lane]) |
+                               ((keys[other] == keys[first + lane]) & (other < first + lane));
         for (int64_t at = first; at < MIN(first + LANES, count); at++) out[ranks[at - first]] = items[at];
     }
 }
@@ -53,30 +57,36 @@ INLINE void merge(const Item *left, const Item *middle, const Item *end, Item *o
 }
 
 /* `scratch` has room for twice `count` items. Entries up to `fetched` may be asked for ahead. */
-VECTORISED static void sort_run(int32_t *order, int64_t count, int64_t fetched, const Key *keys, int64_t left, Item *scratch) {
+VECTORISED static void sort_run(int32_t *order, int64_t count, int64_t fetched, const Key *keys, int64_t left,
+                                Item *scratch) {
     Item *items = scratch, *sorted = scratch + count;
     for (int64_t at = 0; at < count; at++) {
         FETCH(address(*keys, order[MIN(at + 2 * AHEAD, fetched - 1)]));
         items[at] = (Item){sortable(*keys, order[at]), order[at]};
     }
-    for (int64_t first = 0; first < count; first += BLOCK) rank_block(items + first, MIN(BLOCK, count - first), sorted + first);
+    for (int64_t first = 0; first < count; first += BLOCK)
+        rank_block(items + first, MIN(BLOCK, count - first), sorted + first);
     for (int64_t size = BLOCK; size < count; size *= 2) {
         Item *from = sorted;
         sorted = items, items = from;
         for (int64_t first = 0; first < count; first += 2 * size)
-            merge(from + first, from + MIN(first + size, count), from + MIN(first + 2 * size, count), sorted + first);
+            merge(from + first, from + MIN(first + size, count), from + MIN(first + 2 * size, count),
+                  sorted + first);
     }
     int tied = 0;
-    for (int64_t at = 0; at < count; at++) order[at] = (int32_t)sorted[at].entry, tied |= at && sorted[at].key == sorted[at - 1].key;
+    for (int64_t at = 0; at < count; at++)
+        order[at] = (int32_t)sorted[at].entry, tied |= at && sorted[at].key == sorted[at - 1].key;
     if (!tied || left == 1) return;
     /* The scratch is used again, so ties are found from the key itself. */
     for (int64_t first = 0, end = 1; first < count; first = end++) {
         while (end < count && sortable(*keys, order[end]) == sortable(*keys, order[first])) end++;
-        if (end - first > 1) sort_run(order + first, end - first, fetched - first, keys + 1, left - 1, scratch);
+        if (end - first > 1)
+            sort_run(order + first, end - first, fetched - first, keys + 1, left - 1, scratch);
     }
 }
 
-void sort_lists(Span lists, const int32_t *starts, int64_t count, const Key *keys, int32_t *order, Item *scratch) {
+void sort_lists(Span lists, const int32_t *starts, int64_t count, const Key *keys, int32_t *order,
+                Item *scratch) {
     EACH(list, lists) {
         int64_t first = starts[list], length = starts[list + 1] - first;
         if (length > 1) sort_run(order + first, length, starts[lists.end] - first, keys, count, scratch);

@@ -19,8 +19,8 @@ enum { CAME, WENT, PASSED };
 
 /* What came, what went, and what left within the window of its arrival, oldest first. Signs are ignored.
  * The amounts are those of these nodes alone. */
-void match_amounts(Span nodes, Lists sent, Lists lists, const double *outgoing, const double *incoming, double window,
-                   double *out) {
+void match_amounts(Span nodes, Lists sent, Lists lists, const double *outgoing, const double *incoming,
+                   double window, double *out) {
     int64_t went_from = sent.starts[nodes.first], came_from = lists.starts[nodes.first];
     EACH(u, nodes) {
         int64_t oldest = lists.starts[u], stop = lists.starts[u + 1];

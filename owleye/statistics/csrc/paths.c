@@ -8,7 +8,8 @@ typedef struct {
 } Step;
 
 /* `places` gives each received event's place among the sent ones. */
-void find_steps(Span nodes, Lists sent, Lists received, const int32_t *places, double window, int64_t candidates, Step *steps) {
+void find_steps(Span nodes, Lists sent, Lists received, const int32_t *places, double window,
+                int64_t candidates, Step *steps) {
     int64_t last = received.starts[nodes.end] - 1;
     EACH(u, nodes) {
         int64_t first = sent.starts[u], end = first, stop = sent.starts[u + 1];
@@ -50,7 +51,8 @@ INLINE void fetch_following(const Step *steps, const double *level, int64_t e, d
 static void count_cycle(Search *search, int length, int64_t closing) {
     const double *time = search->sent.time, *level = search->sent.level;
     /* A cycle of simultaneous, like events could start at any of its nodes, and counts from the lowest. */
-    if (time[closing] <= time[search->events[1]] && alike(level, closing, search->events[1], search->tolerance))
+    if (time[closing] <= time[search->events[1]] &&
+        alike(level, closing, search->events[1], search->tolerance))
         for (int member = 1; member <= length; member++)
             if (search->path[member] < search->path[0]) return;
     double highest = level[closing];
@@ -63,14 +65,15 @@ static void count_cycle(Search *search, int length, int64_t closing) {
 
 static void extend(Search *search, int length, int64_t last);
 
-/* The same as `extend`, for a path that may take two more events of any level. Most such paths cannot close, which
- * shows without a branch, and then only their cost is needed. */
+/* The same as `extend`, for a path that may take two more events of any level. Most such paths cannot close,
+ * which shows without a branch, and then only their cost is needed. */
 INLINE void finish(Search *search, int length, int64_t last) {
     Step from = search->steps[last];
     int64_t cost = 0, may_close = 0;
     for (int64_t next = from.first; next < from.end; next++) {
         Step step = search->steps[next];
-        cost += 1 + step.end - step.first, may_close |= search->returns[step.target] | (step.target == search->path[0]);
+        cost += 1 + step.end - step.first,
+            may_close |= search->returns[step.target] | (step.target == search->path[0]);
         for (int at = 1; at < length; at++) may_close |= step.target == search->path[at];
     }
     if (may_close)
@@ -79,7 +82,8 @@ INLINE void finish(Search *search, int length, int64_t last) {
         search->budget -= cost;
 }
 
-/* Extend the path of `length` events that ends with event `last`. Each event that may follow costs 1 of the budget. */
+/* Extend the path of `length` events that ends with event `last`. Each event that may follow costs 1 of the
+ * budget. */
 static void extend(Search *search, int length, int64_t last) {
     const Step *steps = search->steps;
     Step from = steps[last];
@@ -93,7 +97,8 @@ static void extend(Search *search, int length, int64_t last) {
         if (visited) {
             if (step.target == search->path[0] && length >= 2) count_cycle(search, length, next);
         } else if (length + 2 == search->longest && !search->returns[step.target])
-            search->budget -= step.end - step.first; /* only one more event may come, and none of these closes it */
+            search->budget -=
+                step.end - step.first; /* only one more event may come, and none of these closes it */
         else if (length == 1 && search->longest == 4 && search->tolerance == INFINITY)
             finish(search, 2, next);
         else if (length + 1 < search->longest && step.first < step.end)
@@ -109,10 +114,10 @@ INLINE void mark_senders(Lists received, int64_t node, uint8_t *returns, uint8_t
     EACH_ENTRY(e, received.starts, node) returns[received.other[e]] = mark;
 }
 
-/* The cycles that start at these nodes, added to each member's in `found`. `returns` is 0 before and after, and
- * `starts` has room for the nodes' events. */
-void count_cycles(Span nodes, Lists sent, Lists received, const Step *steps, double window, double tolerance, int64_t longest,
-                  int64_t budget, uint8_t *returns, Start *starts, Cycles *found) {
+/* The cycles that start at these nodes, added to each member's in `found`. `returns` is 0 before and after,
+ * and `starts` has room for the nodes' events. */
+void count_cycles(Span nodes, Lists sent, Lists received, const Step *steps, double window, double tolerance,
+                  int64_t longest, int64_t budget, uint8_t *returns, Start *starts, Cycles *found) {
     Search search = {sent, steps, returns, tolerance, MIN(longest, MAX_LENGTH), .found = found};
     int64_t count = 0;
     EACH(u, nodes) {
@@ -122,7 +127,8 @@ void count_cycles(Span nodes, Lists sent, Lists received, const Step *steps, dou
             while (back < stop && received.time[back] < sent.time[e]) back++;
             if (back == stop) break;
             starts[count] = (Start){(int32_t)u, (int32_t)e};
-            count += (received.time[back] - sent.time[e] <= search.longest * window) & (steps[e].first < steps[e].end);
+            count += (received.time[back] - sent.time[e] <= search.longest * window) &
+                     (steps[e].first < steps[e].end);
         }
     }
     for (int64_t at = 0; at < count; at++) {
@@ -131,7 +137,8 @@ void count_cycles(Span nodes, Lists sent, Lists received, const Step *steps, dou
         int64_t soon = starts[MIN(at + 3, count - 1)].event, u = starts[at].node;
         for (int64_t next = steps[soon].first, cost = 0; next < steps[soon].end && cost < budget; next++)
             if (alike(sent.level, soon, next, tolerance))
-                fetch_following(steps, sent.level, next, tolerance), cost += 8 * (steps[next].end - steps[next].first);
+                fetch_following(steps, sent.level, next, tolerance),
+                    cost += 8 * (steps[next].end - steps[next].first);
 
         if (!at || starts[at - 1].node != u) mark_senders(received, u, returns, 1);
         search.path[0] = (int32_t)u, search.budget = budget;
@@ -145,15 +152,17 @@ typedef struct {
 } Sink;
 
 /* Paths u -> middle -> sink. Each of the three gets the most middles, from two, that join one u to one sink.
- * `by_target` orders each node's events. `sinks` is 0 before and after, and `reached` has room for every node. */
-void count_parallel_paths(Span nodes, Lists sent, const int32_t *by_target, const Step *steps, double tolerance, Sink *sinks,
-                          int32_t *reached, int32_t *most) {
+ * `by_target` orders each node's events. `sinks` is 0 before and after, and `reached` has room for every
+ * node. */
+void count_parallel_paths(Span nodes, Lists sent, const int32_t *by_target, const Step *steps,
+                          double tolerance, Sink *sinks, int32_t *reached, int32_t *most) {
     int64_t last = sent.starts[nodes.end] - 1;
     EACH(u, nodes) {
         int64_t count = 0, parallel = 0;
         for (int crediting = 0; crediting <= parallel; crediting++)
             EACH_ENTRY(at, sent.starts, u) {
-                if (!crediting) fetch_following(steps, sent.level, by_target[MIN(at + AHEAD / 2, last)], tolerance);
+                if (!crediting)
+                    fetch_following(steps, sent.level, by_target[MIN(at + AHEAD / 2, last)], tolerance);
                 int64_t e = by_target[at];
                 int32_t middle = steps[e].target;
                 for (int64_t next = steps[e].first; next < steps[e].end; next++) {

@@ -1,6 +1,6 @@
 #include "events.h"
 
-#define INSTANT 1e-5 /* of the log's duration; added to gaps, which may be 0, before their logarithm */
+#define INSTANT 1e-5  /* of the log's duration; added to gaps, which may be 0, before their logarithm */
 #define MAX_EXCESS 10 /* of a level over the median */
 
 enum { LIFETIME, SHORTEST_GAP, TYPICAL_GAP, BURST_EXCESS };
@@ -33,7 +33,8 @@ INLINE double surge_share(Lists lists, int64_t first, int64_t stop, double media
     double total = 0, passed = 0, surge = 0;
     for (int64_t e = first, oldest = first; e < stop; e++) {
         total += squared_excess(lists.level[e], median);
-        for (; lists.time[e] - lists.time[oldest] > window; oldest++) passed += squared_excess(lists.level[oldest], median);
+        for (; lists.time[e] - lists.time[oldest] > window; oldest++)
+            passed += squared_excess(lists.level[oldest], median);
         surge = MAX(surge, total - passed);
     }
     return surge / (total + 1);
@@ -42,8 +43,8 @@ INLINE double surge_share(Lists lists, int64_t first, int64_t stop, double media
 enum { SURGE_SHARE, SHIFT, LIKE_BURST, LIKE_BURST_LEVEL };
 
 /* Of a burst, only `most_compared` events are compared with its first. */
-VECTORISED void summarise_trends(Span nodes, Lists lists, const OrderStatistics *order, double burst_window, double flow_window,
-                                 double similar, int64_t most_compared, double *out) {
+VECTORISED void summarise_trends(Span nodes, Lists lists, const OrderStatistics *order, double burst_window,
+                                 double flow_window, double similar, int64_t most_compared, double *out) {
     clear_results(out, LIKE_BURST_LEVEL + 1, lists.nodes, nodes);
     EACH(u, nodes) {
         int64_t first = lists.starts[u], stop = lists.starts[u + 1], count = stop - first, most = 0;
@@ -52,16 +53,20 @@ VECTORISED void summarise_trends(Span nodes, Lists lists, const OrderStatistics 
         for (int64_t e = first; e < stop; e++) mean += lists.level[e];
         mean /= count;
         for (int64_t e = first, end = first; e < stop; e++) {
-            for (int64_t to = window_end(lists.time, e, end, stop, burst_window); end < to; end++) reached += lists.level[end] - mean;
-            /* A two-sample statistic, which holds even if a burst outnumbers the rest and so sets the median. */
+            for (int64_t to = window_end(lists.time, e, end, stop, burst_window); end < to; end++)
+                reached += lists.level[end] - mean;
+            /* A two-sample statistic, which holds even if a burst outnumbers the rest and so sets the median.
+             */
             double inside = end - e, own = (reached - passed) / sqrt(inside * (1 - inside / count));
             if (inside < count) shift = MAX(shift, own);
             passed += lists.level[e] - mean;
 
             int64_t alike = 0, compared = MIN(end - e, most_compared);
             if (compared < most) continue;
-            for (int64_t next = e; next < e + compared; next++) alike += fabs(lists.level[next] - lists.level[e]) <= similar;
-            if (alike > most || (alike == most && lists.level[e] > highest)) most = alike, highest = lists.level[e];
+            for (int64_t next = e; next < e + compared; next++)
+                alike += fabs(lists.level[next] - lists.level[e]) <= similar;
+            if (alike > most || (alike == most && lists.level[e] > highest))
+                most = alike, highest = lists.level[e];
         }
         RESULT(SURGE_SHARE) = surge_share(lists, first, stop, order[u].median, flow_window);
         RESULT(LIKE_BURST) = log(most);
