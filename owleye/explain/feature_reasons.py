@@ -23,14 +23,21 @@ class FeatureReasons:
         self._graph, self._nodes, self._noun, self._shown = graph, nodes, noun, shown
         self._sample = sp.csc_matrix(graph.features[nodes[:: -(-len(nodes) // SAMPLE)]], dtype=np.float64)
         self._common = np.flatnonzero(2 * np.diff(self._sample.indptr) > self._sample.shape[0])
-        self._sorted = lru_cache(maxsize=64)(lambda column: sorting.sort(self._column(column, nodes)))
+        # Of each column of the sample: the median, and the mean distance from it.
+        count, width = self._sample.shape
+        self._usual, self._spreads = np.zeros(width), np.ravel(abs(self._sample).mean(axis=0))
+        filled = np.flatnonzero(2 * np.diff(self._sample.indptr) >= count)
+        dense = self._sample[:, filled].toarray()
+        self._usual[filled] = np.median(dense, axis=0)
+        self._spreads[filled] = np.abs(dense - self._usual[filled]).mean(axis=0)
+        self._with_median = lru_cache(maxsize=64)(self._column_and_median)
 
     def far_out(self, node: int) -> list[str]:
         """Its values that lie furthest out in their columns."""
         columns, own, sample = self._row(node)
-        usual = np.median(sample, axis=0)
+        usual, spreads = self._usual[columns], self._spreads[columns]
         tails = np.where(own > usual, sample >= own, sample <= own).mean(axis=0)
-        distances = np.abs(own - usual) / (np.abs(sample - usual).mean(axis=0) + 1e-30)
+        distances = np.abs(own - usual) / (spreads + 1e-30)
         # Beyond a sample's reach, only the distance tells two values apart.
         order = np.lexsort((-distances, np.maximum(tails, 1 / len(sample))))[:NAMED_COLUMNS]
         return [text for at in order if (text := self._tail(columns[at], own[at]))]
@@ -69,11 +76,8 @@ class FeatureReasons:
         )
 
     def _tail(self, column: int, value: float) -> str | None:
-        values = self._sorted(column)
-        usual = float(np.mean(values[[(len(values) - 1) // 2, len(values) // 2]]))
-        beyond = (
-            len(values) - values.searchsorted(value) if value > usual else values.searchsorted(value, "right")
-        )
+        values, usual = self._with_median(column)
+        beyond = np.count_nonzero(values >= value if value > usual else values <= value)
         if beyond >= FAR_OUT * len(values):
             return None
         return "{} is {} (usually {}; {} of {} are as {})".format(
@@ -83,6 +87,10 @@ class FeatureReasons:
             plural_of(self._noun),
             "high" if value > usual else "low",
         )
+
+    def _column_and_median(self, column: int) -> tuple[np.ndarray, float]:
+        values = self._column(column, self._nodes)
+        return values, sorting.median(values)
 
     @cached_property
     def _by_column(self) -> np.ndarray | sp.csc_matrix:

@@ -70,7 +70,8 @@ class GraphReasons:
         return float(np.mean([self._z_score(name, node) * sign for name, sign in SIGNS[kind].items()]))
 
     def _place(self, node: int | np.ndarray) -> np.ndarray:
-        return np.asarray(np.searchsorted(self.profiles.nodes, node))
+        has_all = len(self.profiles) == len(self._degrees)
+        return np.asarray(node if has_all else np.searchsorted(self.profiles.nodes, node))
 
     def _z_score(self, name: str, node: int) -> float:
         return float(np.nan_to_num(self.profiles.z_score(name, int(self._place(node)))))

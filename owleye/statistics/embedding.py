@@ -3,8 +3,8 @@
 from dataclasses import dataclass
 
 import numpy as np
-import scipy.linalg
 import scipy.sparse as sp
+import torch
 
 from owleye.arrays import threads
 from owleye.statistics.columns import NARROW, Columns
@@ -66,13 +66,19 @@ def _principal_axes(rows: sp.csr_matrix, keys: np.ndarray) -> np.ndarray:
     start = scramble(keys[:, None] + np.arange(AXES + 8, dtype=np.uint64))
     scores = (start >> 40).astype(np.float32) / 2**23 - 1
     for _ in range(POWER_STEPS):
-        scores = rows @ _orthonormal(rows.T @ scores)
-    return np.ascontiguousarray(_orthonormal(rows.T @ _orthonormal(scores))[:, :AXES])
+        scores = _product(rows, _orthonormal(_product(rows.T, scores)))
+    return np.ascontiguousarray(_orthonormal(_product(rows.T, _orthonormal(scores)))[:, :AXES])
 
 
 def _orthonormal(vectors: np.ndarray) -> np.ndarray:
     """The left singular vectors, strongest first, without those that are rounding noise."""
-    wide = vectors.astype(np.float64)
-    strengths, turn = scipy.linalg.eigh(wide.T @ wide)
-    kept = np.flatnonzero(strengths > 1e-9 * strengths.max(initial=0))[::-1]
-    return (wide @ (turn[:, kept] / np.sqrt(strengths[kept]))).astype(np.float32)
+    wide = torch.from_numpy(vectors).double()
+    strengths, turn = torch.linalg.eigh(wide.T @ wide)
+    kept = np.flatnonzero(strengths.numpy() > 1e-9 * strengths.numpy().max(initial=0))[::-1].copy()
+    return (wide @ (turn[:, kept] / strengths[kept].sqrt())).float().numpy()
+
+
+def _product(matrix: sp.spmatrix, vectors: np.ndarray) -> np.ndarray:
+    return np.hstack(
+        threads.each(lambda some: matrix @ some, np.array_split(vectors, threads.count(), axis=1))
+    )

@@ -109,7 +109,9 @@ class Measurement:
     @cached_property
     def _unlike(self) -> np.ndarray:
         """How unlike the two ends of each edge are, by their features and by their neighbours'."""
-        return np.full((2, len(self._edges.heads)), 0.5, np.float32)
+        unlike = np.empty((2, len(self._edges.heads)), np.float32)
+        threads.each(lambda part: unlike[:, part].fill(0.5), threads.chunks(unlike.shape[1]))
+        return unlike
 
     def _feature_statistics(
         self, group: NodeGroup, members: np.ndarray, names: Collection[str]

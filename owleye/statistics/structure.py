@@ -52,11 +52,12 @@ def triangle_statistics(
     edges, degree = triangles.edges, adjacency.degree.astype(np.float32)
     dissimilar, bridging = (take(each, triangles.places) for each in (dissimilar, bridging))
     both = rowwise(lambda tails, heads: np.sqrt(degree[tails] * degree[heads]), edges.tails, edges.heads)
-    scarce = 1 / (1 + both / (degree.mean() + 15))
-    weights = rowwise(_columns, np.ones_like(scarce), dissimilar, bridging, dissimilar * scarce)
+    usual = degree.mean() + 15
+    scarce = rowwise(lambda part: 1 / (1 + part / usual), both)
+    weights = rowwise(_weightings, dissimilar, bridging, scarce)
     support = _scaled(triangles.support(weights), weights)
 
-    plain, totals = support[:, 0].copy(), edges.total(support).T
+    plain, totals = rowwise(np.copy, support[:, 0]), edges.total(support).T
     yield "closed_group", closed_group(tight_groups(adjacency, edges, every.degree, plain))
     yield "triangles", np.log1p(totals[0] / 2)
     yield "triangles_per_edge", np.log1p(totals[0] / links)
@@ -70,7 +71,7 @@ def triangle_statistics(
     yield "overlap", totals[0] / links
     yield "dissimilar_overlap", np.sqrt(totals[1] / links)
     yield "bridging_overlap", np.sqrt(totals[2] / links)
-    weights[:, 3] = np.sqrt(dissimilar * bridging)
+    rowwise(lambda one, other: np.sqrt(one * other), dissimilar, bridging, out=weights[:, 3])
     _scaled(weights, scarce[:, None])
     del plain, both, support, totals, dissimilar, bridging, scarce
 
@@ -81,6 +82,10 @@ def triangle_statistics(
 
 def _columns(*columns: np.ndarray) -> np.ndarray:
     return np.stack(columns, axis=1)
+
+
+def _weightings(dissimilar: np.ndarray, bridging: np.ndarray, scarce: np.ndarray) -> np.ndarray:
+    return _columns(np.ones_like(scarce), dissimilar, bridging, dissimilar * scarce)
 
 
 def _scaled(values: np.ndarray, factors: np.ndarray) -> np.ndarray:

@@ -94,6 +94,8 @@ def anchor_distances(rows: np.ndarray, keys: Keys, among: np.ndarray | None = No
         inside = own[slice(*np.searchsorted(own, [start, start + CHUNK]))]
         itself = (twins[chosen, None] == twins[inside]) & (chosen >= 0)[:, None]
         squared[inside - start, itself.argmax(0)] = torch.inf
-        nearest = squared.unflatten(1, samples.shape).amin(1)
-        torch.add(nearest, chunk.square().sum(1, keepdim=True), out=out[start : start + CHUNK])
+        nearest = squared.unflatten(1, samples.shape)
+        while (count := nearest.shape[1]) > 1:  # `amin` is ten times as slow along a middle axis
+            nearest = torch.minimum(nearest[:, : (count + 1) // 2], nearest[:, count // 2 :])
+        torch.add(nearest[:, 0], chunk.square().sum(1, keepdim=True), out=out[start : start + CHUNK])
     return out.clamp_(min=0).add_(0.01).sqrt_().numpy()

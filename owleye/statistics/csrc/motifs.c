@@ -11,8 +11,7 @@ typedef struct {
     const int32_t *starts, *tails, *heads, *head_starts, *by_head;
 } Edges;
 
-/* The triangles whose first edge is u -> v: a bit for each w, at its place in the list of u and in that of v.
- */
+/* The triangles whose first edge is u -> v: a bit for each w, at its place in u's list and in v's. */
 typedef unsigned __int128 Bits __attribute__((aligned(8)));
 typedef struct {
     Bits at_tail, at_head;
@@ -45,12 +44,13 @@ INLINE void set(uint8_t *flag) {
 }
 
 void flag_triangles(Span nodes, Edges edges, uint8_t *marks, uint8_t *closed) {
-    EACH_TRIANGLE((set(closed + uv), set(closed + uw), set(closed + vw)))
+    EACH_TRIANGLE((set(closed + uv), set(closed + uw), set(closed + vw)));
 }
 
-void list_triangles(Span nodes, Edges edges, uint8_t *marks,
-                    Closers *closers){EACH_TRIANGLE((closers[uv].at_tail |= (Bits)1 << (uw - edges.starts[u]),
-                                                     closers[uv].at_head |= (Bits)1 << (vw - first)))}
+void list_triangles(Span nodes, Edges edges, uint8_t *marks, Closers *closers) {
+    EACH_TRIANGLE((closers[uv].at_tail |= (Bits)1 << (uw - edges.starts[u]),
+                   closers[uv].at_head |= (Bits)1 << (vw - first)));
+}
 
 INLINE int64_t pop_lowest(Bits *bits) {
     uint64_t low = (uint64_t)*bits, high = (uint64_t)(*bits >> 64);
