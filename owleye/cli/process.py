@@ -14,6 +14,7 @@ def tune() -> None:
     gc.set_threshold(100_000, 50, 100)
     atexit.register(gc.freeze)
     os.environ.setdefault("THP_MEM_ALLOC_ENABLE", "1")  # huge pages for large tensors, as NumPy's arrays have
+    os.environ.setdefault("OPENBLAS_THREAD_TIMEOUT", "16")  # or its idle threads hold a core for a while
     if platform.libc_ver()[0] == "glibc":
         # One stage's memory serves the next. New pages would have to be fetched and cleared by the system.
         for option, value in (_TRIM_THRESHOLD, -1), (_MMAP_MAX, 0), (_ARENA_MAX, 1):
