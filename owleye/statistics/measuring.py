@@ -97,8 +97,9 @@ class Measurement:
             yield from structure.degree_statistics(
                 self.adjacency, self.ordering.by_node.twins[self.ordering.nodes]
             )
-            yield from structure.triangle_statistics(self.adjacency, self._edges, *self._unlike)
-            del self._edges, self._unlike
+            of_triangles = structure.triangle_statistics(self.adjacency, self._edges, *self._unlike)
+            del self._edges, self._unlike  # so that it can let go of the edges that are in none
+            yield from of_triangles
         for name, found in self._event_statistics(self._log, blocks) if self._log else ():
             yield name, found[: self.nodes]
 

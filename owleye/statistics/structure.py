@@ -48,7 +48,8 @@ def triangle_statistics(
     yield "bridging_edges", every.total(bridging) / links
 
     # An edge that is in no triangle adds nothing to any sum below.
-    triangles = Triangles(every)
+    triangles, cut_degree = Triangles(every), every.degree
+    del every
     edges, degree = triangles.edges, adjacency.degree.astype(np.float32)
     dissimilar, bridging = (take(each, triangles.places) for each in (dissimilar, bridging))
     both = rowwise(lambda tails, heads: np.sqrt(degree[tails] * degree[heads]), edges.tails, edges.heads)
@@ -58,7 +59,7 @@ def triangle_statistics(
     support = _scaled(triangles.support(weights), weights)
 
     plain, totals = rowwise(np.copy, support[:, 0]), edges.total(support).T
-    yield "closed_group", closed_group(tight_groups(adjacency, edges, every.degree, plain))
+    yield "closed_group", closed_group(tight_groups(adjacency, edges, cut_degree, plain))
     yield "triangles", np.log1p(totals[0] / 2)
     yield "triangles_per_edge", np.log1p(totals[0] / links)
     yield "clustering", totals[0] / np.where(links > 1, links * (links - 1), np.nan)
