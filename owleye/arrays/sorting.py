@@ -40,9 +40,8 @@ def quantiles(values: np.ndarray, shares: Sequence[float]) -> np.ndarray:
 
     def around(place: float) -> float:
         def near(part: slice) -> tuple[int, np.ndarray]:
-            return int(np.count_nonzero(under := values[part] < low)), values[part][
-                ~under & (values[part] <= high)
-            ]
+            own = values[part]
+            return int(np.count_nonzero(own < low)), own[(own >= low) & (own <= high)]
 
         middle = int(place * len(sample) / len(values))
         low, high = sample.take([middle - _MARGIN, middle + _MARGIN], mode="clip")

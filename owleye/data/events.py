@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from owleye.arrays import threads
+from owleye.arrays import sorting, threads
 from owleye.data.checks import MAX_COUNT, as_array, checked_codes, checked_indices
 
 NO_SOURCE, NO_TARGET = 1, 2
@@ -109,7 +109,7 @@ class Events:
 
     def _pairs(self, reverse: bool) -> np.ndarray:
         one, other = (self.targets, self.sources) if reverse else (self.sources, self.targets)
-        return one.astype(np.int64) << 32 | other
+        return sorting.pair_keys(one, other)
 
     def take(self, chosen: np.ndarray) -> "Events":
         """The events at some indices, or under a mask."""

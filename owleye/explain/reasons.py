@@ -77,7 +77,7 @@ class Reasons:
 
         Its weight may be another.
         """
-        planted = {kind: weight for kind, weight in weights.items() if CHANNEL_OF.get(kind) == "events"}
+        planted = _of_event_kinds(weights)
         others = {kind: weight for kind, weight in weights.items() if kind not in planted}
         total, rival = sum(planted.values()), max(others.values(), default=0.0)
         if total < rival == others.get(LIKE_KNOWN_CASES):
@@ -93,7 +93,7 @@ class Reasons:
         self, node: int, profiles: Profiles, weights: dict[str, float], cases: Dictionary | None
     ) -> list[Reason]:
         """The weight of the kinds that the node's events do not bear out goes to those that they do."""
-        planted = {kind: weight for kind, weight in weights.items() if CHANNEL_OF.get(kind) == "events"}
+        planted = _of_event_kinds(weights)
         if not self._of_events or not (planted or LIKE_KNOWN_CASES in weights):
             return []
         total, real = sum(planted.values()), weights.get(LIKE_KNOWN_CASES, 0.0)
@@ -121,3 +121,7 @@ def with_reason(reasons: tuple[Reason, ...], added: Reason) -> tuple[Reason, ...
 def _heaviest(reasons: list[Reason]) -> tuple[Reason, ...]:
     first, *others = sorted(reasons, key=lambda each: -each.weight)
     return (first, *(each for each in others if each.weight >= MIN_WEIGHT))
+
+
+def _of_event_kinds(weights: dict[str, float]) -> dict[str, float]:
+    return {kind: weight for kind, weight in weights.items() if CHANNEL_OF.get(kind) == "events"}

@@ -82,7 +82,7 @@ class Coincidences:
         )
         quick = -np.log(expected[owners[repeats]] * self._near(times[repeats] - times[repeats - 1]))
         pairs = np.bincount(owners) - np.bincount(owners[repeats], minlength=count)
-        links = np.minimum(sources, targets).astype(np.int64) << 32 | np.maximum(sources, targets)
+        links = sorting.pair_keys(np.minimum(sources, targets), np.maximum(sources, targets))
         loops = np.bincount(distinct_pairs(owners, np.unique(links, return_inverse=True)[1])[0]) - sizes + 1
         return np.asarray(
             (pairs - 1) * (-np.log(expected * self._near(last - first)) - 1)

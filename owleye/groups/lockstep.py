@@ -81,8 +81,8 @@ class Lockstep:
 
     def _shared_targets(self, met: np.ndarray, nodes: int) -> sp.csr_matrix:
         """The pairs of nodes that met at several targets."""
-        ends = np.sort(self._sources[met], axis=0).astype(np.int64)
-        pairs, places = np.unique(ends[0] << 32 | ends[1], return_inverse=True)
+        ends = np.sort(self._sources[met], axis=0)
+        pairs, places = np.unique(sorting.pair_keys(*ends), return_inverse=True)
         counts = np.bincount(distinct_pairs(places, self._targets[met[0]])[0], minlength=len(pairs))
         pairs = pairs[counts >= MIN_TARGETS]
         half = sp.csr_matrix((np.ones(len(pairs), bool), (pairs >> 32, pairs & 0xFFFFFFFF)), (nodes, nodes))
@@ -119,7 +119,7 @@ class Lockstep:
     def _beyond_chance(self, members: np.ndarray, events: np.ndarray) -> bool:
         """Busy nodes meet at their regular targets. A member's or a target's first meeting is free."""
         own = self._log.index.of_all(members, "out")
-        keys = [self._sources[each].astype(np.int64) << 32 | self._targets[each] for each in (events, own)]
+        keys = [sorting.pair_keys(self._sources[each], self._targets[each]) for each in (events, own)]
         met, (pairs, visits) = np.unique(keys[0]), np.unique(keys[1], return_counts=True)
         chances = visits[pairs.searchsorted(met)] * 4 * self._window / self._log.duration
         # A first visit has to pick the target too, and picks a popular one sooner.

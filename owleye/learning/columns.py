@@ -1,12 +1,11 @@
 """The user's columns, as the learner reads them."""
 
-from concurrent.futures import ThreadPoolExecutor
-
 import numpy as np
 import scipy.sparse as sp
 import torch
 from scipy.special import ndtri
 
+from owleye.arrays import threads
 from owleye.models.constants import CaseSettings
 from owleye.statistics.profile import Profiles
 
@@ -19,15 +18,13 @@ def gaussian_ranks(table: Profiles, places: np.ndarray) -> np.ndarray:
     values = table.columns.values
     chosen = sp.csc_matrix(values[:, places]) if sp.issparse(values) else None
 
-    def rank(at: int) -> np.ndarray:
+    def rank(at: int) -> None:
         column = values[:, places[at]] if chosen is None else chosen[:, at].toarray()[:, 0]
-        return _ranks(column.astype(np.float64), table.sample)
+        ranks[at] = _ranks(column.astype(np.float64), table.sample)
 
-    ranks = torch.empty((len(places), len(table)), dtype=torch.float16)
-    with ThreadPoolExecutor(torch.get_num_threads()) as threads:
-        for at, column in enumerate(threads.map(rank, range(len(places)))):
-            ranks[at] = torch.from_numpy(column)
-    return ranks.T.contiguous().numpy()
+    ranks = np.empty((len(places), len(table)), np.float16)
+    threads.each(rank, range(len(places)))
+    return torch.from_numpy(ranks).T.contiguous().numpy()
 
 
 def _ranks(column: np.ndarray, sample: np.ndarray) -> np.ndarray:

@@ -42,10 +42,7 @@ def centre(rows: np.ndarray, unit: bool = False) -> np.ndarray:
     parts = threads.chunks(*rows.shape)
     sums = threads.each(lambda part: np.einsum("ij->j", rows[part], dtype=np.float64), parts)
     mean = (np.sum(sums, axis=0) / len(rows)).astype(np.float32)
-    threads.each(
-        lambda part: np.copyto(rows[part], (unit_rows if unit else np.asarray)(rows[part] - mean)), parts
-    )
-    return rows
+    return threads.rowwise(lambda part: unit_rows(part - mean) if unit else part - mean, rows, out=rows)
 
 
 def embed(columns: Columns, keys: Keys, order: np.ndarray) -> Embedding:

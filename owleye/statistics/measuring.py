@@ -138,7 +138,7 @@ class Measurement:
         del size
         all_edges = self._edges
         edges = all_edges if adjacency is self.adjacency else Edges.of(adjacency)
-        around, cosines = adjacency.mean(direction), edges.dots(direction)
+        around, cosines = adjacency.mean(direction), edge_dots(direction, edges.tails, edges.heads)
         yield from neighbours.likeness_statistics(direction, around, adjacency, edges, cosines, names)
 
         inside: slice | np.ndarray = slice(None)

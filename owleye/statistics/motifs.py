@@ -56,9 +56,6 @@ class Edges:
             lists.largest(self.starts, values), lists.largest(self.head_starts, values, self._by_head)
         )
 
-    def dots(self, rows: np.ndarray) -> np.ndarray:
-        return edge_dots(rows, self.tails, self.heads)
-
     @classmethod
     def from_param(cls, edges: "Edges") -> Any:
         """As the compiled loops take it."""
