@@ -2,6 +2,7 @@
 
 import os
 from dataclasses import dataclass, replace
+from functools import partial
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
@@ -11,13 +12,16 @@ from owleye.data.graph import Graph
 from owleye.data.labels import of_nodes
 from owleye.explain.column import reason_column
 from owleye.io.known import read_marks
+from owleye.io.scores import EMPTY_IF_ZERO
+from owleye.io.sources import is_frame
 from owleye.learning.links import KnownLinks
 from owleye.learning.scorer import Scorer
 from owleye.models.model import Model
 from owleye.models.scorer import ZeroShotScorer
 from owleye.precision import plain_torch
+from owleye.previous import Previous
 from owleye.progress import working
-from owleye.scored import ScoredGraph
+from owleye.scored import ScoredGraph, flags_of
 from owleye.statistics.settings import ProfileSettings
 from owleye.statistics.table import NodeTable, checked_tables
 from owleye.tracing.log import IndexedLog
@@ -53,14 +57,19 @@ class Analysis(ScoredGraph):
             "type": self.graph.node_types()[:listed],
             "reason": reason_column(self, contamination),
             "group": self.group_numbers(contamination)[:listed],
+            **self.changes(contamination),
         }
 
     def to_frame(self, contamination: float = 0.05) -> "pd.DataFrame":
-        """`node, score, rank, flagged, type, reason, group`, in node order. A missing group is `<NA>`."""
+        """`node, score, rank, flagged, type, reason, group`, in node order.
+
+        With `previous`, also `previous_rank, new`. A missing group or previous rank is `<NA>`.
+        """
         import pandas as pd
 
         frame = pd.DataFrame(self.columns(contamination))
-        return frame.assign(group=frame["group"].astype("Int64").mask(frame["group"] == 0))
+        numbers = frame.filter(EMPTY_IF_ZERO)
+        return frame.assign(**numbers.astype("Int64").mask(numbers == 0))
 
 
 @dataclass(frozen=True, eq=False)
@@ -89,15 +98,47 @@ class _Labels:
 
 
 @plain_torch()
-def analyse(model: Model, graph: Graph, known: Any, seed: int, backend: str) -> Analysis:
+def analyse(
+    model: Model, graph: Graph, known: Any, seed: int, backend: str, previous: Any = None
+) -> Analysis:
     labels, constants = _Labels.of(graph, known), model.network.constants
+    earlier = None if previous is None else _previous(graph, previous)  # fails before the slow steps
     tables = checked_tables(model.network.tabulator(), graph, seed)
     base = tuple(_scorer(model, table, labels.known, seed, backend) for table in tables)
     log = IndexedLog(graph, constants.profile if constants else ProfileSettings()) if graph.log else None
     scorers, scores = _learned(model, base, labels.known, seed)
     return Analysis(
-        graph, log, model, base, scorers, labels.known, scores, seed, backend, labels.absent, labels.notes
+        graph,
+        log,
+        model,
+        base,
+        scorers,
+        scores=scores,
+        seed=seed,
+        backend=backend,
+        previous=earlier,
+        **vars(labels),
     )
+
+
+def _previous(graph: Graph, given: Any) -> Previous:
+    """Of an earlier analysis only arrays are kept, so that a run of days holds no chain of graphs."""
+    from owleye.io.score_rows import listed_names, rows_of  # pyarrow loads only for tables
+    from owleye.io.score_table import ScoreTable, read_scores
+
+    if isinstance(given, Analysis):
+        table = ScoreTable("the previous analysis", *listed_names(given.graph), given.ranks, given.flags())
+        flags = partial(flags_of, given.scores, given.known)
+    elif isinstance(given, str | os.PathLike | ScoreTable) or is_frame(given):
+        table = given if isinstance(given, ScoreTable) else read_scores(given)
+        flags = partial(_as_written, table.flags)
+    else:
+        raise ValueError(f"previous must be a path, a DataFrame or an Analysis, not a {type(given).__name__}")
+    return Previous(table.name, rows_of(graph, table), table.ranks, flags)
+
+
+def _as_written(flags: np.ndarray, contamination: float) -> np.ndarray:
+    return flags
 
 
 def _scorer(model: Model, table: NodeTable, known: np.ndarray, seed: int, backend: str) -> Scorer:

@@ -119,8 +119,13 @@ class OwlEye:
         """The loss at each step of the last training run."""
         return self.model.losses
 
-    def analyse(self, graph: Any, known: Known = None, *, seed: int | None = None) -> Analysis:
+    def analyse(
+        self, graph: Any, known: Known = None, *, seed: int | None = None, previous: Any = None
+    ) -> Analysis:
         """Score a graph, and keep what ranks, flags, explanations and reports need.
+
+        `previous` is an earlier run to compare with: its table of scores, as a path or a DataFrame, or its
+        `Analysis`. It changes no score, and adds `previous_rank` and `new` to the table.
 
         >>> import networkx as nx
         >>> graph = nx.barabasi_albert_graph(500, 2, seed=0)
@@ -133,7 +138,8 @@ class OwlEye:
         500
         """
         seed = self.seed if seed is None else _checked_seed(seed)
-        return analyse(self.model, as_graph(graph), {} if known is None else known, seed, self.backend)
+        known = {} if known is None else known
+        return analyse(self.model, as_graph(graph), known, seed, self.backend, previous)
 
     def decision_function(self, graph: Any, known: Known = None, *, seed: int | None = None) -> np.ndarray:
         """One score a node, in node order; higher is more suspicious.

@@ -15,6 +15,7 @@ from owleye.groups import Group, find_groups
 from owleye.learning.scorer import Scorer
 from owleye.models.model import Model
 from owleye.precision import plain_torch
+from owleye.previous import Previous
 from owleye.progress import working
 from owleye.statistics.catalogue import names_in
 from owleye.statistics.profile import Profiler, Profiles
@@ -38,6 +39,7 @@ class ScoredGraph:
     backend: str
     absent: Mapping[Any, int]  # the user's labels for nodes that the graph lacks
     notes: Mapping[Any, str]  # that came with the labels, by id
+    previous: Previous | None = None
     _groupings: dict[float, tuple[list[Group], np.ndarray]] = field(default_factory=dict, init=False)
 
     @cached_property
@@ -46,11 +48,14 @@ class ScoredGraph:
 
     def threshold(self, contamination: float = 0.05) -> float:
         """Confirmed nodes are flagged beside the quota, which is for the nodes that are not yet known."""
-        known, quota = self.known[: len(self.scores)], ranking.flagged_count(len(self.scores), contamination)
-        return ranking.threshold(self.scores, (known == 1).sum() + min(quota, (known == UNLABELLED).sum()))
+        return _threshold(self.scores, self.known, contamination)
 
     def flags(self, contamination: float = 0.05) -> np.ndarray:
-        return self.scores > self.threshold(contamination)
+        return flags_of(self.scores, self.known, contamination)
+
+    def changes(self, contamination: float = 0.05) -> dict[str, np.ndarray]:
+        """`previous_rank`, which is 0 for a node that was not there, and `new`. Empty without `previous`."""
+        return self.previous.columns(self.flags(contamination), contamination) if self.previous else {}
 
     def top(self, count: int) -> np.ndarray:
         """The indices of the highest-scoring nodes, highest first."""
@@ -114,3 +119,12 @@ class ScoredGraph:
             for name in unlabelled:
                 counted[name] = max(it.get(name, 0) / (sum(it.values()) or 1) for it in lookups)
         return counted
+
+
+def flags_of(scores: np.ndarray, known: np.ndarray, contamination: float) -> np.ndarray:
+    return scores > _threshold(scores, known, contamination)
+
+
+def _threshold(scores: np.ndarray, known: np.ndarray, contamination: float) -> float:
+    known, quota = known[: len(scores)], ranking.flagged_count(len(scores), contamination)
+    return ranking.threshold(scores, (known == 1).sum() + min(quota, (known == UNLABELLED).sum()))

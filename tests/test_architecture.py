@@ -12,7 +12,7 @@ from tests.frozen import FROZEN
 ROOT = Path(__file__).parents[1]
 LAYERS = [
     *("kernels", "arrays", "data", "io", "statistics", "models", "learning", "ranking", "wording", "tracing"),
-    *("groups", "scored", "explain", "analysis"),
+    *("groups", "previous", "scored", "explain", "analysis"),
     *("synthetic", "training", "detector", "evaluation", "report", "review", "plots", "cli"),
 ]
 FORBIDDEN = {("statistics", "io"), ("models", "io"), ("learning", "io"), ("models", "data")}

@@ -63,6 +63,48 @@ def test_a_terminal_gets_the_top_nodes_without_control_codes(run, planted, monke
     assert "\\x1b[2J" in lines[1] and "\x1b" not in "".join(lines)
 
 
+def test_one_file_can_be_both_yesterdays_scores_and_todays(run, planted):
+    write_graph(planted.graph.subgraph(np.arange(400)), "monday.bin")
+    status, _, err = run("score monday.bin -o s.csv --previous s.csv")
+    assert status == 0 and "no earlier scores in s.csv, so all 20 flagged nodes are new" in err
+    monday = rows(Path("s.csv").read_text())
+    assert all(row["new"] == row["flagged"] and not row["previous_rank"] for row in monday)
+
+    err = run("score g.bin -o s.csv --previous ./s.csv")[2]
+    today, before = rows(Path("s.csv").read_text()), {row["node"] for row in monday if row["flagged"] == "1"}
+    assert [row["previous_rank"] for row in today] == [row["rank"] for row in monday] + [""] * 200
+    new = {row["node"] for row in today if row["flagged"] == "1"} - before
+    assert {row["node"] for row in today if row["new"] == "1"} == new
+    unranked = sum(int(node) >= 400 for node in new)
+    assert f"new since s.csv: {len(new)} of 30 flagged nodes, of which {unranked} had no rank\n" in err
+    assert "0 of 30 flagged nodes; no rank has changed" in run("score g.bin --previous s.csv")[2]
+
+
+@pytest.mark.parametrize(
+    ("options", "message"),
+    [
+        ("--previous typo.csv -o s.csv", "typo.csv: no such file"),
+        ("--previous s.csv --report s.csv", "s.csv: is also an input"),
+        ("--previous s.csv -o s.csv", "s.csv: a table of scores has the columns node, rank and flagged"),
+    ],
+)
+def test_a_wrong_previous_table_replaces_nothing(run, options, message):
+    Path("s.csv").write_text("node,label\n1,1\n")
+    status, _, err = run(f"score g.bin {options}")
+    assert status == 2 and message in err and err.count("\n") == 1
+    assert Path("s.csv").read_text() == "node,label\n1,1\n"
+
+
+def test_a_terminal_says_what_is_new(run, frozen, planted, monkeypatch):
+    first, second, _ = frozen.analyse(planted.graph).top(3)
+    Path("s.csv").write_text(f"node,score,rank,flagged\n{first},9,4,1\n{second},1,77,0\n")
+    monkeypatch.setattr(sys.stdout, "isatty", lambda: True)
+    nodes, groups = run("score g.bin --top 3 --previous s.csv")[1].split("\n\n")
+    starts = [" ".join(line[:19].split()) for line in nodes.splitlines()]
+    assert starts == ["rank previous new", "1 4", "2 77 new", "3 new"]
+    assert groups.startswith("group  new members  kind")
+
+
 def test_tables_known_labels_and_formula_ids(run):
     Path("e.csv").write_text("payer,payee,amount\n=cmd(),007,5\n007,NA,7\nNA,b,900\nb,007,2\n")
     Path("k.csv").write_text("node,label\n'=cmd(),1\n")

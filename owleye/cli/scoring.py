@@ -3,6 +3,7 @@
 import json
 import re
 import sys
+from collections.abc import Sequence
 from contextlib import ExitStack
 from dataclasses import asdict
 from pathlib import Path
@@ -23,10 +24,14 @@ from owleye.cli.options import (
     grouped,
     summary,
 )
+from owleye.cli.previous import PreviousPath, is_replaced, previous_summary, read_previous
 from owleye.cli.terminal import inert, print_table, say
 
 if TYPE_CHECKING:
+    import numpy as np
+
     from owleye.analysis import Analysis
+    from owleye.groups import Group
 
 TERMINAL_TOP = 20
 TERMINAL_GROUPS = 5
@@ -43,6 +48,7 @@ def score(
     ] = None,
     model: ModelPath = None,
     known: KnownPath = None,
+    previous: PreviousPath = None,
     report: Annotated[Path | None, Option(help="Write a self-contained HTML report.")] = None,
     contamination: Contamination = 0.05,
     top: Annotated[
@@ -51,14 +57,16 @@ def score(
     ] = None,
 ) -> None:
     """Rank the nodes of a graph, most suspicious first. Several files are read as one table."""
-    reading.check_outputs([output, report], [*paths, model, known])
+    replaced = is_replaced(previous, output)
+    reading.check_outputs([output, report], [*paths, model, known, None if replaced else previous])
     if output and output.suffix.lower() in (".xlsx", ".xls", ".json", ".html"):
         raise ValueError(f"{output}: scores are written as .csv, .tsv or .parquet")
     from owleye import io, ranking
 
     ranking.flagged_count(1, contamination)
+    earlier = read_previous(previous, may_be_missing=replaced)
     detector, graph = running.load(model), reading.read(paths)
-    analysis = detector.analyse(graph, known)
+    analysis = detector.analyse(graph, known, previous=earlier)
     guarded = 0
     with ExitStack() as stack:
         if report:  # it takes its place only once the scores are written too
@@ -73,7 +81,7 @@ def score(
         sys.stdout.reconfigure(encoding="utf-8")  # type: ignore[union-attr]  # as in a file, in any locale
         guarded = io.write_scores(analysis.columns(contamination), sys.stdout)
         sys.stdout.flush()
-    say(*summary(graph), *labels_summary(analysis))
+    say(*summary(graph), *labels_summary(analysis), *previous_summary(analysis, contamination))
     if sys.stdout.isatty():
         print_top(analysis, top or TERMINAL_TOP, contamination)
     if guarded:
@@ -100,19 +108,33 @@ def print_top(analysis: "Analysis", count: int, contamination: float = 0.05) -> 
     from owleye.explain import Explainer
 
     explainer = Explainer(analysis, contamination)
-    rows = [
-        (it.rank, it.node, f"{it.score:.2f}", it.group or "", _opening(str(it.reasons[0])))
-        for it in explainer.of(analysis.top(count))
+    top, changes = analysis.top(count), analysis.changes(contamination)
+    header, align = ["rank", "node", "score", "group", "leading reason"], "rlrrl"
+    rows: list[list[object]] = [
+        [it.rank, it.node, f"{it.score:.2f}", it.group or "", _opening(str(it.reasons[0]))]
+        for it in explainer.of(top)
     ]
-    print_table(["rank", "node", "score", "group", "leading reason"], rows, "rlrrl")
-    if groups := explainer.groups:
+    if changes:
+        header[1:1], align = ["previous", "new"], "rrllrrl"
+        for row, at in zip(rows, top, strict=True):
+            row[1:1] = changes["previous_rank"][at] or "", "new" if changes["new"][at] else ""
+    print_table(header, rows, align)
+    if explainer.groups:
         print()
-        rows_of_groups = [(it.number, it.kind, it.summary()) for it in groups[:TERMINAL_GROUPS]]
-        print_table(
-            ["group", "kind", f"what its members did ({len(rows_of_groups)} of {len(groups):,})"],
-            rows_of_groups,
-            "rll",
-        )
+        _print_groups(explainer.groups, changes.get("new"))
+
+
+def _print_groups(groups: "Sequence[Group]", new: "np.ndarray | None") -> None:
+    from owleye.previous import count_new
+
+    shown = groups[:TERMINAL_GROUPS]
+    header, align = ["group", "kind", f"what its members did ({len(shown)} of {len(groups):,})"], "rll"
+    rows: list[list[object]] = [[it.number, it.kind, it.summary()] for it in shown]
+    if new is not None:
+        header[1:1], align = ["new members"], "rrll"
+        for row, group in zip(rows, shown, strict=True):
+            row.insert(1, count_new(new, group.indices) or "")
+    print_table(header, rows, align)
 
 
 def _opening(reason: str) -> str:

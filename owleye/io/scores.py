@@ -15,12 +15,14 @@ from owleye.arrays import threads
 from owleye.atomic import replacing
 
 # Ids that begin with apostrophes before a formula get one more, so that `unguard` can tell them from others.
-_NUMBER = r"[+-](?:[0-9]+\.?[0-9]*|\.[0-9]+)(?:[eE][+-]?[0-9]+)?\Z"
-FORMULA = re.compile(rf"(?!{_NUMBER})'*(?:[\t\r\n]|\s*[=+@-])")
+FORMULA_START = r"'*(?:[\t\r\n]|\s*[=+@-])"
+SIGNED_NUMBER = r"[+-](?:[0-9]+\.?[0-9]*|\.[0-9]+)(?:[eE][+-]?[0-9]+)?"
+FORMULA = re.compile(rf"(?!{SIGNED_NUMBER}\Z){FORMULA_START}")
 # Any of these separators may be the one that a spreadsheet splits on.
 _NEEDS_QUOTES = re.compile(r'[,;\t"\r\n]|^\s|\s$')
 _MAYBE_ODD = r"^[^A-Za-z0-9]|[^ -~]|[,;\"]| $"  # every text that either of those two matches, and more
 _BATCH = 64  # chunks of rows that are held as text
+EMPTY_IF_ZERO = "group", "previous_rank"
 
 
 def guard(name: str) -> str:
@@ -34,11 +36,11 @@ def unguard(text: str) -> str:
 
 
 def write_scores(columns: Mapping[str, np.ndarray], destination: str | os.PathLike[str] | TextIO) -> int:
-    """Write `Analysis.columns`, and return how many ids `guard` changed. The group 0 is an empty cell.
+    """Write `Analysis.columns`, and return how many ids `guard` changed. A group or rank of 0 is left empty.
 
     A stream gets CSV. A path gets what its extension says: .parquet, .tsv, else CSV; then .gz to compress.
     """
-    columns = {**columns, "flagged": columns["flagged"].astype(np.int8)}
+    columns = {name: it.astype(np.int8) if name in ("flagged", "new") else it for name, it in columns.items()}
     if not isinstance(destination, str | os.PathLike):
         return _write_text(destination, columns, ",")
 
@@ -59,9 +61,10 @@ def _write_parquet(file: Any, columns: Mapping[str, np.ndarray]) -> None:
     import pyarrow as pa
     import pyarrow.parquet as pq
 
-    ids, groups = columns["node"], columns["group"]
+    ids = columns["node"]
     names = ids if ids.dtype.kind == "i" else pa.array(map(str, ids), pa.string())
-    pq.write_table(pa.table({**columns, "node": names, "group": pa.array(groups, mask=groups == 0)}), file)
+    masked = {name: pa.array(it, mask=it == 0) for name, it in columns.items() if name in EMPTY_IF_ZERO}
+    pq.write_table(pa.table({**columns, "node": names, **masked}), file)
 
 
 def _quoted(text: str) -> str:
@@ -76,7 +79,7 @@ def _write_text(stream: TextIO, columns: Mapping[str, np.ndarray], separator: st
         """And how many were guarded. Arrow prints the shortest digits that read back as the same float."""
         if values.dtype.kind in "iuf":
             values = values.astype(float, copy=False) if name == "score" else values
-            return pa.array(values, mask=values == 0 if name == "group" else None).cast(pa.string()), 0
+            return pa.array(values, mask=values == 0 if name in EMPTY_IF_ZERO else None).cast(pa.string()), 0
         coded = pa.array(values if name != "node" else [*map(str, values)], pa.string()).dictionary_encode()
         odd = pc.match_substring_regex(coded.dictionary, _MAYBE_ODD)
         plain = coded.dictionary.filter(odd).to_pylist()
