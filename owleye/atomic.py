@@ -9,6 +9,8 @@ from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
+from owleye import folders
+
 
 class OutputError(ValueError):
     """The output cannot be written where it was asked for."""
@@ -17,8 +19,8 @@ class OutputError(ValueError):
 def check_output(path: str | os.PathLike[str], inputs: Iterable[str | os.PathLike[str] | None] = ()) -> None:
     """Refuse an output that could not be written, or that would replace one of `inputs`.
 
-    An input that is a folder stands for the `edges.*` and `nodes.*` tables in it, and a pattern for the
-    files that it matches now or would match once the output is there. `None` is skipped.
+    An input that is a folder stands for its tables, and a pattern for the files that it matches: those of
+    now, and those that it would have once the output is there. `None` is skipped.
     """
     path = Path(path)
     target = Path(os.path.realpath(path))
@@ -37,9 +39,11 @@ def check_output(path: str | os.PathLike[str], inputs: Iterable[str | os.PathLik
     matches = (match for pattern in patterns for match in glob.glob(pattern, recursive=True))
     for source in map(Path, (*named, *matches)):
         if os.path.isdir(source):
-            if _is_table(target) and os.path.samefile(source, target.parent):
-                raise OutputError(f"{path}: names a table of the input folder; choose another output")
-            files = [file for file in source.iterdir() if _is_table(file)]
+            if folders.would_read(source.resolve(), target):
+                raise OutputError(
+                    f"{path}: names a table of the input folder {source}; choose another output"
+                )
+            files = _tables_in(source) if os.path.exists(path) else []  # which may be links to it
         else:
             files = [source, *source.parents]  # the input may be a part of an archive
         if os.path.exists(path) and any(os.path.exists(file) and path.samefile(file) for file in files):
@@ -90,5 +94,9 @@ def is_stream(path: Path) -> bool:
     return descriptor or (os.path.exists(path) and not os.path.isfile(path))
 
 
-def _is_table(path: Path) -> bool:
-    return path.name.lower().startswith(("edges.", "nodes."))
+def _tables_in(folder: Path) -> list[Path]:
+    try:
+        found = folders.contents(folder, "edges")
+    except (OSError, ValueError):  # which reading it will report, before anything is written
+        return []
+    return found.tables + found.nodes

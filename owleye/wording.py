@@ -5,7 +5,6 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from owleye.arrays.sorting import median
 from owleye.data.graph import Graph
 
 NAMED_NODES = 3
@@ -88,12 +87,6 @@ def pair(one: float, other: float) -> list[str]:
 def span(values: np.ndarray) -> str:
     low, high = number(values.min()), number(values.max())
     return low if low == high else f"between {low} and {high}"
-
-
-def seconds_in_unit(times: np.ndarray) -> float | None:
-    """Numbers that are dates from 1973 to 2286, in seconds or a fraction of one, are taken to be so."""
-    middle = median(times)
-    return next((1 / scale for scale in (1, 1e3, 1e6, 1e9) if 1e8 <= middle / scale < 1e10), None)
 
 
 def within(length: float, seconds: float | None) -> str:

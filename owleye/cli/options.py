@@ -18,7 +18,8 @@ if TYPE_CHECKING:
     from owleye import Graph, OwlEye
 
 GRAPH_HELP = (
-    "An edge table, a folder with edges.* and nodes.*, a graph file, a pattern, or - for standard input."
+    "An edge table, a folder with edges.* and nodes.* or with daily files, a graph file, a pattern, "
+    "or - for standard input."
 )
 GraphPath = Annotated[Path, Argument(metavar="GRAPH", help=GRAPH_HELP)]
 GraphPaths = Annotated[list[Path], Argument(metavar="GRAPH...", help=GRAPH_HELP)]
@@ -41,6 +42,11 @@ class Reading:
     target: list[str] | None = _option("The column where edges end. Repeat it if a row links several things.")
     types: str | None = _option("The type of node in each end column, as in customer,shop; or one for all.")
     time: list[str] | None = _option("The column or key that holds the events' times.")
+    since: str | None = _option("Where the window begins: a date such as 2026-06-15, in UTC, or a number.")
+    until: str | None = _option("Where it ends; this time is left out. The date of --since gives that day.")
+    history: str | None = _option(
+        "How long before --since counts as each node's history, as in 90d; 0 for none. Default: 30 days."
+    )
     value: list[str] | None = _option("A column or key that holds the events' values. May be repeated.")
     id: list[str] | None = _option("The id column of a node table.")
     code: list[str] | None = _option("A column whose numbers are categories. May be repeated.")

@@ -155,6 +155,12 @@ def varies(values: np.ndarray) -> bool:
     return any(len(some) and np.fmax.reduce(some) > np.fmin.reduce(some) for some in (values[:100], values))
 
 
+def seconds_in_unit(times: np.ndarray) -> float | None:
+    """Numbers that are dates from 1973 to 2286, in seconds or a fraction of one, are taken to be so."""
+    middle = sorting.median(times)
+    return next((1 / scale for scale in (1, 1e3, 1e6, 1e9) if 1e8 <= middle / scale < 1e10), None)
+
+
 def _numbers(given: Any, count: int, name: str) -> np.ndarray:
     values = as_array(given)
     if values.dtype.kind in "mM":

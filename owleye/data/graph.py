@@ -11,6 +11,7 @@ import torch
 
 from owleye.data import checks
 from owleye.data.events import Events
+from owleye.data.history import History
 from owleye.data.id_index import IdIndex
 from owleye.data.node_types import SIDES, sides
 from owleye.data.undirected import checked_structure, lists_each_edge_both_ways, undirected
@@ -44,6 +45,7 @@ class Graph:
     listed_type: str | None = None  # the only type to be ranked, if one was chosen; its nodes come first
     described: np.ndarray | None = None  # [nodes] False where the features are stand-ins for unknown ones
     roles: Mapping[str, Any] = field(default_factory=dict)  # how it was read; `read_graph` takes it back
+    history: History | None = None  # the events before these, if the graph is a window of a log
     # `dataclasses.replace` hands this on, so the large parts that it leaves alone are not checked again.
     _checked: dict[str, Any] = field(default_factory=dict, kw_only=True)
 
@@ -255,8 +257,12 @@ class Graph:
         found = [repr(each) for each, at in zip(spelled, self.find(spelled), strict=True) if at >= 0]
         return f"; write {' or '.join(found)}" if found else ""
 
-    def subgraph(self, indices: Any) -> "Graph":
-        """The nodes at `indices`, in that order, with the events among them. They keep their names."""
+    def subgraph(self, indices: Any, events: Events | None = None, history: History | None = None) -> "Graph":
+        """The nodes at `indices`, in that order, with the events among them. They keep their names.
+
+        `events` and their `history` take the place of the graph's own, and number the nodes as it does.
+        """
+        events, history = (self.events, self.history) if events is None else (events, history)
         chosen = checks.checked_indices(indices, self.num_nodes, "the subgraph")
         if len(np.unique(chosen)) < len(chosen):
             raise ValueError("the subgraph names a node twice")
@@ -265,11 +271,12 @@ class Graph:
         names["described"] = None if self.described is None else self.described[chosen]
         if self.types is not None:
             names |= {"types": self.types[chosen], "type_names": self.type_names}
-        if self.events is None:
+        if events is None:
             return Graph.from_adjacency(self.adjacency()[chosen][:, chosen], *parts, **names)
         numbers = np.full(self.num_nodes, -1, np.int32)
         numbers[chosen] = np.arange(len(chosen))
-        return Graph.from_events(self.events.renumbered(numbers), len(chosen), *parts, **names)
+        names["history"] = history and history.renumbered(numbers)
+        return Graph.from_events(events.renumbered(numbers), len(chosen), *parts, **names)
 
     def listing(self, node_type: str) -> "Graph":
         """The same graph, in which only one type is ranked. Its nodes move to the front."""

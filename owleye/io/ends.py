@@ -32,8 +32,9 @@ def choose_ends(table: Table, exact: bool) -> None:
     ends = [table.columns[name] for name in table.having("source", "target")]
     if any(end.null_count or matches(as_text(end[-1:]), cells.TOTAL).any() for end in ends):
         totals = np.sum([matches(as_text(end), cells.TOTAL) for end in ends], axis=0)
-        named, filled = (sum(mask(it.is_valid()) for it in some) for some in (ends, table.columns.values()))
-        footers = (named == 1) & (filled == 1) & (len(table.columns) > 2)
+        own = [it for name, it in table.columns.items() if name not in table.keys]
+        named, filled = (sum(mask(it.is_valid()) for it in some) for some in (ends, own))
+        footers = (named == 1) & (filled == 1) & (len(own) > 2)
         table.drop(((totals > 0) & (totals == named)) | footers, "totals, or a single cell")
 
 

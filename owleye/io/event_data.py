@@ -17,6 +17,7 @@ from owleye.io.column_roles import barred, choose_label, has_leading_zeros, hold
 from owleye.io.errors import listing, quote
 from owleye.io.roles import Roles, summary, unused
 from owleye.io.table import TEXT, Table, matches, words
+from owleye.io.window import Span
 
 MAX_RELATIONS = 200
 MAX_CURRENCIES = 64
@@ -33,13 +34,16 @@ class EventData:
     relations: tuple[np.ndarray | None, list[str]]
 
     @classmethod
-    def of(cls, table: Table, roles: Roles, infer_label: bool) -> "EventData":
+    def of(cls, table: Table, roles: Roles, infer_label: bool, span: Span | None = None) -> "EventData":
+        """`span` is that of `roles.window`, if it has been worked out already."""
         choose_label(table, roles.classes, infer_label)
         named_time, named_values = table.having("time"), bool(table.having("value"))
         table.roles |= {name: "currency" for name in table.free() if _is_currency(table, name)}
         for name in table.free():
             table.roles[name] = barred(table, name, False) or _role(table, name, named_values)
         times = _times(table, named_time)
+        if roles.window and table.labels is not None:  # last week's fraud is not today's
+            table.labels = np.where((span or roles.window.over(times)).holds(times), table.labels, UNLABELLED)
         if not named_values:
             _choose_values(table)
         table.roles |= dict.fromkeys(table.having("keep"), "value")
@@ -76,6 +80,16 @@ class EventData:
         return replace(graph, labels=labels, notes=every, roles={**graph.roles, "edges": self.table.roles})
 
 
+def settle_times(table: Table) -> np.ndarray | None:
+    """The times of the rows. Their columns get their roles for good, and no others get any."""
+    named = table.having("time")
+    for name in table.free():
+        timely = not table.header or cells.kind(table, name) == cells.DATES or headings.is_time(name)
+        if timely and not barred(table, name, False) and _role(table, name, True) == "time":
+            table.roles[name] = "time"
+    return _times(replace(table, notes=[]), named)
+
+
 def _is_currency(table: Table, name: str) -> bool:
     coded = headings.is_id(name) or headings.is_code(name) or len(headings.words(name)) == 1
     return headings.is_currency(name) and cells.kind(table, name) in (cells.WORDS, coded and cells.NUMBERS)
@@ -106,6 +120,8 @@ def _role(table: Table, name: str, values_are_named: bool) -> str:
         return unused("not numbers")
     if values_are_named:
         return unused("not named by --value")
+    if name in table.keys:
+        return unused("a folder's name; --keep lets it in")
     names_things = name.startswith("_") or (kind == cells.NUMBERS and holds_ids(table, name))
     return unused("an id") if names_things else "value"
 
@@ -115,6 +131,7 @@ def _times(table: Table, named: list[str]) -> np.ndarray | None:
     names = [it for it in table.having("time") if not named or it in named or headings.is_event_time(it)]
     clock = next((name for name in names if cells.kind(table, name) == cells.CLOCK), "")
     found = event_times.candidates({name: cells.values(table, name) for name in names}, clock)
+    found = found if named else _own_first(found, table.keys, clock)
     if not (chosen := event_times.choose(found, named)) and named:
         raise ValueError(f"--time: {listing(named)} is not one time; write dates or plain numbers")
     for name in table.having("time"):
@@ -123,6 +140,14 @@ def _times(table: Table, named: list[str]) -> np.ndarray | None:
         elif table.columns[name].type == "float" and np.fmax.reduce(found[chosen]) > 2**24:
             table.notes.append(f"{quote(name)} is float32, which has rounded it")
     return _noting_gaps(table, chosen[0], found[chosen]) if chosen else None
+
+
+def _own_first(found: dict[Any, np.ndarray], keys: list[str], clock: str) -> dict[Any, np.ndarray]:
+    """The date in a file's path is its events' time only if they have no whole one of their own."""
+    own = {names: times for names, times in found.items() if set(keys).isdisjoint(names)}
+    if any(len(names) > 2 or not (names[0] == clock or headings.date_part(names[0])) for names in own):
+        return own
+    return {names: times for names, times in found.items() if names not in own} or found
 
 
 def _choose_values(table: Table) -> None:

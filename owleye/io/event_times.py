@@ -8,20 +8,20 @@ import numpy as np
 from owleye.io import headings
 
 DAY = 86_400
-_SECONDS = {"hour": 3600, "minute": 60, "second": 1}
+SECONDS_IN = {"hour": 3600, "minute": 60, "second": 1}
 
 
 def candidates(columns: Mapping[str, np.ndarray], clock: str) -> dict[tuple[str, ...], np.ndarray]:
     """The times that the columns give, alone and together. `clock` holds seconds since midnight."""
     columns = {name: each for name, each in columns.items() if each.ndim == 1 and not np.isnan(each).all()}
-    found: dict[tuple[str, ...], np.ndarray] = {(it,): _unpacked(each) for it, each in columns.items()}
+    found: dict[tuple[str, ...], np.ndarray] = {(it,): unpacked(each) for it, each in columns.items()}
     parts = {unit: name for name in columns if (unit := headings.date_part(name))}
     if {"year", "month", "day"} <= set(parts):
         names = parts["year"], parts["month"], parts["day"]
-        found[names] = _unpacked(columns[names[0]] * 10_000 + columns[names[1]] * 100 + columns[names[2]])
+        found[names] = unpacked(columns[names[0]] * 10_000 + columns[names[1]] * 100 + columns[names[2]])
     elif "day" in parts and not are_dates(columns[parts["day"]]):
         found[parts["day"], ""] = columns[parts["day"]] * DAY
-    offsets = {parts[unit]: size for unit, size in _SECONDS.items() if unit in parts}
+    offsets = {parts[unit]: size for unit, size in SECONDS_IN.items() if unit in parts}
     offsets = {clock: 1} if clock in columns else offsets
     within = sum(np.nan_to_num(columns[name]) * size for name, size in offsets.items())
     for some, values in list(found.items()) if offsets and np.max(within) < DAY else ():
@@ -47,11 +47,11 @@ def choose(found: Mapping[tuple[str, ...], np.ndarray], named: Sequence[str]) ->
 
 def are_dates(values: np.ndarray) -> bool:
     """Whether numbers are written like 20261231, or are Unix seconds or milliseconds from 1990 to 2065."""
-    low, high = (extreme.reduce(_unpacked(values), initial=np.nan) for extreme in (np.fmin, np.fmax))
+    low, high = (extreme.reduce(unpacked(values), initial=np.nan) for extreme in (np.fmin, np.fmax))
     return any(6.3e8 < low / unit <= high / unit < 3e9 for unit in (1, 1e3))
 
 
-def _unpacked(values: np.ndarray) -> np.ndarray:
+def unpacked(values: np.ndarray) -> np.ndarray:
     """Seconds since 1970 from numbers such as 20261231 or 20261231235959; any others as they are."""
     given = ~np.isnan(values)
     for scale, format in (1, "%Y%m%d"), (1e6, "%Y%m%d%H%M%S"):

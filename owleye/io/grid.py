@@ -13,6 +13,7 @@ import pyarrow.compute as pc
 from owleye import memory
 from owleye.io import headings
 from owleye.io.errors import quote
+from owleye.io.sources import EmptyFileError
 from owleye.io.table import BYTES_PER_CELL, TEXT, Table, mask, matches
 
 _FIRST_ROWS = 200  # that the header is looked for among
@@ -42,7 +43,7 @@ def from_rows(lists: pa.Array, layout: Layout) -> Table:
     filled = ~mask(pc.or_(pc.equal(cells, ""), pc.utf8_is_space(cells)))
     counts = np.diff(np.r_[0, np.cumsum(filled)][starts])
     if not len(rows := np.flatnonzero(counts)):
-        raise ValueError("the file is empty")
+        raise EmptyFileError
     top = [[cell.strip() for cell in row] for row in lists.take(rows[:_FIRST_ROWS]).to_pylist()]
     (at, header), separator = _beginning(top, layout), layout.separator
     first, rows = _unmarked(top[at]), rows[at + (header is not False) :]

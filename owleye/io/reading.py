@@ -8,6 +8,7 @@ from typing import Any
 
 import numpy as np
 
+from owleye import folders
 from owleye.data.graph import Graph
 from owleye.io import sources
 from owleye.io.alignment import with_features, with_labels
@@ -20,6 +21,8 @@ from owleye.io.npz_format import npz_fields
 from owleye.io.objects import from_object
 from owleye.io.roles import Roles
 from owleye.io.sources import Source, is_frame
+from owleye.io.window import Window
+from owleye.io.windowing import windowed
 
 _WHOLE_GRAPHS = (sources.DGL, sources.MAT, sources.NPZ, sources.GRAPHML)
 
@@ -30,15 +33,22 @@ def read_graph(
     nodes: Any = None,
     roles: Any = None,
     index: int | None = None,
+    since: Any = None,
+    until: Any = None,
+    history: Any = None,
     **options: Any,
 ) -> Graph:
-    """Read an edge table, a folder with `edges.*` and `nodes.*`, or a graph file. docs/inputs.md lists them.
+    """Read an edge table, a folder of tables, or a graph file. docs/inputs.md lists them.
 
     Args:
         path: A path, a pattern, `-` for standard input or a DataFrame; or a list, whose parts are one table.
         nodes: The node table that goes with an edge table, or a list of them.
         roles: The `roles` of an earlier graph, or a JSON file of them, to read this one in the same way.
         index: Which graph of a DGL binary that holds several, from 0.
+        since, until: Keep the events from `since` up to but not including `until`, and their nodes. Each is
+            a date, in UTC unless it has a zone, or a number. The same date twice is that day.
+        history: How long before `since` the events count as their nodes' history: "90d", a timedelta, "all",
+            or a number if the times are plain numbers. The default is 30 days, or 30 windows; 0 turns it off.
         scale_rows: Scale each node's features so that their absolute values sum to 1.
         source, target, time, value, id, label, code: The columns with these roles, by name or by position
             from 1. With several targets, each row links its source to all of them.
@@ -57,22 +67,25 @@ def read_graph(
     >>> graph.ids.tolist(), graph.event_table()["amount"].tolist()
     (['ann', 'bob', 'cy'], [5.0, 7.5])
     """
-    given = Roles.of(options, roles)
-    found = [sources.find(each, "edges") for each in _several(path)]
-    parts, beside = ([part for each in found for part in each[side]] for side in (0, 1))
+    given = Roles.of(options | {"window": Window.of(since, until, history)}, roles)
+    files = sources.gather(_several(path), "edges")
+    parts, beside = files.parts, files.nodes
     tables = [sources.find(each, "nodes")[0] for each in _several(nodes)] or [beside] * bool(beside)
     if not parts:
         raise ValueError("the list of files is empty")
     with naming(parts[0].name):
-        kind = parts[0].kind
-        whole = kind in _WHOLE_GRAPHS and len(parts) == 1
+        kind = parts[0].kind if len(parts) == 1 else None
+        whole = kind in _WHOLE_GRAPHS
         misplaced = {"index": index is not None and kind != sources.DGL, "nodes": whole and tables}
         misplaced |= {
             option: whole and getattr(given, option) for option in ("source", "target", "types", "id")
         }
         for option in filter(misplaced.get, misplaced):
             raise ValueError(f"--{option} does not apply to {kind if whole else 'a table'}")
-        graph = _whole_graph(parts[0], given, index) if whole else _tables(parts, tables, given)
+        if whole:
+            graph = _windowed(_whole_graph(parts[0], given, index), given)
+        else:
+            graph = _tables(files, tables, given)
         graph = _listing(replace(graph, name=_name(_several(path)[0], parts[0])), given.node_type)
         return _with_scaled_rows(graph) if given.scale_rows else graph
 
@@ -102,6 +115,7 @@ def as_graph(obj: Any, features: Any = None, *, labels: Any = None, **options: A
     elif isinstance(obj, str | os.PathLike) or is_frame(obj):
         obj = read_graph(obj, **options)
         options = {name: options.get(name) for name in ("anomalous", "normal")}
+    options["window"] = Window.of(*(options.pop(name, None) for name in ("since", "until", "history")))
     roles = Roles.of(options, options.pop("roles", None))
     if isinstance(obj, Graph) and (roles.features or roles.label or roles.names_columns):
         raise ValueError("a Graph has no keys or columns to name; name them where it is read")
@@ -109,7 +123,7 @@ def as_graph(obj: Any, features: Any = None, *, labels: Any = None, **options: A
     if "features" in arrays:
         graph = with_features(graph, features, Roles.of(columns), getattr(labels, "name", None))
     graph = _with_scaled_rows(graph) if scale_rows else graph
-    return with_labels(graph, labels, roles) if "label" in arrays else graph
+    return _windowed(with_labels(graph, labels, roles) if "label" in arrays else graph, roles)
 
 
 def write_graph(graph: Any, path: str | os.PathLike[str]) -> None:
@@ -133,19 +147,20 @@ def _whole_graph(source: Source, roles: Roles, index: int | None) -> Graph:
         return read_graphml(file, roles, source.name)
 
 
-def _tables(parts: list[Source], tables: list[list[Source]], roles: Roles) -> Graph:
+def _windowed(graph: Graph, roles: Roles) -> Graph:
+    if roles.window is None:
+        return graph
+    return windowed(graph, roles.window.over(None if graph.events is None else graph.events.times))
+
+
+def _tables(files: sources.Files, tables: list[list[Source]], roles: Roles) -> Graph:
     import pyarrow as pa  # loaded only for tables
 
-    from owleye.io.grid import Layout
-    from owleye.io.table_formats import read_table
-    from owleye.io.tables import from_tables
+    from owleye.io.table_files import from_files
 
     if roles.features and not tables:
         raise ValueError("--features names a column of the node table, but no --nodes was given")
-    edges = read_table(parts, Layout(roles.is_edge_header, roles.header, roles.separator))
-    nodes = [read_table(each, Layout(roles.is_node_header)) for each in tables]
-    graph = from_tables(edges, nodes or edges.nodes, roles)
-    del edges, nodes
+    graph = from_files(files, tables, roles)
     pa.default_memory_pool().release_unused()
     return graph
 
@@ -158,7 +173,7 @@ def _name(given: Any, first: Source) -> str:
     if is_frame(given):
         return "graph"
     name = os.path.basename(os.path.abspath(given if os.path.exists(given) else first.name))
-    return name if os.path.isdir(given) else Path(re.sub(sources.PACKED + "$", "", name)).stem
+    return name if os.path.isdir(given) else Path(re.sub(folders.PACKED + "$", "", name)).stem
 
 
 def _listing(graph: Graph, node_type: str | None) -> Graph:

@@ -13,6 +13,7 @@ import numpy as np
 from owleye.data.labels import Classes
 from owleye.io import headings
 from owleye.io.errors import decoding, listing, naming, quote
+from owleye.io.window import Window
 
 UNUSED = "not used"
 # The options that name columns, the role that each gives, and the tables that it looks in.
@@ -24,7 +25,7 @@ _COLUMN_OPTIONS = {
 }
 _SOLE_ROLES = ("source", "target", "time", "value", "id", "label")  # an option replaces their saved columns
 _ROLES = (*_SOLE_ROLES, "code", "relation", "currency", "type", UNUSED)
-_TYPES: dict[str, Any] = {"header": bool, "scale_rows": bool, "nodes": list}
+_TYPES: dict[str, Any] = {"header": bool, "scale_rows": bool, "nodes": list, "window": Window}
 _CHOICES = {"decimal": (".", ","), "dates": ("day-first", "month-first"), "ids": ("exact", "loose")}
 
 
@@ -55,6 +56,7 @@ class Roles:
     edges: Mapping[str, str] = field(default_factory=dict)  # a saved role for each column
     nodes: Sequence[Mapping[str, str]] = field(default_factory=list)  # the same for each node table
     arrays: frozenset[str] = frozenset()  # "features" and "label", if the caller holds them
+    window: Window | None = None  # which is never saved
 
     @classmethod
     def of(cls, options: Mapping[str, Any], saved: Any = None) -> "Roles":

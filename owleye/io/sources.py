@@ -10,13 +10,14 @@ import os
 import re
 import sys
 import zipfile
-from collections.abc import Callable
-from dataclasses import dataclass
+from collections.abc import Callable, Sequence
+from contextlib import suppress
+from dataclasses import dataclass, field
 from functools import cached_property, partial
 from pathlib import Path
 from typing import Any, BinaryIO
 
-from owleye import memory
+from owleye import folders, memory
 from owleye.io import dgl_format
 from owleye.io.errors import decoding, listing, naming
 
@@ -43,9 +44,13 @@ _REFUSED = {
 }
 _SUFFIXES = {".bin": DGL, ".dgl": DGL, ".mat": MAT, ".npz": NPZ, ".parquet": PARQUET, ".xlsx": WORKBOOK}
 _PACKINGS: dict[bytes, Any] = {rb"\x1f\x8b": gzip, rb"BZh\d1AY": bz2, rb"\xfd7zXZ": lzma}
-_ABOUT = r"(?i)(^|/)(read ?me|licen[cs]e|notes?$|about$|info$)"  # parts that hold no data
-PACKED = r"(\.(gz|bz2|xz))?"
-_TABLE = rf"(\.(csv|tsv|tab|txt|parquet|pq|jsonl?|xlsx))?{PACKED}"
+
+
+class EmptyFileError(ValueError):
+    """Among the files of a log, it is a day on which nothing happened."""
+
+    def __init__(self, message: str = "the file is empty") -> None:
+        super().__init__(message)
 
 
 @dataclass(frozen=True)
@@ -93,7 +98,7 @@ class Source:
                 if re.match(start, head):
                     raise ValueError(f"this is {what}")
             if not head:
-                raise ValueError("the file is empty")
+                raise EmptyFileError
             if expected := _SUFFIXES.get(Path(self.name).suffix.lower()):
                 raise ValueError(f"not {expected}, or its first bytes are damaged")
         return kind
@@ -104,11 +109,9 @@ class Source:
             return zipfile.ZipFile(file).infolist()
 
     def parts(self) -> dict[str, "Source"]:
-        """What a folder, an archive or a workbook holds."""
+        """What an archive or a workbook holds."""
         loaders: dict[str, Callable[[], Any]] = {}
-        if self.kind == FOLDER:
-            loaders = {file.name: partial(Path, file) for file in sorted(self.content.iterdir())}
-        elif self.kind == ZIP:
+        if self.kind == ZIP:
             files = [it for it in self._members if not re.search(r"(^|/)(\.|__MACOSX|$)", it.filename)]
             loaders = {member.filename: partial(self._unzipped, member) for member in files}
         elif self.kind == WORKBOOK:
@@ -128,6 +131,16 @@ class Source:
             return stream.read(member.file_size + 1)
 
 
+@dataclass
+class Files:
+    """The parts of one table. None has been opened, unless it is an archive or the only one."""
+
+    parts: list[Source] = field(default_factory=list)
+    nodes: list[Source] = field(default_factory=list)  # the parts of the node table that lies beside them
+    notes: list[str] = field(default_factory=list)
+    listed: bool = False  # whether they came from a folder, a pattern or a list
+
+
 def is_frame(given: Any) -> bool:
     return hasattr(given, "columns") and hasattr(given, "iloc")
 
@@ -141,22 +154,69 @@ def has_default_index(frame: Any) -> bool:
 
 def find(given: Any, side: str) -> tuple[list[Source], list[Source]]:
     """The parts of one input, and the node table that lies beside them. `side` is edges or nodes."""
+    files = gather([given], side)
+    return files.parts, files.nodes
+
+
+def gather(inputs: Sequence[Any], side: str) -> Files:
+    """The same for several inputs, which are one table."""
+    files, matches = Files(), [source for given in inputs for source in _named(given, side)]
+    if len(matches) > 1:  # a shell's * brings in all that lies in a folder
+        files.listed = True
+        matches = [it for it in matches if not _is_marker(it.name)]
+        beside = [it for it in matches if side == "edges" and folders.called("nodes", [it.name])]
+        files.nodes += [part for it in beside for part in _listed(it, "nodes", Files())]
+        matches = [it for it in matches if it not in beside]
+    found = [part for source in matches for part in _listed(source, side, files)]
+    plain = rf"(?i)\.(csv|tsv|txt|parquet|pq|jsonl?){folders.PACKED}$"
+    for source in found:
+        is_plain = len(found) > 1 and re.search(plain, source.name)
+        files.parts.append(source if is_plain else _unpacked(source, side, files))
+    files.nodes = [_unpacked(source, "nodes", Files()) for source in files.nodes]
+    return files
+
+
+def _named(given: Any, side: str) -> list[Source]:
     if is_frame(given):
-        return [Source(f"the {side[:-1]} table", lambda: given)], []
+        return [Source(f"the {side[:-1]} table", lambda: given)]
     if not isinstance(given, str | os.PathLike):
         raise ValueError(f"a {type(given).__name__} is no path or pandas DataFrame; see owleye.as_graph")
-    found: list[Source] = []
-    beside: list[Source] = []
     with naming(given):
-        for source in _matching(Path(given)):
-            with naming(source.name):
-                for outer in FOLDER, ZIP, WORKBOOK:  # each may lie in one before it
-                    if source.kind == outer:
-                        parts = source.parts()
-                        beside += _called("nodes", parts) if side == "edges" else []
-                        source = (_called(side, parts) or _only(source, parts, side))[0]
-            found.append(source)
-    return found, beside
+        return _matching(Path(given))
+
+
+def _is_marker(name: str) -> bool:
+    base = os.path.basename(name)
+    return (folders.is_bookkeeping(base) and not folders.is_table(base)) or bool(re.match("(?i)readme", base))
+
+
+def _on_disk(path: str | Path) -> Source:
+    return Source(str(path), partial(Path, path))
+
+
+def _listed(source: Source, side: str, files: Files) -> list[Source]:
+    """The tables of a folder, or else the source itself. What lies beside them goes into `files`."""
+    if not os.path.isdir(source.name):
+        return [source]
+    with naming(source.name):
+        found = folders.contents(Path(source.name), side)
+        if not (found.tables or (files.listed and "=" in os.path.basename(source.name))):
+            raise ValueError(f"it holds no {side}.csv, {side}.parquet or the like; name the file to read")
+    files.nodes += map(_on_disk, found.nodes)
+    files.listed |= not folders.called(side, [it.name for it in found.tables]) or len(found.tables) > 1
+    others = [it.relative_to(source.name) for it in found.others]
+    files.notes += [f"not used (not named like a table): {listing(others, 5)}"] * bool(others)
+    return [*map(_on_disk, found.tables)]
+
+
+def _unpacked(source: Source, side: str, files: Files) -> Source:
+    with naming(source.name), suppress(EmptyFileError):  # which reading it will report, if it matters
+        for outer in ZIP, WORKBOOK:  # the second may lie in the first
+            if source.kind == outer:
+                parts = source.parts()
+                files.nodes += _called("nodes", parts) if side == "edges" else []
+                source = (_called(side, parts) or _only(source, parts, side))[0]
+    return source
 
 
 def _matching(path: Path) -> list[Source]:
@@ -175,20 +235,19 @@ def _matching(path: Path) -> list[Source]:
         return [parts[name] for name in names]
     if not names:
         raise FileNotFoundError
-    return [Source(name, partial(Path, name)) for name in names]
+    matched = set(map(Path, names))  # ** matches a folder and also what lies in it
+    return [_on_disk(name) for name in names if matched.isdisjoint(Path(name).parents)]
 
 
 def _called(stem: str, parts: dict[str, Source]) -> list[Source]:
-    alike = [name for name in parts if Path(name).name.lower().partition(".")[0] == stem]
-    found = [name for name in alike if re.fullmatch(stem + _TABLE, Path(name).name.lower())] or alike
-    if len(found) > 1:
+    if len(found := folders.called(stem, parts)) > 1:
         raise ValueError(f"it holds {listing(found)}; name the one to read")
     return [parts[name] for name in found]
 
 
 def _only(whole: Source, parts: dict[str, Source], side: str) -> list[Source]:
-    names = [name for name in parts if not re.search(_ABOUT, name)]
-    if whole.kind == FOLDER or not names:
+    names = [name for name in parts if not re.search(folders.ABOUT, name)]
+    if not names:
         raise ValueError(f"it holds no {side}.csv, {side}.parquet or the like; name the file to read")
     if len(names) > 1:
         one, every = (f"'{whole.name}/{name}'" for name in (names[0], "*"))

@@ -31,6 +31,7 @@ class Table:
     separator: str | None = None  # of a text file
     header: bool | None = True  # None if the first row was taken for one, and could be data
     index: list[str] = field(default_factory=list)  # the columns that were a DataFrame's index
+    keys: list[str] = field(default_factory=list)  # the columns that came from the files' paths
     bipartite: bool = False  # the file says that sources and targets are numbered apart
     nodes: list["Table"] = field(default_factory=list)  # a table of them, if the file says which there are
     labels: np.ndarray | None = None  # of the rows, once a column has that role
@@ -72,8 +73,11 @@ class Table:
         if count := int(rows.sum()):
             more = f" and {count - 1:,} more" if count > 1 else ""
             self.notes.append(f"not used ({why}): {self.where(int(rows.argmax()))}{more}")
-            self.columns = {name: cells.filter(~rows) for name, cells in self.columns.items()}
-            self.rows, self.cache = self.rows[~rows], {}
+            self.keep(~rows)
+
+    def keep(self, rows: np.ndarray) -> None:
+        self.columns = {name: cells.filter(rows) for name, cells in self.columns.items()}
+        self.rows, self.cache = self.rows[rows], {}
 
 
 def is_text(cells: pa.Array) -> bool:

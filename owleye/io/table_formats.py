@@ -3,7 +3,9 @@
 import io
 import re
 from collections.abc import Sequence
+from contextlib import suppress
 from dataclasses import replace
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -14,20 +16,54 @@ from owleye.data.checks import require_room
 from owleye.io import headings, sources
 from owleye.io.errors import decoding, listing, naming
 from owleye.io.grid import Layout, from_rows, gathered
+from owleye.io.pieces import Piece
 from owleye.io.sources import Source
-from owleye.io.table import BYTES_PER_CELL, FILE_SHIFT, Table, comparable, from_columns
+from owleye.io.table import BYTES_PER_CELL, FILE_SHIFT, TEXT, Table, comparable, from_columns
 
 
 def read_table(parts: Sequence[Source], layout: Layout) -> Table:
     """The parts, end to end."""
+    return _joined(_filled([*map(Piece, parts)], layout, may_be_empty=False))
+
+
+def read_pieces(pieces: Sequence[Piece], layout: Layout) -> Table:
+    """The pieces of an edge table, end to end."""
+    tables = _filled(pieces, layout, may_be_empty=len(pieces) > 1 or bool(pieces[0].keys))
+    if not all(headings.INDEX in table.columns for table in tables):  # pandas saves it with only some slices
+        for table in tables:
+            table.columns.pop(headings.INDEX, None)
+            table.index = [name for name in table.index if name in table.columns]
+    return _joined(tables)
+
+
+def _filled(pieces: Sequence[Piece], layout: Layout, may_be_empty: bool) -> list[Table]:
+    """Those with rows, if any has some."""
     tables: list[Table] = []
-    for part in parts:
-        with naming(part.name):
-            tables.append(table := _read(part, layout))
-            table.columns = {headings.find(tables[0].columns, k) or k: v for k, v in table.columns.items()}
-            if odd := sorted(table.columns.keys() ^ tables[0].columns.keys()):
-                raise ValueError(f"its columns are not those of {parts[0].name}: only one has {listing(odd)}")
-    whole = replace(tables[0], files=[part.name for part in parts])
+    for piece in pieces:
+        with naming(piece.source.name), suppress(*[sources.EmptyFileError] * may_be_empty):
+            tables.append(_with_keys(_read(piece, layout), piece))
+    tables = tables or [Table({}, np.zeros(0, int), [pieces[0].source.name])]
+    filled = [table for table in tables if len(table.rows)] or tables[:1]
+    if empty := sorted({it.source.name for it in pieces} - {table.files[0] for table in filled}):
+        filled[0].notes.append(f"other files, which have no rows: {listing(empty, 3)}")
+    return filled
+
+
+def _with_keys(table: Table, piece: Piece) -> Table:
+    table.files = [piece.source.name]
+    table.keys = [name for name in piece.keys if not headings.find(table.columns, name)]
+    table.columns |= {it: pa.repeat(pa.scalar(piece.keys[it], TEXT), len(table.rows)) for it in table.keys}
+    return table
+
+
+def _joined(tables: list[Table]) -> Table:
+    first = tables[0]
+    for table in tables[1:]:
+        with naming(table.title):
+            table.columns = {headings.find(first.columns, k) or k: v for k, v in table.columns.items()}
+            if odd := sorted(table.columns.keys() ^ first.columns.keys()):
+                raise ValueError(f"its columns are not those of {first.title}: only one has {listing(odd)}")
+    whole = replace(first, files=[table.title for table in tables])
     if len(tables) > 1:
         for name in whole.columns:
             whole.columns[name] = pa.concat_arrays(comparable(*(table.columns[name] for table in tables)))
@@ -39,7 +75,8 @@ def read_table(parts: Sequence[Source], layout: Layout) -> Table:
     return whole
 
 
-def _read(source: Source, layout: Layout) -> Table:
+def _read(piece: Piece, layout: Layout) -> Table:
+    source = piece.source
     if source.kind == sources.FRAME:
         return _frame(source.content)
     if source.kind == sources.SHEET:
@@ -50,7 +87,7 @@ def _read(source: Source, layout: Layout) -> Table:
         raise ValueError(f"this is {source.kind}, and not a table")
     with source.open() as file:
         if source.kind == sources.PARQUET:
-            return _parquet(file)
+            return _parquet(file, piece.row_groups)
         memory.require(sources.BYTES_PER_BYTE * file.seek(0, io.SEEK_END), "this table")
         file.seek(0)
         data = file.read()
@@ -80,22 +117,31 @@ def _frame(frame: Any) -> Table:
     return table
 
 
-def _parquet(file: Any) -> Table:
+def _parquet(file: Any, chosen: Sequence[int] | None) -> Table:
     import pyarrow.parquet as pq
 
     with decoding("Parquet file"):
         parquet = pq.ParquetFile(file, page_checksum_verification=True)
-        groups = [parquet.metadata.row_group(at) for at in range(parquet.metadata.num_row_groups)]
-        rows = max(parquet.metadata.num_rows, sum(group.num_rows for group in groups))
+        every = [parquet.metadata.row_group(at) for at in range(parquet.metadata.num_row_groups)]
+        groups = every if chosen is None else [every[at] for at in chosen]
+        rows = max(parquet.metadata.num_rows * (chosen is None), sum(group.num_rows for group in groups))
         size = BYTES_PER_CELL * rows * parquet.metadata.num_columns + sum(g.total_byte_size for g in groups)
         memory.require(size, f"a table of {rows:,} rows")
-        table = parquet.read(use_threads=False)
-        table.validate(full=True)
-        if table.schema.pandas_metadata:  # which may hold the index
-            import pandas as pd
+        read = parquet.read if chosen is None else partial(parquet.read_row_groups, chosen)
+        table = _arrow_table(read(use_threads=False))
+        if chosen:
+            starts = np.cumsum([1, *(group.num_rows for group in every)])
+            table.rows = np.concatenate([np.arange(starts[at], starts[at + 1]) for at in chosen])
+        return table
 
-            return _frame(table.to_pandas(types_mapper=pd.ArrowDtype))
-        return from_columns(zip(table.column_names, table.columns, strict=True), len(table))
+
+def _arrow_table(table: pa.Table) -> Table:
+    table.validate(full=True)
+    if table.schema.pandas_metadata:  # which may hold the index
+        import pandas as pd
+
+        return _frame(table.to_pandas(types_mapper=pd.ArrowDtype))
+    return from_columns(zip(table.column_names, table.columns, strict=True), len(table))
 
 
 def _matrix_market(data: bytes) -> Table:

@@ -23,13 +23,24 @@ from owleye.io.identity import Nodes, identify
 from owleye.io.node_table import feature_blocks
 from owleye.io.roles import Roles, summary
 from owleye.io.table import Table, encoded, words
+from owleye.io.window import Span
 
 
 def from_tables(edges: Table, tables: Sequence[Table], roles: Roles) -> Graph:
     """The roles that the tables' columns have already are kept."""
+    assign_ends(edges, tables, roles)
+    return from_ends(edges, tables, roles)
+
+
+def assign_ends(edges: Table, tables: Sequence[Table], roles: Roles) -> None:
     with naming(edges.title):
         roles.assign([edges], tables)
         choose_ends(edges, roles.ids == "exact")
+
+
+def from_ends(edges: Table, tables: Sequence[Table], roles: Roles, span: Span | None = None) -> Graph:
+    """The rest of `from_tables`, once the ends have their roles."""
+    with naming(edges.title):
         nodes = identify(edges, tables, roles)
         if not len(nodes.ids):
             raise ValueError("the graph has no nodes: there are no rows below the header")
@@ -37,7 +48,7 @@ def from_tables(edges: Table, tables: Sequence[Table], roles: Roles) -> Graph:
             endless := reduce(np.logical_and, (end < 0 for end in nodes.ends)), "no source and no target"
         )
         infer_label = "label" not in roles.arrays and not any(it.having("label") for it in (edges, *tables))
-        data = EventData.of(edges, roles, infer_label)
+        data = EventData.of(edges, roles, infer_label, span)
         events, rows = _events(data, [end[~endless] for end in nodes.ends] if endless.any() else nodes.ends)
     parts = _node_columns(tables, nodes, roles, infer_label) | _ids_and_types(nodes, edges, tables, roles)
     graph = Graph.from_events(events, len(nodes.ids), **parts, roles=_record(edges, tables, nodes, roles))

@@ -5,7 +5,7 @@ from functools import cached_property, reduce
 import numpy as np
 
 from owleye.arrays import lists, sorting, threads
-from owleye.data.events import Events
+from owleye.data.events import Events, seconds_in_unit
 from owleye.data.graph import Graph
 from owleye.io.event_times import DAY
 from owleye.io.headings import is_money
@@ -14,7 +14,6 @@ from owleye.statistics.event_lists import duration, in_typical_sizes, level_of, 
 from owleye.statistics.event_values import measured_values, quantities, without_currencies
 from owleye.statistics.settings import ProfileSettings
 from owleye.tracing.tracer import EventIndex, Tracer
-from owleye.wording import seconds_in_unit
 
 SAME_LEVEL = 0.03  # values within 3% are as alike as can be
 QUANTILES = 1 << 16

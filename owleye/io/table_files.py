@@ -1,0 +1,74 @@
+"""A graph from the files of an edge table and of its node tables, or from one window of them."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+
+import numpy as np
+
+from owleye.data.events import seconds_in_unit
+from owleye.data.graph import Graph
+from owleye.io import cells
+from owleye.io.errors import naming
+from owleye.io.event_data import settle_times
+from owleye.io.grid import Layout
+from owleye.io.pieces import Piece, bear_out, choose_pieces
+from owleye.io.roles import Roles
+from owleye.io.sources import Files, Source
+from owleye.io.table import FILE_SHIFT, Table
+from owleye.io.table_formats import read_pieces, read_table
+from owleye.io.tables import assign_ends, from_ends
+from owleye.io.window import Span
+from owleye.io.windowing import windowed
+
+
+def from_files(files: Files, nodes: Sequence[Sequence[Source]], roles: Roles, by_name: bool = True) -> Graph:
+    choice = choose_pieces(files, roles, by_name)
+    edges = read_pieces(choice.pieces, Layout(roles.is_edge_header, roles.header, roles.separator))
+    if choice.trusts_names and not len(edges.rows):
+        return from_files(files, nodes, roles, by_name=False)
+    if not (edges.columns or len(edges.rows)) and len(files.parts) > 1:
+        raise ValueError("this file is empty, and so are all the others")
+    edges.notes += files.notes + choice.notes
+    tables = [read_table(each, Layout(roles.is_node_header)) for each in nodes] or edges.nodes
+    assign_ends(edges, tables, roles)
+    if roles.window is None:
+        return from_ends(edges, tables, roles)
+    with naming(edges.title):
+        times = settle_times(edges)
+        if choice.trusts_names and not _names_hold(edges, choice.pieces, times):
+            del edges, tables, times
+            graph = from_files(files, nodes, roles, by_name=False)
+            return replace(graph, notes=(*graph.notes, "the files' names do not give their events' times"))
+        span = roles.window.over(times, _are_dates(edges))
+        assert times is not None
+        _trim(edges, times, span)
+        return windowed(from_ends(edges, tables, roles, span), span)
+
+
+def _are_dates(edges: Table) -> bool:
+    return any(cells.kind(edges, name) == cells.DATES for name in edges.having("time"))
+
+
+def _names_hold(edges: Table, pieces: Sequence[Piece], times: np.ndarray | None) -> bool:
+    if times is None:
+        return False
+    seconds = 1.0 if _are_dates(edges) else seconds_in_unit(times)
+    starts = np.flatnonzero(np.diff(files := edges.rows.astype(np.int64) >> FILE_SHIFT, prepend=-1))
+    named = {piece.source.name: piece for piece in pieces}
+    extremes = zip(
+        files[starts], np.fmin.reduceat(times, starts), np.fmax.reduceat(times, starts), strict=True
+    )
+    return all(bear_out(named[edges.files[at]], low, high, seconds) for at, low, high in extremes)
+
+
+def _trim(edges: Table, times: np.ndarray, span: Span) -> None:
+    """The other rows go before ids and columns are judged, as if the file had never held them."""
+    untimed = np.isnan(times)
+    kept = span.needs(times, times) | untimed
+    # The whole file may be needed to tell how its dates are written, so they are not read again.
+    parsed = {name: (cells.kind(edges, name), cells.values(edges, name)) for name in edges.having("time")}
+    if not kept.all():
+        edges.keep(kept)
+    edges.drop(untimed[kept], "no time, so in no window")
+    for name, (kind, values) in parsed.items():
+        edges.cache |= {name: kind, (name, "values"): values[kept & ~untimed]}
