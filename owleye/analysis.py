@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
+from owleye.arrays.operations import full, length
 from owleye.data.checks import UNLABELLED
 from owleye.data.graph import Graph
 from owleye.data.labels import of_nodes
@@ -43,7 +44,7 @@ class Analysis(ScoredGraph):
         labels, base = _Labels.of(self.graph, known), self.base
         if self.model.network.constants is None:
             base = tuple(_scorer(self.model, it.table, labels.known, self.seed, self.backend) for it in base)
-        scorers, scores = _learned(self.model, base, labels.known, self.seed)
+        scorers, scores = learned(self.model, base, labels.known, self.seed)
         return replace(self, base=base, scorers=scorers, scores=scores, **vars(labels))
 
     def columns(self, contamination: float = 0.05) -> dict[str, np.ndarray]:
@@ -103,10 +104,9 @@ def analyse(
 ) -> Analysis:
     labels, constants = _Labels.of(graph, known), model.network.constants
     earlier = None if previous is None else _previous(graph, previous)  # fails before the slow steps
-    tables = checked_tables(model.network.tabulator(), graph, seed)
-    base = tuple(_scorer(model, table, labels.known, seed, backend) for table in tables)
+    base = base_scorers(model, graph, labels.known, seed, backend)
     log = IndexedLog(graph, constants.profile if constants else ProfileSettings()) if graph.log else None
-    scorers, scores = _learned(model, base, labels.known, seed)
+    scorers, scores = learned(model, base, labels.known, seed)
     return Analysis(
         graph,
         log,
@@ -141,17 +141,25 @@ def _as_written(flags: np.ndarray, contamination: float) -> np.ndarray:
     return flags
 
 
+def base_scorers(
+    model: Model, graph: Graph, known: np.ndarray, seed: int, backend: str
+) -> tuple[Scorer, ...]:
+    """One for each listed type, before the known nodes count."""
+    tables = checked_tables(model.network.tabulator(), graph, seed)
+    return tuple(_scorer(model, table, known, seed, backend) for table in tables)
+
+
 def _scorer(model: Model, table: NodeTable, known: np.ndarray, seed: int, backend: str) -> Scorer:
     """A network that learns from no cases takes the labels itself, to choose its normal patterns."""
-    labels = known[table.nodes] if model.network.constants is None else np.full(len(table), UNLABELLED)
+    labels = known[table.nodes] if model.network.constants is None else full(length(table.nodes), UNLABELLED)
     return Scorer.of(ZeroShotScorer.of(model, table, labels, backend), table, seed)
 
 
-def _learned(
+def learned(
     model: Model, base: tuple[Scorer, ...], known: np.ndarray, seed: int
 ) -> tuple[tuple[Scorer, ...], np.ndarray]:
     """The scorers and the scores, once the known nodes count."""
-    scorers, scores = base, np.zeros(sum(len(each.table) for each in base))
+    scorers, scores = base, np.zeros_like(known[: sum(len(each.table) for each in base)], float)
     if model.network.constants and (known != UNLABELLED).any():
         links = KnownLinks(base[0].columns.adjacency, known)
         with working("Learning from the labels"):

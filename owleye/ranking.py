@@ -4,7 +4,10 @@ from numbers import Real
 
 import numpy as np
 
+from owleye.arrays.operations import operation
 
+
+@operation
 def ranks(scores: np.ndarray) -> np.ndarray:
     """1 for the highest score. Tied nodes share the best rank among them.
 

@@ -13,7 +13,7 @@ ROOT = Path(__file__).parents[1]
 LAYERS = [
     *("kernels", "arrays", "data", "io", "statistics", "models", "learning", "ranking", "wording", "tracing"),
     *("groups", "previous", "scored", "explain", "analysis"),
-    *("synthetic", "training", "detector", "evaluation", "report", "review", "plots", "cli"),
+    *("cluster", "synthetic", "training", "detector", "evaluation", "report", "review", "plots", "cli"),
 ]
 FORBIDDEN = {("statistics", "io"), ("models", "io"), ("learning", "io"), ("models", "data")}
 

@@ -7,16 +7,25 @@ import numpy as np
 
 from owleye.arrays import threads
 from owleye.arrays.compiled import Doubles, Floats, Ints, Words, compiled
+from owleye.arrays.operations import operation
 
 IN_PLACE = np.zeros(0, np.int32)  # in place of indices: each entry has its own value
 
 
+@operation
+def count_of(starts: np.ndarray) -> int:
+    """How many lists there are."""
+    return len(starts) - 1
+
+
+@operation
 def starts_of(counts: np.ndarray) -> np.ndarray:
     starts = np.zeros(len(counts) + 1, np.int32)
     np.cumsum(counts, out=starts[1:])
     return starts
 
 
+@operation
 def grouped(owners: np.ndarray, count: int) -> tuple[np.ndarray, np.ndarray]:
     """`starts, order`: a stable sort by owner, in linear time. Owners run from 0 to `count` - 1."""
     owners = np.ascontiguousarray(owners, np.int32)
@@ -31,6 +40,7 @@ def grouped(owners: np.ndarray, count: int) -> tuple[np.ndarray, np.ndarray]:
     return starts, order
 
 
+@operation
 def counted(owners: np.ndarray, count: int) -> np.ndarray:
     """How many entries each owner has. Those out of range, such as -1, are not counted."""
     owners, counts = (
@@ -41,6 +51,7 @@ def counted(owners: np.ndarray, count: int) -> np.ndarray:
     return reduce(np.add, counts.all())
 
 
+@operation
 def owners_of(starts: np.ndarray) -> np.ndarray:
     """The list that each entry is in."""
     out = np.empty(starts[-1], np.int32)
@@ -48,6 +59,7 @@ def owners_of(starts: np.ndarray) -> np.ndarray:
     return out
 
 
+@operation
 def slices(entries: np.ndarray, first: np.ndarray, counts: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     """`starts, entries` of new lists: list i has `counts[i]` of these entries, from `first[i]` on."""
     starts = starts_of(counts)
@@ -56,6 +68,7 @@ def slices(entries: np.ndarray, first: np.ndarray, counts: np.ndarray) -> tuple[
     return starts, out
 
 
+@operation
 def sums(starts: np.ndarray, values: np.ndarray, indices: np.ndarray = IN_PLACE) -> np.ndarray:
     """Of each list's values, or rows of them. Sums of uint32 wrap round, and so are exact."""
     loop: Any = {"f": _sum_floats, "d": _sum_doubles}.get(values.dtype.char, _sum_words)
@@ -65,6 +78,7 @@ def sums(starts: np.ndarray, values: np.ndarray, indices: np.ndarray = IN_PLACE)
     return out
 
 
+@operation
 def largest(starts: np.ndarray, values: np.ndarray, indices: np.ndarray = IN_PLACE) -> np.ndarray:
     """Of each list's values, and NaN for an empty list."""
     loop = _largest_floats if values.dtype == np.float32 else _largest_doubles

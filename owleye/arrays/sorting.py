@@ -1,12 +1,14 @@
 """Sorts, and what follows from them."""
 
 from collections.abc import Sequence
+from typing import Any
 
 import numpy as np
 
 from owleye.arrays import threads
 from owleye.arrays.compiled import Hashes, Ints, compiled
-from owleye.arrays.lists import grouped
+from owleye.arrays.lists import grouped, largest, owners_of
+from owleye.arrays.operations import operation
 
 _KEY_TYPES = [np.dtype(each) for each in (np.int32, np.uint64, np.float64)]  # as sorting.c numbers them
 _MARGIN = 1024  # places of the sample on each side of a quantile: over five standard errors
@@ -31,6 +33,7 @@ def median(values: np.ndarray) -> float:
     return float(quantiles(values, [0.5])[0])
 
 
+@operation
 def quantiles(values: np.ndarray, shares: Sequence[float]) -> np.ndarray:
     """As `np.nanquantile`. A sample shows which of them need to be sorted."""
     if not len(values := without_nan(values)):
@@ -54,6 +57,7 @@ def quantiles(values: np.ndarray, shares: Sequence[float]) -> np.ndarray:
     return np.quantile(sample, shares) if len(sample) == len(values) else np.array([*map(around, places)])
 
 
+@operation
 def inverse(order: np.ndarray, count: int) -> np.ndarray:
     """For each of `count` items its place in `order`, or -1."""
     places = np.full(count, -1, np.int32)
@@ -114,6 +118,23 @@ def order_within(starts: np.ndarray, *keys: np.ndarray, order: np.ndarray | None
     return entries
 
 
+@operation
+def sorted_lists(owners: np.ndarray, count: int, *keys: np.ndarray) -> tuple[Any, ...]:
+    """`starts, order, *keys`: a list for each owner, sorted by the keys, which come back `taken` so."""
+    starts, order = grouped(owners, count)
+    order_within(starts, *keys, order=order)
+    return starts, order, *(threads.taken(key, order) for key in keys)
+
+
+@operation
+def lowest(values: np.ndarray, count: int) -> np.ndarray:
+    """The places of a few distinct values, lowest first."""
+    count = min(count, len(values))
+    chosen = np.argpartition(values, count - 1)[:count]
+    return chosen[np.argsort(values[chosen])]
+
+
+@operation
 def lexical_order(owners: np.ndarray, *keys: np.ndarray) -> np.ndarray:
     """As `np.lexsort`, but with the most significant key first. That one is a count or an index."""
     highest = int(owners.max(initial=0))
@@ -130,6 +151,32 @@ def equal_hashes(hashes: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         threads.rowwise(lambda part: (part >> (64 - bits)).astype(np.int32), hashes), hashes
     )
     return run_starts(threads.take(hashes, order)).astype(np.int32), order
+
+
+@operation
+def copies(hashes: np.ndarray) -> np.ndarray:
+    """How often each one occurs."""
+    starts, order = equal_hashes(hashes)
+    counts = np.empty(len(hashes), np.int32)
+    counts[order] = np.diff(starts)[owners_of(starts)]
+    return counts
+
+
+@operation
+def earlier_copies(hashes: np.ndarray) -> np.ndarray:
+    """How often each one occurs before its own place."""
+    starts, order = equal_hashes(hashes)
+    counts = np.empty(len(hashes), int)
+    counts[order] = np.arange(len(order)) - starts[owners_of(starts)]
+    return counts
+
+
+@operation
+def largest_among_equal(hashes: np.ndarray, values: np.ndarray) -> np.ndarray:
+    """For each entry, the largest value of those with its hash."""
+    (starts, order), out = equal_hashes(hashes), np.empty_like(values)
+    out[order] = largest(starts, values, order)[owners_of(starts)]
+    return out
 
 
 def places_among(hashes: np.ndarray, few: np.ndarray) -> np.ndarray:

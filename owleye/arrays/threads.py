@@ -9,11 +9,14 @@ from collections import deque
 from collections.abc import Callable, Iterable
 from concurrent.futures import ThreadPoolExecutor
 from contextvars import ContextVar, copy_context
+from dataclasses import dataclass
 from itertools import pairwise
 from typing import Any, Generic, TypeVar
 
 import numpy as np
 import torch
+
+from owleye.arrays.operations import operation
 
 T = TypeVar("T")
 
@@ -26,6 +29,16 @@ _is_shared = ContextVar("is_shared", default=False)
 def count() -> int:
     """1 inside work that is being shared already."""
     return 1 if _is_shared.get() else min(torch.get_num_threads(), MAX_THREADS)
+
+
+def alone(work: Callable[..., T], *given: Any) -> T:
+    """`work(*given)` on this thread only, for a caller that has threads of its own."""
+
+    def run() -> T:
+        _is_shared.set(True)
+        return work(*given)
+
+    return copy_context().run(run)
 
 
 def each(work: Callable[[Any], T], items: Iterable[Any]) -> list[T]:
@@ -65,9 +78,8 @@ def list_chunks(starts: np.ndarray) -> list[slice]:
     return [slice(*ends) for ends in pairwise(cuts)] or [slice(0, 0)]
 
 
-def rowwise(
-    function: Callable[..., np.ndarray], *arrays: np.ndarray, out: np.ndarray | None = None
-) -> np.ndarray:
+@operation
+def rowwise(function: Callable[..., np.ndarray], *arrays: Any, out: np.ndarray | None = None) -> np.ndarray:
     """`function(*arrays)`, for a function whose every row depends on the same row of the arrays alone.
 
     `out` may be one of the arrays.
@@ -75,7 +87,7 @@ def rowwise(
     parts = chunks(len(arrays[0]), max(array[:1].size for array in arrays))
     if out is None:
         if len(parts) == 1:
-            return function(*arrays)
+            return function(*(array[:] for array in arrays))
         first = function(*(array[:1] for array in arrays))
         out = np.empty((len(arrays[0]), *first.shape[1:]), first.dtype)
     each(lambda part: np.copyto(out[part], function(*(array[part] for array in arrays))), parts)
@@ -93,6 +105,7 @@ def cast(values: np.ndarray, dtype: type) -> np.ndarray:
     return values if values.dtype == dtype else rowwise(lambda part: part.astype(dtype), values)
 
 
+@operation
 def take(values: np.ndarray, indices: np.ndarray) -> np.ndarray:
     """`values[indices]`. The indices must be in range, counting from either end."""
     out, values = np.empty((len(indices), *values.shape[1:]), values.dtype), np.ascontiguousarray(values)
@@ -101,7 +114,26 @@ def take(values: np.ndarray, indices: np.ndarray) -> np.ndarray:
     return out
 
 
-def where(test: Callable[..., np.ndarray], *arrays: np.ndarray) -> np.ndarray:
+@dataclass(frozen=True, eq=False)
+class _Taken:
+    values: np.ndarray
+    indices: np.ndarray
+
+    def __len__(self) -> int:
+        return len(self.indices)
+
+    def __getitem__(self, part: slice) -> np.ndarray:
+        return self.values.take(self.indices[part], 0)
+
+
+@operation
+def taken(values: np.ndarray, indices: np.ndarray) -> Any:
+    """`values[indices]` for `rowwise` and `where`, which then take it a chunk at a time."""
+    return _Taken(np.ascontiguousarray(values), indices)
+
+
+@operation
+def where(test: Callable[..., np.ndarray], *arrays: Any) -> np.ndarray:
     """The rows for which `test(*arrays)` holds."""
 
     def found(part: slice) -> np.ndarray:
@@ -110,6 +142,7 @@ def where(test: Callable[..., np.ndarray], *arrays: np.ndarray) -> np.ndarray:
     return np.concatenate(each(found, chunks(len(arrays[0]))))
 
 
+@operation
 def without(values: np.ndarray, places: np.ndarray, in_place: bool = False) -> np.ndarray:
     """`np.delete(values, places)` for ascending places. With none, it is no copy."""
     if not len(places):

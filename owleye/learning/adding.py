@@ -4,6 +4,7 @@ from dataclasses import replace
 from typing import cast
 
 import numpy as np
+import torch
 
 from owleye.data.checks import UNLABELLED
 from owleye.data.graph import Graph
@@ -51,7 +52,7 @@ def _stored_cases(
     names = [table.columns.names[at] for at in places[order]]
     stored = CaseColumns(
         tuple(names if keep_ids else map(masked, names)),
-        columns.of(places)[nodes][:, :, order],
+        torch.from_numpy(columns.of(places)[nodes])[:, :, order],
         column_quantiles(table, places[order]),
         log_summary(table),
     )

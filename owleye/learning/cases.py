@@ -17,8 +17,6 @@ from owleye.learning.selection import case_weights
 from owleye.learning.unseen import Unseen
 from owleye.models.constants import CaseSettings
 
-CHUNK_VALUES = 1 << 22
-
 
 @dataclass(frozen=True, eq=False)
 class CaseRows:
@@ -66,9 +64,7 @@ class Cases:
         learner = Learner.fit(fitted.rows, positive, weights, features.own, settings.learner, seed)
         if confirmed:
             learner = learner.with_prior(settings.link_weight * features.link_prior)
-        size = CHUNK_VALUES // fitted.rows.shape[1]
-        chunks = (slice(start, start + size) for start in range(0, len(table), size))
-        log_odds = np.concatenate([learner.log_odds(features.rows(chunk)) for chunk in chunks])
+        log_odds = features.of_all(replace(learner, rows=fitted.rows[:0]).log_odds)
 
         coverage = float((known != UNLABELLED).mean())
         unseen = Unseen.of(

@@ -1,12 +1,14 @@
 """What the learner reads of a node: the user's columns, the profile, and the same of its surroundings."""
 
+from collections.abc import Callable
 from dataclasses import dataclass, field, replace
-from functools import cached_property
+from functools import cached_property, partial
 
 import numpy as np
 import torch
 
 from owleye import memory
+from owleye.arrays.operations import blockwise, is_partitioned
 from owleye.learning import links
 from owleye.learning.columns import gaussian_ranks
 from owleye.models.dictionary import Dictionary
@@ -16,6 +18,7 @@ from owleye.statistics.profile import Profiles
 from owleye.statistics.views import MEAN, NEIGHBOUR_RANK, RANK, VIEWS, Z_SCORE
 
 MIN_LINK_SPREAD = 0.1
+CHUNK_VALUES = 1 << 22
 
 
 @dataclass(frozen=True)
@@ -33,36 +36,40 @@ class ColumnViews:
     """A table's columns. They are ranked when labels first need them, and kept for the next labels."""
 
     table: Profiles
-    _latest: list[tuple[np.ndarray, torch.Tensor]] = field(default_factory=list)
+    _latest: list[tuple[np.ndarray, np.ndarray]] = field(default_factory=list)
 
     @cached_property
     def adjacency(self) -> Adjacency:
         return Adjacency(*self.table.graph.neighbours())
 
-    def of(self, places: np.ndarray) -> torch.Tensor:
+    def of(self, places: np.ndarray) -> np.ndarray:
         """[nodes, 3, places]: Gaussian ranks, and their means one and two steps away."""
         for cached, views in self._latest:
             if np.array_equal(cached, places):
                 return views
-        graph = self.table.graph
-        memory.require(
-            20 * graph.num_nodes * len(places), f"{graph.name}: learning from {len(places)} columns"
-        )
-        nodes, ranks = self.table.nodes, torch.from_numpy(gaussian_ranks(self.table, places))
-        views = ranks.new_empty((len(nodes), 3, len(places)))
-        views[:, 0] = ranks
-        means = np.zeros((len(self.adjacency), len(places)), np.float32)
-        own = slice(None) if len(nodes) == len(means) else nodes
-        means[own] = ranks.float().numpy()
-        for hop in 1, 2:
+        graph, nodes = self.table.graph, self.table.nodes
+        if not is_partitioned(nodes):
+            needed = 20 * graph.num_nodes * len(places)
+            memory.require(needed, f"{graph.name}: learning from {len(places)} columns")
+        hops = [gaussian_ranks(self.table, places)]
+        means = blockwise(partial(_cast, torch.float32), hops[0])
+        if is_some := len(nodes) < graph.num_nodes:
+            spread = blockwise(
+                lambda own: np.zeros((len(own), len(places)), np.float32), self.adjacency.degree
+            )
+            spread[nodes], means = means, spread
+            del spread
+        for _ in range(2):
             means = self.adjacency.mean(means)
-            views[:, hop] = torch.from_numpy(means[own])
+            hops.append(blockwise(partial(_cast, torch.float16), means[nodes] if is_some else means))
+        del means
+        views = np.stack(hops, axis=1)
         self._latest[:] = [(places, views)]
         return views
 
     def by_content(self, places: np.ndarray) -> np.ndarray:
         """An order of these columns that is not the file's. Trees draw columns by their position."""
-        sample = self.of(places)[self.table.sample, 0].double().numpy()
+        sample = self.of(places)[self.table.sample][:, 0].astype(np.float64)
         return np.argsort(np.arange(1, len(sample) + 1) @ sample, kind="stable")
 
 
@@ -71,7 +78,7 @@ class Features:
     """A row is the columns' views, then the statistics' views, then the links to known nodes."""
 
     table: Profiles
-    views: torch.Tensor  # [nodes, views, columns]
+    views: np.ndarray  # [nodes, views, columns] float16
     places: np.ndarray  # of those columns in the table
     order: np.ndarray  # in which the columns are read
     statistics: np.ndarray  # places in `table.measured`
@@ -88,7 +95,20 @@ class Features:
 
     def rows(self, nodes: np.ndarray | slice) -> np.ndarray:
         profiles = torch.from_numpy(self.table.values[nodes]).unflatten(1, (MEAN, -1))
-        return self._joined(self.views[nodes], profiles, torch.from_numpy(self.links[nodes]))
+        views, linked = (torch.from_numpy(each[nodes]) for each in (self.views, self.links))
+        return self._joined(views, profiles, linked)
+
+    def of_all(self, function: Callable[[np.ndarray], np.ndarray]) -> np.ndarray:
+        """A number for each node, from `function` of the rows of some at a time."""
+        empty = replace(self, table=self.table.part(np.zeros(0)), views=np.zeros(0), links=np.zeros(0))
+        size = CHUNK_VALUES // len(self.names)
+
+        def of_part(table: Profiles, views: np.ndarray, links: np.ndarray) -> np.ndarray:
+            own = replace(empty, table=table, views=views, links=links)
+            chunks = (slice(start, start + size) for start in range(0, len(table), size))
+            return np.concatenate([np.zeros(0), *(function(own.rows(chunk)) for chunk in chunks)])
+
+        return self.table.by_parts(of_part, self.views, self.links)
 
     def stored_rows(self, cases: Dictionary, views: torch.Tensor) -> np.ndarray:
         """The same of an added graph's cases, with their `views` of the same columns."""
@@ -129,3 +149,8 @@ class Features:
         """The entries that hold the user's own data: the columns, and in a log the statistics' ranks."""
         ranks = self.views.shape[1] * len(self.order) + np.arange(len(self.statistics))
         return np.r_[np.arange(len(self.order)), ranks[: len(ranks) * (EVENTS in self.table.inputs)]]
+
+
+def _cast(dtype: torch.dtype, values: np.ndarray) -> np.ndarray:
+    """PyTorch converts half precision several times as fast as NumPy."""
+    return torch.from_numpy(values).to(dtype).numpy()

@@ -27,8 +27,8 @@ class KnownLinks:
         labels, near = self._labels, self._near
         degree = np.maximum(self.adjacency.degree, 1).astype(np.float32)
         onward = 1 / np.maximum(degree - 1, 1)[:, None]  # to share a hub says little
-        far, returns = np.split(self.adjacency.sum(np.hstack([near * onward, onward])), [2], axis=1)
-        own = labels * returns
+        sums = self.adjacency.sum(np.hstack([near * onward, onward]))
+        far, own = sums[:, :2], labels * sums[:, 2:]
         far = np.where(far > own * (1 + 1e-4), far - own, 0)
         usual = np.float32((labels[:, 0].sum() + 1) / (labels.sum() + 2))
         columns = []

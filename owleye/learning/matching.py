@@ -55,7 +55,7 @@ def match(
     """None if the nodes are not like those that the cases came from. `log` is the table's summary."""
     assert cases.cases is not None
     stored = cases.cases
-    means = torch.stack([cases.rows[0], table.rows(slice(1))[0]]).view(2, VIEWS, -1)[:, MEAN]
+    means = torch.stack([cases.rows[0], table.rows(np.arange(1))[0]]).view(2, VIEWS, -1)[:, MEAN]
     theirs, ours = means[:, ~means.isnan().all(dim=0)].nan_to_num()
     distance = float((theirs - ours).square().mean().sqrt().nan_to_num())
     same_log = _same_log(stored.log, log, settings) * (cases.node_type == table.graph.type_of(table.nodes[0]))

@@ -41,7 +41,7 @@ class WithConfirmed:
         prior = settings.prior_weight / confirmed**settings.prior_decay * _gaussian_ranks(before, sample)
         rule = settings.unseen
         level = np.quantile((log_odds + prior)[sample], 1 - rule.top_share)
-        new_kind = np.full(len(before), -np.inf)
+        new_kind = np.full_like(before, -np.inf)
         if is_added:  # the order among nodes that a learner is sure are normal is noise
             certainty = min(-np.median(log_odds[sample]), rule.max_certainty)
             own = np.minimum(before, np.arcsinh(np.maximum(before, 0) * (1 + unseen.share) / 2))

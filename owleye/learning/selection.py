@@ -2,6 +2,7 @@
 
 import numpy as np
 
+from owleye.arrays.operations import gathered
 from owleye.data.checks import UNLABELLED
 from owleye.models.constants import CaseSettings
 from owleye.statistics.profile import Profiles
@@ -11,7 +12,7 @@ def case_nodes(table: Profiles, labels: np.ndarray, settings: CaseSettings, seed
     """Labelled nodes up to a limit for each class, then unlabelled ones that stand in for normal ones."""
     rng = np.random.default_rng(seed)
     anomalous, normal = (
-        rng.permutation(np.flatnonzero(labels == label))[:most]
+        rng.permutation(gathered(np.flatnonzero(labels == label)))[:most]
         for label, most in ((1, settings.max_anomalous), (0, settings.max_normal))
     )
     unlabelled = table.sample[labels[table.sample] == UNLABELLED]

@@ -47,30 +47,49 @@ class Unseen:
         near = (other_scores > -2) & counts.any(axis=1)  # the others score too low to be like a suspect
         directions, levels = _directions(others[near]), torch.from_numpy(other_scores[near])
 
-        share, surplus, by_links = np.zeros((3, len(table)), np.float32)
         of_links = [FEATURES not in BLOCK_OF[name].needs for name in table.measured]
-        suspects, size = np.flatnonzero(scores > 0), PAIRS_IN_CHUNK // max(near.sum(), 256)
+        near_ones = _Others(directions, levels, torch.from_numpy(counts[near]), of_links, coverage, settings)
+        share, surplus, by_links = table.by_parts(near_ones.compared, scores).T
+        # The profile does not say which of a node's values are unusual, so only the learner can clear those.
+        alarm = by_links * ((settings.false_alarm_share - share) / settings.false_alarm_range).clip(0, 1)
+        return cls(scores.clip(0, 1) * share, scores.clip(0, 1) * alarm, surplus)
+
+
+@dataclass(frozen=True, eq=False)
+class _Others:
+    """The cases and the sampled nodes that a suspect is compared with."""
+
+    directions: torch.Tensor
+    scores: torch.Tensor
+    counts: torch.Tensor
+    of_links: list[bool]  # for each measured statistic
+    coverage: float
+    settings: UnseenSettings
+
+    def compared(self, table: Profiles, scores: np.ndarray) -> np.ndarray:
+        """[nodes, 3]: the share, the surplus, and whether it is mostly the links that are unusual."""
+        settings, found = self.settings, np.zeros((3, len(table)), np.float32)
+        share, surplus, by_links = found
+        suspects, size = np.flatnonzero(scores > 0), PAIRS_IN_CHUNK // max(len(self.scores), 256)
         for start in range(0, len(suspects), size):
             nodes = suspects[start : start + size]
             # A case is like a suspect if it is unusual in the same ways, and about as suspicious.
             own = _directions(own_z_scores(table, nodes))
-            by_links[nodes] = own[:, of_links].square().sum(dim=1).numpy() > 0.5
-            cosines = own @ directions.T
+            by_links[nodes] = own[:, self.of_links].square().sum(dim=1).numpy() > 0.5
+            cosines = own @ self.directions.T
             likeness = cosines.sub_(settings.least_cosine).div_(settings.cosine_range).clamp_(0, 1)
             needed = settings.score_share * np.minimum(scores[nodes], settings.plain_score)
-            as_high = (levels - torch.from_numpy(needed)[:, None]).mul_(2).sigmoid_()
+            as_high = (self.scores - torch.from_numpy(needed)[:, None]).mul_(2).sigmoid_()
             likeness *= as_high
-            mistakes = (as_high @ torch.from_numpy(counts[near, 0])).numpy()
-            cleared, confirmed, expected = (likeness @ torch.from_numpy(counts[near])).numpy().T
+            mistakes = (as_high @ self.counts[:, 0].contiguous()).numpy()
+            cleared, confirmed, expected = (likeness @ self.counts).numpy().T
             surplus[nodes] = np.maximum(expected - cleared - confirmed, 0) / (1 + cleared)
             # If much of the graph is labelled, a kind without a case is rare, unless it was passed over.
-            others_weight = (settings.coverage_weight + settings.mistake_weight * mistakes) * coverage**2
+            others_weight = (settings.coverage_weight + settings.mistake_weight * mistakes) * self.coverage**2
             against = cleared + others_weight * np.exp(-surplus[nodes])
             support = 1 + np.maximum(expected - cleared, 0)
             share[nodes] = (support / (support + against)) ** settings.power
-        # The profile does not say which of a node's values are unusual, so only the learner can clear those.
-        alarm = by_links * ((settings.false_alarm_share - share) / settings.false_alarm_range).clip(0, 1)
-        return cls(scores.clip(0, 1) * share, scores.clip(0, 1) * alarm, surplus)
+        return found.T
 
 
 def own_z_scores(table: Profiles, nodes: np.ndarray) -> torch.Tensor:

@@ -1,16 +1,18 @@
 """A model, made ready to score the rows of one table without labelled cases."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 
 import numpy as np
 import torch
 
 from owleye.arrays import sorting, threads
+from owleye.arrays.operations import operation
 from owleye.models.dictionary import OWN, Dictionary
 from owleye.models.lookup import EncodedPatterns, Lookup
 from owleye.models.model import Model
 from owleye.models.network import Calibrate, Network
+from owleye.precision import plain_torch
 from owleye.progress import track
 from owleye.statistics.sampling import scramble
 from owleye.statistics.table import NodeTable
@@ -58,16 +60,29 @@ class ZeroShotScorer:
 
     def scores(self, table: NodeTable) -> np.ndarray:
         # Equal rows are scored once. Matrix products round by position, and would break their tie.
-        starts, order = sorting.equal_hashes(threads.rowwise(_row_hashes, table.values))
-        firsts, scores = order[starts[:-1]], np.zeros(len(table))
-        distinct = np.sort(firsts)
-        size = CHUNK_VALUES // max(self.network.config.width, 256)
-        for start in track(range(0, len(distinct), size), "Scoring nodes"):
-            chunk = distinct[start : start + size]
+        return once_for_equal(threads.rowwise(_row_hashes, table.values), self._scores, table)
+
+    @plain_torch()
+    def _scores(self, table: NodeTable, nodes: np.ndarray) -> np.ndarray:
+        size, scores = CHUNK_VALUES // max(self.network.config.width, 256), np.empty(len(nodes))
+        for start in track(range(0, len(nodes), size), "Scoring nodes"):
+            chunk = nodes[start : start + size]
             gapless = slice(chunk[0], chunk[-1] + 1) if chunk[-1] - chunk[0] < len(chunk) else chunk
-            scores[chunk] = self.score(table.rows(gapless)).scores.cpu().numpy()
-        scores[order] = np.repeat(scores[firsts], np.diff(starts))
+            scores[start : start + size] = self.score(table.rows(gapless)).scores.cpu().numpy()
         return scores
+
+
+@operation
+def once_for_equal(
+    hashes: np.ndarray, score: Callable[[NodeTable, np.ndarray], np.ndarray], table: NodeTable
+) -> np.ndarray:
+    """For every row, the score of the first with its hash. `score` takes the table and ascending rows."""
+    starts, order = sorting.equal_hashes(hashes)
+    firsts, scores = order[starts[:-1]], np.zeros(len(table))
+    distinct = np.sort(firsts)
+    scores[distinct] = score(table, distinct)
+    scores[order] = np.repeat(scores[firsts], np.diff(starts))
+    return scores
 
 
 def normal_patterns(

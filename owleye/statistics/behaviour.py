@@ -4,8 +4,9 @@ import numpy as np
 
 from owleye.arrays import lists, threads
 from owleye.arrays.compiled import Doubles, Ints, compiled
+from owleye.arrays.operations import full
 from owleye.statistics.catalogue import Statistics
-from owleye.statistics.event_lists import EventLists, Log, level_of
+from owleye.statistics.event_lists import EventLists, Log, level_of, of_lists
 
 # In the order of behaviour.c.
 _AMOUNTS = (
@@ -20,19 +21,23 @@ def counterparts_and_repeats(own: EventLists, window: float = np.inf) -> np.ndar
     return own.measure(2, lambda nodes, out: _count_counterparts(nodes, own, window, seen(), out))
 
 
+def _distinct(own: EventLists) -> Statistics:
+    return zip(("counterparts", "repeats"), counterparts_and_repeats(own), strict=True)
+
+
 def count_statistics(log: Log, members: list[np.ndarray]) -> Statistics:
     """`members` are the nodes of each type."""
-    found = {own: counterparts_and_repeats(own) for own in (log.sent, log.received)}
+    found = {own: dict(of_lists(_distinct, own)) for own in (log.sent, log.received)}
     for side, own, far in log.sides:
-        counterparts, repeats = found[own]
+        counterparts, repeats = found[own].values()
         yield f"{side}_events", np.log1p(own.counts)
         yield f"{side}_counterparts", np.log1p(np.fmax(counterparts, 0))
         yield f"{side}_repeats", np.log(repeats)
-        popularity = np.log(found[far][0])
+        popularity = np.log(found[far]["counterparts"])
         total = lists.sums(own.starts, popularity, own.others)
         yield f"{side}_popularity", total / np.where(own.counts > 0, own.counts, np.nan)
         # Ten users are few for a shop and many for a phone.
-        excess = np.zeros(log.nodes)
+        excess = full(log.nodes, 0.0)
         for nodes in members:
             if len(used := nodes[far.counts[nodes] > 0]):
                 theirs = popularity[used]
@@ -40,9 +45,13 @@ def count_statistics(log: Log, members: list[np.ndarray]) -> Statistics:
         yield f"{side}_shared", np.arcsinh(lists.largest(own.starts, excess, own.others))
 
 
-def amount_statistics(own: EventLists, far: EventLists, order: np.ndarray) -> Statistics:
-    """Of one side, whose `order_statistics` are given."""
-    totals = np.stack([lists.sums(far.starts, far.levels), far.counts], axis=1)
+def level_totals(own: EventLists) -> np.ndarray:
+    """[nodes, 2]: the sum of the levels, and their number."""
+    return np.stack([lists.sums(own.starts, own.levels), own.counts], axis=1)
+
+
+def amount_statistics(own: EventLists, totals: np.ndarray, order: np.ndarray) -> Statistics:
+    """Of one side, whose `order_statistics` are given. `totals` are the other side's `level_totals`."""
 
     def summarise(nodes: slice, out: np.ndarray) -> None:
         _summarise_amounts(nodes, own, own.amounts(nodes), order, totals, out)

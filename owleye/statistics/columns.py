@@ -14,6 +14,7 @@ import scipy.sparse as sp
 
 from owleye.arrays import lists, threads
 from owleye.arrays.compiled import Doubles, Floats, Hashes, Ints, compiled
+from owleye.arrays.operations import is_partitioned, operation
 from owleye.statistics.sampling import scramble
 
 BLOCK_ENTRIES = 1 << 18
@@ -57,6 +58,11 @@ class Columns:
     # TRIMMED values, the farthest and the root mean square.
     tails: np.ndarray
 
+    @property
+    def is_partitioned(self) -> bool:
+        return is_partitioned(self.size)
+
+    @operation
     def by_rows(self, function: Callable[[Entries], np.ndarray]) -> np.ndarray:
         """The results for all rows, which lie along the last axis."""
         rarity, size = cast(tuple[Any, Any], (self.rarity, self.size))
@@ -86,10 +92,12 @@ class Columns:
         return self.by_rows(lambda entries: entries.hashes(entries.rarity, 16, salts))
 
 
-def free_of_units(features: np.ndarray | sp.csr_matrix) -> Columns:
+@operation
+def free_of_units(features: np.ndarray | sp.csr_matrix, among: int = 0) -> Columns:
+    """They may be just some columns of a table, which is then `among` so many."""
     nodes, width = features.shape
     logs = threads.rowwise(lambda part: np.log(nodes / part).astype(np.float32), np.arange(1, nodes + 1))
-    return _narrow(features, logs) if width <= NARROW else _wide(features, logs)
+    return _narrow(features, logs) if max(width, among) <= NARROW else _wide(features, logs)
 
 
 def _narrow(features: np.ndarray | sp.csr_matrix, logs: np.ndarray) -> Columns:

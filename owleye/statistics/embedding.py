@@ -7,6 +7,7 @@ import scipy.sparse as sp
 import torch
 
 from owleye.arrays import threads
+from owleye.arrays.operations import of_blocks
 from owleye.statistics.columns import NARROW, Columns
 from owleye.statistics.sampling import Keys, scramble
 
@@ -39,17 +40,20 @@ def dots(ones: np.ndarray, others: np.ndarray) -> np.ndarray:
 
 def centre(rows: np.ndarray, unit: bool = False) -> np.ndarray:
     """In place, and also returned. With `unit`, the centred rows are then scaled to a length of 1."""
-    parts = threads.chunks(*rows.shape)
-    sums = threads.each(lambda part: np.einsum("ij->j", rows[part], dtype=np.float64), parts)
-    mean = (np.sum(sums, axis=0) / len(rows)).astype(np.float32)
+    mean = (np.sum(of_blocks(_column_sums, rows), axis=0) / len(rows)).astype(np.float32)
     return threads.rowwise(lambda part: unit_rows(part - mean) if unit else part - mean, rows, out=rows)
+
+
+def _column_sums(rows: np.ndarray) -> np.ndarray:
+    parts = threads.chunks(*rows.shape)
+    return np.sum(threads.each(lambda part: np.einsum("ij->j", rows[part], dtype=np.float64), parts), axis=0)
 
 
 def embed(columns: Columns, keys: Keys, order: np.ndarray) -> Embedding:
     """Embed the nodes, listed in `order`."""
     length = np.maximum(np.sqrt(columns.by_rows(lambda entries: entries.sums(entries.rarity**2))), 1e-6)
     views = [columns.rarity, columns.size]
-    if sp.issparse(columns.rarity):
+    if len(columns.counts) > NARROW:
         fitted = keys.sample(FITTED_NODES)
         axes = _principal_axes(sp.diags(1 / length[fitted]) @ columns.rarity[fitted], keys.draws[fitted])
         views = threads.each(lambda view: view @ axes, views)

@@ -10,7 +10,9 @@ import numpy as np
 
 from owleye.arrays import lists, sorting, threads
 from owleye.arrays.compiled import Doubles, Ints, compiled
+from owleye.arrays.operations import full, is_partitioned, length, operation
 from owleye.data.events import Events
+from owleye.statistics.catalogue import Statistics
 
 LINEAR_BELOW = 0.01  # times the typical value; above that a level is a logarithm
 TRIMMED = 0.01  # of the events at each end, so that a stray date does not stretch the log's duration
@@ -52,6 +54,10 @@ class EventLists:
     def __len__(self) -> int:
         return len(self.starts) - 1
 
+    @property
+    def is_partitioned(self) -> bool:
+        return is_partitioned(self.others)
+
     @cached_property
     def counts(self) -> np.ndarray:
         return np.diff(self.starts)
@@ -80,6 +86,7 @@ class EventLists:
         threads.each(lambda nodes: loop(nodes, out), threads.list_chunks(self.starts))
         return out
 
+    @operation
     def without_self_loops(self) -> "EventLists":
         """In the memory of these lists, which are no longer valid."""
 
@@ -117,8 +124,8 @@ class Log:
     @classmethod
     def of(cls, events: Events, nodes: int, timed: bool, column: str | None) -> "Log":
         """The events that have a time, if `timed`, and a value in `column`, if one is named."""
-        times = events.times if timed and events.times is not None else np.zeros(len(events))
-        values = np.ones(len(events)) if column is None else events.values[column]
+        times = events.times if timed and events.times is not None else full(length(events.sources), 0.0)
+        values = full(length(events.sources), 1.0) if column is None else events.values[column]
         gaps = threads.where(lambda *both: np.isnan(both[0]) | np.isnan(both[1]), times, values)
         sources, targets, times, values = (
             threads.without(each, gaps) for each in (events.sources, events.targets, times, values)
@@ -126,20 +133,21 @@ class Log:
         first, span, typical = times.min(initial=np.inf), duration(times), typical_size(values)
 
         def listed(owners: np.ndarray, others: np.ndarray) -> EventLists:
-            starts, order = lists.grouped(owners, nodes)
             # Searches are cut off at hubs, so the order of simultaneous events must not be the file's.
-            sorting.order_within(starts, times, others, values, order=order)
-            own = EventLists(starts, order, threads.take(others, order), *np.empty((2, len(order))))
+            starts, order, when, whom, amounts = sorting.sorted_lists(owners, nodes, times, others, values)
+            return EventLists(
+                starts,
+                order,
+                threads.rowwise(np.asarray, whom),
+                threads.rowwise(lambda part: (part - first) / span, when),
+                threads.rowwise(lambda part: level_of(in_typical_sizes(part, typical)), amounts),
+            )
 
-            def fill(part: slice) -> None:
-                own.times[part] = (times.take(order[part]) - first) / span
-                own.levels[part] = level_of(in_typical_sizes(values.take(order[part]), typical))
-
-            threads.each(fill, threads.chunks(len(order)))
-            return own
-
-        times, values = np.ascontiguousarray(times), np.ascontiguousarray(values)
         return cls(nodes, listed(sources, targets), listed(targets, sources))
+
+    @property
+    def is_partitioned(self) -> bool:
+        return self.sent.is_partitioned
 
     @property
     def sides(self) -> tuple[tuple[str, EventLists, EventLists], ...]:
@@ -160,6 +168,15 @@ class Log:
     def by_target(self) -> np.ndarray:
         """The places of the sent events, with each node's ordered by target."""
         return sorting.order_within(self.sent.starts, self.sent.others)
+
+
+@operation
+def of_lists(measure: Callable[..., Statistics], *given: Any) -> Statistics:
+    """`measure(*given)`: statistics that depend on a node's own lists, and on arrays at their far ends.
+
+    Some `EventLists` are given first, and then any arrays with a row for every node.
+    """
+    return measure(*given)
 
 
 @compiled

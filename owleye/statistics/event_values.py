@@ -6,6 +6,7 @@ from functools import reduce
 
 import numpy as np
 
+from owleye.arrays.sorting import without_nan
 from owleye.data.events import Events, varies
 from owleye.statistics.event_lists import in_typical_sizes
 
@@ -14,7 +15,7 @@ def measured_values(log: Events, most: int) -> list[str]:
     """The columns of the events that are measured: those with the most distinct values, and no flags."""
     if len(log.values) == 1:
         return [name for name, each in log.values.items() if varies(each)]
-    distinct = {name: len(np.unique(each[~np.isnan(each)])) for name, each in log.values.items()}
+    distinct = {name: len(np.unique(without_nan(each))) for name, each in log.values.items()}
     fewest = 3 if max(distinct.values(), default=0) > 2 else 2
     names = [name for name in distinct if distinct[name] >= fewest]
     return sorted(names, key=lambda name: (-distinct[name], name))[:most]

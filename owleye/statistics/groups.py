@@ -7,6 +7,7 @@ import scipy.sparse as sp
 from scipy.sparse.csgraph import connected_components
 
 from owleye.arrays import lists, threads
+from owleye.arrays.operations import full, gathered, length, operation
 from owleye.statistics.messages import Adjacency
 from owleye.statistics.motifs import Edges
 
@@ -39,21 +40,26 @@ def tight_groups(adjacency: Adjacency, edges: Edges, degree: np.ndarray, triangl
     `degree` is that of the cut lists, which find a group however large it is. The whole ones count its links.
     """
 
-    def is_tight(triangles: np.ndarray, tails: np.ndarray, heads: np.ndarray) -> np.ndarray:
-        return (triangles >= 2) & overlap_enough(triangles, np.maximum(degree[tails], degree[heads]))
+    def is_tight(triangles: np.ndarray, one: np.ndarray, other: np.ndarray) -> np.ndarray:
+        return (triangles >= 2) & overlap_enough(triangles, np.maximum(one, other))
 
-    tight = threads.where(is_tight, triangles, edges.tails, edges.heads)
-    links = np.ones(len(tight), bool), (edges.tails[tight], edges.heads[tight])
-    count, group = connected_components(sp.coo_matrix(links, shape=(edges.count,) * 2), directed=False)
+    ends = edges.tails, edges.heads
+    tight = threads.where(is_tight, triangles, *(threads.taken(degree, each) for each in ends))
+    count, group = components(edges.count, *(each[tight] for each in ends))
     sizes = np.bincount(group, minlength=count)
     kept = np.where(sizes[group] >= MIN_SIZE, adjacency.degree, 0)
-    owners, others = (
-        np.repeat(group, kept),
-        group[lists.slices(adjacency.nodes, adjacency.starts[:-1], kept)[1]],
-    )
+    starts, others = lists.slices(adjacency.nodes, adjacency.starts[:-1], kept)
+    owners, others = group[lists.owners_of(starts)], group[others]
     within = np.bincount(owners[owners == others], minlength=count)
     total = np.bincount(owners, minlength=count)
     return Groups(group, sizes, within / np.maximum(sizes * (sizes - 1), 1), within / np.maximum(total, 1))
+
+
+@operation
+def components(nodes: int, ones: np.ndarray, others: np.ndarray) -> tuple[int, np.ndarray]:
+    """How many numbers the components have, and each node's. They rise with a component's first node."""
+    links = sp.coo_matrix((np.ones(len(ones), bool), (ones, others)), shape=(nodes, nodes))
+    return connected_components(links, directed=False)
 
 
 def closed_group(groups: Groups) -> np.ndarray:
@@ -62,13 +68,13 @@ def closed_group(groups: Groups) -> np.ndarray:
     Closed groups are normal among co-reviewers or classmates.
     """
     every = np.where(groups.sizes >= MIN_SIZE, groups.density * groups.inside, 0)
-    count, some = len(groups.of_node), np.flatnonzero(every)
+    count, some = length(groups.of_node), gathered(np.flatnonzero(every))
     if not len(some):
-        return np.zeros(count)
-    closure = every[some]
-    sizes = np.where(closure >= MIN_CLOSURE, groups.sizes[some], 0)
+        return full(count, 0.0)
+    closure, members = every[some], groups.sizes[some]
+    sizes = np.where(closure >= MIN_CLOSURE, members, 0)
     largest, order = np.lexsort((closure, sizes))[-1], np.argsort(-closure, kind="stable")
-    weights = np.minimum(groups.sizes[some], COMMON * count / COMMON_GROUPS) / (COMMON * count)
+    weights = np.minimum(members, COMMON * count / COMMON_GROUPS) / (COMMON * count)
     weights[largest] = 0
     common = np.diff(np.minimum(np.cumsum(weights[order]), 1), prepend=0) @ closure[order] ** 2
     usual = min(common + np.quantile(every[groups.of_node], 1 - PERVASIVE) ** 2, 1)

@@ -2,14 +2,15 @@
 
 from collections import defaultdict
 from collections.abc import Collection
-from dataclasses import dataclass
-from functools import cached_property
-from typing import TypeAlias
+from dataclasses import dataclass, replace
+from functools import cached_property, partial
+from typing import Any, TypeAlias
 
 import numpy as np
 import scipy.sparse as sp
 
 from owleye.arrays import sorting, threads
+from owleye.arrays.operations import arange, full, gathered, length, of_blocks
 from owleye.data.checks import checked_indices
 from owleye.data.events import Events
 from owleye.data.graph import Graph
@@ -17,12 +18,12 @@ from owleye.statistics import behaviour, coordination, flow, neighbours, outlier
 from owleye.statistics.catalogue import BLOCK_OF, EDGES, EVENTS, FEATURES, TIMES, VALUES, Statistics
 from owleye.statistics.columns import Columns, free_of_units
 from owleye.statistics.embedding import centre, embed
-from owleye.statistics.event_lists import EventLists, Log
+from owleye.statistics.event_lists import EventLists, Log, of_lists
 from owleye.statistics.event_values import measured_values, without_currencies
 from owleye.statistics.messages import Adjacency
 from owleye.statistics.motifs import Edges, edge_dots
-from owleye.statistics.ordering import order_nodes, renumbered
-from owleye.statistics.paths import Paths
+from owleye.statistics.ordering import balanced, order_nodes, renumbered
+from owleye.statistics.paths import paths_of
 from owleye.statistics.sampling import scramble
 from owleye.statistics.settings import ProfileSettings
 
@@ -41,10 +42,10 @@ class Measurement:
     """Statistics come in the order of `ordering.nodes`. One that comes again is of another type or column."""
 
     def __init__(self, graph: Graph, settings: ProfileSettings, salt: int) -> None:
-        self.settings, self.nodes = settings, graph.num_nodes
+        self.settings, count = settings, graph.num_nodes
         self.groups: list[NodeGroup] = []
         self._columns: dict[NodeGroup, Columns] = {}  # of each type's nodes whose features are known
-        hashes = np.zeros(self.nodes, np.uint64)
+        hashes = full(count, 0, np.uint64)
         for nodes in _members(graph, settings):
             described = nodes if graph.described is None else nodes[graph.described[nodes]]
             features = own_columns(graph.features, described if len(described) else nodes[:1])[0]
@@ -55,11 +56,13 @@ class Measurement:
         log = self._log = graph.log and without_currencies(graph.log)
         for ends in (log.sources, log.targets) if log else ():
             # The compiled loops trust them, and their memory may be the caller's.
-            checked_indices(ends, self.nodes, "an event")
+            of_blocks(lambda own: len(checked_indices(own, count, "an event")), ends)
         adjacency = Adjacency(*graph.neighbours())
-        self.ordering = order_nodes(adjacency, scramble(hashes + scramble(np.array([salt]))), log)
+        ordering = order_nodes(adjacency, scramble(hashes + scramble(np.array([salt]))[0]), log)
+        self.ordering = replace(ordering, nodes=balanced(ordering.nodes, graph))
+        self.nodes = length(self.ordering.nodes)
         self.adjacency = renumbered(adjacency, self.ordering.nodes)
-        self.places = sorting.inverse(self.ordering.nodes, self.nodes)  # of each node in that order
+        self.places = sorting.inverse(self.ordering.nodes, count)  # of each node in that order
 
         self._values = measured_values(log, settings.max_values) if log else []
         present = {
@@ -73,7 +76,11 @@ class Measurement:
 
     def members(self, group: NodeGroup) -> np.ndarray:
         """The places of a group's nodes, ascending."""
-        return np.arange(self.nodes) if len(group.nodes) == self.nodes else np.sort(self.places[group.nodes])
+        if len(group.nodes) == self.nodes:
+            return arange(self.nodes)
+        inside = full(self.nodes, False)
+        inside[self.places[group.nodes]] = True
+        return np.flatnonzero(inside)
 
     def rows(self, group: NodeGroup, members: np.ndarray) -> np.ndarray:
         """Where the nodes at these places stand in `group.nodes`."""
@@ -90,7 +97,7 @@ class Measurement:
             for name, found in self._feature_statistics(group, members, names):
                 spread = found
                 if len(members) < self.nodes:
-                    spread = np.full(self.nodes, np.nan, found.dtype)
+                    spread = full(self.nodes, np.nan, found.dtype)
                     spread[members] = found
                 yield name, spread
         if "structure" in blocks:
@@ -108,11 +115,10 @@ class Measurement:
         return Edges.of(self.adjacency)
 
     @cached_property
-    def _unlike(self) -> np.ndarray:
+    def _unlike(self) -> list[np.ndarray]:
         """How unlike the two ends of each edge are, by their features and by their neighbours'."""
-        unlike = np.empty((2, len(self._edges.heads)), np.float32)
-        threads.each(lambda part: unlike[:, part].fill(0.5), threads.chunks(unlike.shape[1]))
-        return unlike
+        halves = partial(np.full_like, fill_value=0.5, dtype=np.float32)
+        return [threads.rowwise(halves, self._edges.heads) for _ in range(2)]
 
     def _feature_statistics(
         self, group: NodeGroup, members: np.ndarray, names: Collection[str]
@@ -144,21 +150,20 @@ class Measurement:
         inside: slice | np.ndarray = slice(None)
         ends = edges.tails, edges.heads
         if edges is not all_edges:
-            numbers = np.full(self.nodes, -1, np.int32)
-            numbers[members] = np.arange(len(members))
+            numbers = sorting.inverse(members, self.nodes)
             inside = (numbers[all_edges.tails] >= 0) & (numbers[all_edges.heads] >= 0)
             ends = numbers[all_edges.tails[inside]], numbers[all_edges.heads[inside]]
             cosines = edge_dots(direction, *ends)
-        self._unlike[0, inside] = neighbours.dissimilarity(direction, by_features, cosines)
+        self._unlike[0][inside] = neighbours.dissimilarity(direction, by_features, cosines)
         centre(around, unit=True)
-        self._unlike[1, inside] = neighbours.dissimilarity(around, by_node, edge_dots(around, *ends))
+        self._unlike[1][inside] = neighbours.dissimilarity(around, by_node, edge_dots(around, *ends))
 
     def _event_statistics(self, events: Events, blocks: Collection[str]) -> Statistics:
         """With further nodes at the end, for the events' empty ends."""
 
         def listed(with_times: bool, column: str | None) -> Log:
             whole, owners = events.renumbered(self.places).completed(self.nodes)
-            return Log.of(whole, len(owners), with_times, column)
+            return Log.of(whole, length(owners), with_times, column)
 
         # An event with no time, or no value, is left out of just the blocks that need one.
         gapless = {name for name in self._values if not np.isnan(events.values[name].min())}
@@ -184,19 +189,21 @@ def log_statistics(
     if "counts" in blocks:
         yield from behaviour.count_statistics(log, members)
     for side, own, far in log.sides:
-        yield from ((f"{side}_{name}", found) for name, found in _one_side(own, far, blocks, settings))
-    del own, far
+        totals = [behaviour.level_totals(far)] if "amounts" in blocks else []
+        found = of_lists(partial(_one_side, blocks, settings), own, *totals)
+        yield from ((f"{side}_{name}", values) for name, values in found)
+    del own, far, totals, found
     log = log.between_two()
     if "coordination" in blocks:
         yield from coordination.coordination_statistics(log, settings)
-    paths = Paths(log, settings)
+    paths = paths_of(log, settings)
     if "paths" in blocks:
         yield from flow.path_statistics(paths)
     if "flow" in blocks:
         yield from flow.flow_statistics(paths)
 
 
-def _one_side(own: EventLists, far: EventLists, blocks: set[str], settings: ProfileSettings) -> Statistics:
+def _one_side(blocks: set[str], settings: ProfileSettings, own: EventLists, totals: Any = None) -> Statistics:
     if "time" in blocks:
         yield from timing.time_statistics(own, settings.burst_window)
     if blocks & {"trends", "amounts"}:
@@ -204,14 +211,14 @@ def _one_side(own: EventLists, far: EventLists, blocks: set[str], settings: Prof
         if "trends" in blocks:
             yield from timing.trend_statistics(own, order, settings)
         if "amounts" in blocks:
-            yield from behaviour.amount_statistics(own, far, order)
+            yield from behaviour.amount_statistics(own, totals, order)
 
 
 def _members(graph: Graph, settings: ProfileSettings) -> list[np.ndarray]:
     """Even a model that knows no types must not measure a chosen type against nodes that are not ranked."""
     if graph.types is None or not (settings.per_type or graph.listed_type):
-        return [np.arange(graph.num_nodes)]
-    return [np.flatnonzero(graph.types == at) for at in np.unique(graph.types)]
+        return [arange(graph.num_nodes)]
+    return [np.flatnonzero(graph.types == at) for at in gathered(np.unique(graph.types))]
 
 
 def own_columns(features: Features, nodes: np.ndarray) -> tuple[Features, np.ndarray]:

@@ -9,6 +9,7 @@ import scipy.sparse as sp
 import torch
 
 from owleye._dgl import dgl
+from owleye.arrays.operations import is_partitioned, operation
 
 
 @dataclass(frozen=True, eq=False)
@@ -20,6 +21,10 @@ class Adjacency:
 
     def __len__(self) -> int:
         return len(self.starts) - 1
+
+    @property
+    def is_partitioned(self) -> bool:
+        return is_partitioned(self.nodes)
 
     @cached_property
     def degree(self) -> np.ndarray:
@@ -34,13 +39,15 @@ class Adjacency:
         starts, nodes = torch.from_numpy(self.starts), torch.from_numpy(self.nodes)
         return dgl.graph(("csc", (starts, nodes, nodes[:0])), num_nodes=len(self))
 
+    @operation
     def sum(self, rows: np.ndarray) -> np.ndarray:
         """Each node's sum of its neighbours' rows."""
         if not len(self.nodes) or not rows.size:
-            return np.zeros(rows.shape, np.float32)
+            return np.zeros((len(self), *rows.shape[1:]), np.float32)
         messages = torch.from_numpy(np.ascontiguousarray(rows, np.float32))
         return dgl.ops.copy_u_sum(self._graph, messages).numpy()
 
+    @operation
     def mean(self, rows: np.ndarray) -> np.ndarray:
         """Each node's mean of its neighbours' rows, and 0 where it has none."""
         total = self.sum(rows)
@@ -59,8 +66,10 @@ class Adjacency:
 
     def among(self, nodes: np.ndarray) -> "Adjacency":
         """The edges between some nodes, which are ascending and are numbered anew from 0."""
-        if len(nodes) == len(self):
-            return self
+        return self if len(nodes) == len(self) else self._among(nodes)
+
+    @operation
+    def _among(self, nodes: np.ndarray) -> "Adjacency":
         entries = np.ones(len(self.nodes), bool), self.nodes, self.starts
         matrix = sp.csr_matrix(entries, shape=(len(self), len(self)))[nodes][:, nodes].sorted_indices()
         return Adjacency(matrix.indptr.astype(np.int32), matrix.indices.astype(np.int32))

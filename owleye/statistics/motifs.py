@@ -12,6 +12,7 @@ import numpy as np
 from owleye import memory
 from owleye.arrays import lists, threads
 from owleye.arrays.compiled import Bytes, Floats, Hashes, Ints, compiled
+from owleye.arrays.operations import is_partitioned, operation
 from owleye.statistics.messages import Adjacency
 
 # motifs.c is written for these three.
@@ -23,24 +24,24 @@ BYTES_PER_EDGE = 110  # that lies in a triangle, with its weights
 
 
 class Edges:
-    """Each edge once, from its less connected end. Node i's are `starts[i]` to `starts[i + 1]`."""
+    """Each edge once, from its less connected end. Node i's are `starts[i]` to `starts[i + 1]`.
 
-    def __init__(self, starts: np.ndarray, heads: np.ndarray) -> None:
-        self.count, self.starts, self.tails, self.heads = (
-            len(starts) - 1,
-            starts,
-            lists.owners_of(starts),
-            heads,
-        )
-        self.head_starts, self._by_head = lists.grouped(heads, self.count)
+    If only so many edges are `own`, the others do no more than close the triangles that begin with those.
+    """
+
+    def __init__(self, starts: np.ndarray, heads: np.ndarray, own: int | None = None) -> None:
+        self.count, self.starts, self.heads = lists.count_of(starts), starts, heads
+        self.tails, self.own = lists.owners_of(starts), own
+        self.head_starts, self._by_head = lists.grouped(heads[:own], self.count)
         self.degree = (np.diff(starts) + np.diff(self.head_starts)).astype(np.float32)
+
+    @property
+    def is_partitioned(self) -> bool:
+        return is_partitioned(self.heads)
 
     @classmethod
     def of(cls, adjacency: Adjacency) -> "Edges":
-        starts, earlier = adjacency.starts, np.empty(len(adjacency), np.int32)
-        threads.each(
-            lambda nodes: _count_earlier(nodes, starts, adjacency.nodes, earlier), threads.list_chunks(starts)
-        )
+        starts, earlier = adjacency.starts, earlier_neighbours(adjacency)
         kept = np.minimum(adjacency.degree - earlier, MAX_LATER_NEIGHBOURS)
         return cls(*lists.slices(adjacency.nodes, starts[:-1] + earlier, kept))
 
@@ -67,6 +68,16 @@ class _Edges(ctypes.Structure):
     _fields_ = (("arrays", ctypes.c_void_p * 5),)
 
 
+@operation
+def earlier_neighbours(adjacency: Adjacency) -> np.ndarray:
+    """How many of each node's have a lower number."""
+    starts, earlier = adjacency.starts, np.empty(len(adjacency), np.int32)
+    threads.each(
+        lambda nodes: _count_earlier(nodes, starts, adjacency.nodes, earlier), threads.list_chunks(starts)
+    )
+    return earlier
+
+
 class Triangles:
     """They are found once, and then weighted many times. `edges` are the ones that lie in any."""
 
@@ -77,7 +88,8 @@ class Triangles:
         self.places = threads.where(np.asarray, closed.view(bool))  # of `edges`, among `every`
         memory.require(BYTES_PER_EDGE * len(self.places), f"the triangles on {len(self.places):,} edges")
         counts = lists.counted(threads.take(every.tails, self.places), every.count)
-        self.edges = edges = Edges(lists.starts_of(counts), threads.take(every.heads, self.places))
+        own = None if every.own is None else int(self.places.searchsorted(every.own))
+        self.edges = edges = Edges(lists.starts_of(counts), threads.take(every.heads, self.places), own)
         self._closers = np.zeros((len(self.places), 4), np.uint64)
         threads.each(lambda nodes: _list_triangles(nodes, edges, marks(), self._closers), _chunks(edges))
 
@@ -89,21 +101,31 @@ class Triangles:
         return out
 
 
+@operation
+def triangles_of(edges: Edges) -> Triangles:
+    return Triangles(edges)
+
+
 def _chunks(edges: Edges) -> list[slice]:
     return threads.list_chunks(edges.starts + edges.head_starts)
 
 
 def two_step_walks(adjacency: Adjacency) -> np.ndarray:
     """[3, nodes]: two-step walks, the squares that they close, and the most that end at one node."""
-    count, lengths = len(adjacency), np.minimum(adjacency.degree, MAX_WALKED_NEIGHBOURS)
-    starts, ends = lists.slices(adjacency.nodes, adjacency.starts[:-1], lengths)
+    lengths = np.minimum(adjacency.degree, MAX_WALKED_NEIGHBOURS)
+    return walks_along(*lists.slices(adjacency.nodes, adjacency.starts[:-1], lengths))
+
+
+@operation
+def walks_along(starts: np.ndarray, ends: np.ndarray, origins: slice | None = None) -> np.ndarray:
+    """As `two_step_walks`, along lists that are cut already. Only the `origins` are filled in."""
+    count, parts = len(starts) - 1, [origins] if origins else threads.list_chunks(starts)
     out, arrivals = np.empty((3, count), np.float32), threads.PerThread(lambda: np.zeros(count, np.uint8))
-    threads.each(
-        lambda nodes: _count_walks(nodes, starts, ends, count, arrivals(), out), threads.list_chunks(starts)
-    )
+    threads.each(lambda nodes: _count_walks(nodes, starts, ends, count, arrivals(), out), parts)
     return out
 
 
+@operation
 def edge_dots(rows: np.ndarray, tails: np.ndarray, heads: np.ndarray) -> np.ndarray:
     """The dot product of the rows at each edge's two ends."""
     out, given = np.empty(len(heads), np.float32), (tails, heads, rows.shape[1], rows)

@@ -85,7 +85,7 @@ def dissimilarity(direction: np.ndarray, keys: Keys, cosines: np.ndarray) -> np.
     half = len(sample) // 2
     null = (sample[:half] @ sample[half:].T).ravel()
     if not null.size or np.ptp(null) < 1e-4:
-        return np.full(len(cosines), 0.5, np.float32)
+        return np.full_like(cosines, 0.5)
     grid = np.linspace(-1, 1, GRID_STEPS + 1)
     above = (1 / (1 + np.exp((grid[:, None] - np.quantile(null, np.linspace(0, 1, 256))) / 0.02))).mean(1)
     values = np.minimum(2 * above, 1).astype(np.float32)

@@ -6,9 +6,11 @@ import numpy as np
 
 from owleye.arrays import lists, sorting, threads
 from owleye.arrays.compiled import Doubles, Hashes, Ints, compiled
+from owleye.arrays.operations import operation
 from owleye.data.events import Events
+from owleye.data.graph import Graph
 from owleye.statistics.messages import Adjacency
-from owleye.statistics.sampling import Keys, copies, scramble
+from owleye.statistics.sampling import Keys, scramble
 
 HOPS = 4  # nodes that are alike this far out are twins
 COARSE, FINE = 16, 1024  # quantiles into which the events' times and values are divided
@@ -28,20 +30,26 @@ def order_nodes(adjacency: Adjacency, features: np.ndarray, log: Events | None) 
     near = _neighbour_sums(adjacency, degree)
     far = _neighbour_sums(adjacency, near)
     # Degrees enter the hash by their magnitude, or an edge at a hub would change all its neighbours'.
-    surroundings = scramble(degree) + _neighbour_sums(adjacency, scramble(np.frexp(adjacency.degree)[1]))
+    surroundings = scramble(degree) + _neighbour_sums(
+        adjacency, scramble(threads.rowwise(_exponents, degree))
+    )
     detail = features + scramble(degree)
-    for sums in _event_hashes(log, len(adjacency)) if log else ():
+    for sums in _event_hashes(log, lists.count_of(adjacency.starts)) if log else ():
         surroundings += sums[:, 0]
         detail += sums[:, 1]
     for _ in range(HOPS):
         detail = scramble(detail + _neighbour_sums(adjacency, scramble(detail)))
     nodes = sorting.lexical_order(adjacency.degree, features, near << 32 | far, detail)
 
-    contents = np.where(copies(features) > 1, scramble(features + surroundings), features)
+    contents = np.where(sorting.copies(features) > 1, scramble(features + surroundings), features)
     by_features, by_node = threads.each(
         lambda pair: Keys.of(pair[0], nodes, pair[1]), [(features, features), (contents, detail)]
     )
     return Ordering(nodes, by_features, by_node)
+
+
+def _exponents(counts: np.ndarray) -> np.ndarray:
+    return np.frexp(counts)[1]
 
 
 def _neighbour_sums(adjacency: Adjacency, values: np.ndarray) -> np.ndarray:
@@ -50,38 +58,54 @@ def _neighbour_sums(adjacency: Adjacency, values: np.ndarray) -> np.ndarray:
 
 
 def _event_hashes(log: Events, nodes: int) -> list[np.ndarray]:
-    """Parts of each node's sums of two hashes of its events, which units and column order do not change."""
-    given = [(1, log.times), *((2, values) for values in log.values.values())]
-    columns = threads.each(lambda it: _Quantiles.of(*it), (it for it in given if it[1] is not None))
-    sums = threads.PerThread(lambda: np.zeros((nodes, 2), np.uint64))
-
-    def add(part: slice) -> None:
-        hashes = np.zeros((part.stop - part.start, 2), np.uint64)
-        for each in filter(None, columns):
-            values = np.ascontiguousarray(each.values[part])
-            _add_quantile_hashes(len(hashes), values, FINE, each.knots, each.hashes, hashes)
-        sources, targets = (np.ascontiguousarray(each[part]) for each in (log.sources, log.targets))
-        _add_to_ends(len(hashes), sources, targets, hashes, sums())
-
-    threads.each(add, threads.chunks(len(log)))
-    return sums.all()
+    """Each node's sums of two hashes of its events, which units and column order do not change."""
+    every = [(1, log.times), *((2, values) for values in log.values.values())]
+    given = [(salt, values) for salt, values in every if values is not None]
+    found = threads.each(lambda it: _Quantiles.of(*it), given)
+    columns = (values for (_, values), quantiles in zip(given, found, strict=True) if quantiles)
+    return summed_hashes([*filter(None, found)], nodes, log.sources, log.targets, *columns)
 
 
 @dataclass(frozen=True, eq=False)
 class _Quantiles:
-    values: np.ndarray
     knots: np.ndarray  # [FINE]
     hashes: np.ndarray  # [FINE + 1, 2] coarse and fine, of the number of knots that a value has reached
 
     @classmethod
     def of(cls, salt: int, values: np.ndarray) -> "_Quantiles | None":
-        rising, every = np.sort(values), np.arange(FINE + 1)
-        if not (known := rising.searchsorted(np.nan)):
+        rising, every = np.sort(sorting.without_nan(values)), np.arange(FINE + 1)
+        if not len(rising):
             return None
         levels = np.stack([every // (FINE // COARSE), every], axis=1)
-        return cls(values, rising[every[:-1] * known // FINE], scramble(levels + salt * 2 * FINE))
+        return cls(rising[every[:-1] * len(rising) // FINE], scramble(levels + salt * 2 * FINE))
 
 
+@operation
+def summed_hashes(
+    quantiles: list[_Quantiles], nodes: int, sources: np.ndarray, targets: np.ndarray, *columns: np.ndarray
+) -> list[np.ndarray]:
+    """Parts of each node's sums, [nodes, 2] each. Each column of the events has its `quantiles`."""
+    sums = threads.PerThread(lambda: np.zeros((nodes, 2), np.uint64))
+
+    def add(part: slice) -> None:
+        hashes = np.zeros((part.stop - part.start, 2), np.uint64)
+        for each, column in zip(quantiles, columns, strict=True):
+            values = np.ascontiguousarray(column[part])
+            _add_quantile_hashes(len(hashes), values, FINE, each.knots, each.hashes, hashes)
+        ones, others = (np.ascontiguousarray(each[part]) for each in (sources, targets))
+        _add_to_ends(len(hashes), ones, others, hashes, sums())
+
+    threads.each(add, threads.chunks(len(sources)))
+    return sums.all()
+
+
+@operation
+def balanced(order: np.ndarray, graph: Graph) -> np.ndarray:
+    """The same nodes. A cluster partitions them anew, so that each partition has as much work."""
+    return order
+
+
+@operation
 def renumbered(adjacency: Adjacency, order: np.ndarray) -> Adjacency:
     """The same graph with node `order[i]` called i."""
     numbers = sorting.inverse(order, len(order))

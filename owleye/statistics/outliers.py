@@ -20,19 +20,17 @@ NEAREST = 8  # of the samples. The later ones see past a clump of outliers.
 
 def extreme_value(columns: Columns) -> np.ndarray:
     """Minus the log chance of each node's farthest value, given as many tries as it has filled columns."""
-    counts, (nodes, width) = columns.counts, columns.size.shape
+    counts, tails, (nodes, width) = columns.counts, columns.tails, columns.size.shape
     # A sparse column has no tail to fit. In a wide graph it is a word, and is not measured at all.
     dense = 2 * counts >= nodes
     measured = (counts >= MIN_ENTRIES) & (dense | (width <= NARROW))
-    start, fitted = np.where(measured, np.arcsinh(columns.tails[1]), np.inf), np.where(dense, counts, 1)
+    start, fitted = np.where(measured, np.arcsinh(tails[1]), np.inf), np.where(dense, counts, 1)
 
     def surprise(entries: Entries) -> np.ndarray:
         distance, found = np.abs(entries.size), np.zeros(len(entries.size))
         beyond = np.flatnonzero(distance > start.take(entries.columns))
         at = entries.columns[beyond]
-        found[beyond] = _surprise(
-            np.sinh(distance[beyond], dtype=float), columns.tails.take(at, 1), fitted[at]
-        )
+        found[beyond] = _surprise(np.sinh(distance[beyond], dtype=float), tails.take(at, 1), fitted[at])
         tries = entries.sums(entries.rarity != 0)
         return np.maximum(entries.largest(found) - np.log(np.maximum(tries, 1), dtype=float), 0)
 
@@ -63,7 +61,8 @@ def _surprise(distance: np.ndarray, tails: np.ndarray, counts: np.ndarray) -> np
 def outlier_statistics(embedding: Embedding, keys: Keys, distances: np.ndarray) -> Statistics:
     """`distances` are [nodes, samples], by size. The inliers are the half of the nodes with the shortest."""
     fitted = keys.sample(FITTED_NODES)
-    isolation = distances[fitted].mean(axis=1)
+    sampled = distances[fitted]
+    isolation = sampled.mean(axis=1)
     inliers = fitted[isolation <= np.median(isolation) * (1 + 1e-4)]
     rows = rowwise(lambda size, rarity: size + rarity / 3, embedding.size, embedding.rarity)
     yield "inlier_distance", anchor_distance(rows, keys, inliers)
@@ -72,7 +71,7 @@ def outlier_statistics(embedding: Embedding, keys: Keys, distances: np.ndarray) 
     def nearest(own: np.ndarray) -> np.ndarray:
         return np.sort(own)[:, :NEAREST]
 
-    median, decile = np.quantile(nearest(distances[fitted]), [0.5, 0.9], axis=0)
+    median, decile = np.quantile(nearest(sampled), [0.5, 0.9], axis=0)
     scale = decile - median + 0.05 * decile
     beyond = rowwise(lambda own: ((nearest(own) - decile) / scale).T.copy().max(axis=0), distances)
     length = lengths(embedding.size)  # rows far from the mean are remote too, and other statistics say so

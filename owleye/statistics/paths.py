@@ -5,12 +5,12 @@ window. In a log without times every event may follow every other.
 """
 
 from dataclasses import dataclass
-from functools import cached_property
 
 import numpy as np
 
 from owleye.arrays import threads
 from owleye.arrays.compiled import Bytes, Doubles, Ints, compiled
+from owleye.arrays.operations import operation
 from owleye.statistics.event_lists import EventLists, Log
 from owleye.statistics.settings import ProfileSettings
 
@@ -21,27 +21,24 @@ class Paths:
 
     log: Log  # with no self loops
     settings: ProfileSettings
+    steps: np.ndarray  # for each sent event: its target, and the run of sent events which may follow it
 
-    @cached_property
-    def _steps(self) -> np.ndarray:
-        """For each sent event: its target, and the run of that node's sent events which may follow it."""
-        log, steps = self.log, np.empty((len(self.log.places), 3), np.int32)
-        given = log.sent, log.received, log.places, self.settings.flow_window, self.settings.max_candidates
-        threads.each(
-            lambda nodes: _find_steps(nodes, *given, steps), threads.list_chunks(log.received.starts)
-        )
-        return steps
+    def cycles(
+        self, longest: int, tolerance: float, followed: np.ndarray | None = None
+    ) -> tuple[np.ndarray, np.ndarray]:
+        """The cycles of 3 to `longest` events through each node, and the highest level in them.
 
-    def cycles(self, longest: int, tolerance: float) -> tuple[np.ndarray, np.ndarray]:
-        """The cycles of 3 to `longest` events through each node, and the highest level in them."""
+        An event gets a 1 in `followed` if the search looks at those which follow it.
+        """
         log, settings = self.log, self.settings
         returns = threads.PerThread(lambda: np.zeros(log.nodes, np.uint8))
         found = threads.PerThread(lambda: np.zeros((log.nodes, 2)))
-        given = log.sent, log.received, self._steps, settings.flow_window, tolerance, longest
+        given = log.sent, log.received, self.steps, settings.flow_window, tolerance, longest
+        marks = (0, np.zeros(0, np.uint8)) if followed is None else (1, followed)
 
         def search(nodes: slice) -> None:
             starts = np.empty((log.sent.starts[nodes.stop] - log.sent.starts[nodes.start], 2), np.int32)
-            _count_cycles(nodes, *given, settings.cycle_budget, returns(), starts, found())
+            _count_cycles(nodes, *given, settings.cycle_budget, returns(), starts, found(), *marks)
 
         threads.each(search, threads.list_chunks(log.sent.starts))
         counts, levels = np.zeros(log.nodes), np.full(log.nodes, np.nan)
@@ -53,7 +50,7 @@ class Paths:
 
     def parallel(self, tolerance: float) -> np.ndarray:
         """The most middle nodes between one origin and one sink, on the paths that each node is on."""
-        log, given = self.log, (self.log.sent, self.log.by_target, self._steps, tolerance)
+        log, given = self.log, (self.log.sent, self.log.by_target, self.steps, tolerance)
         sinks = threads.PerThread(lambda: np.zeros((log.nodes, 2), np.int32))
         reached = threads.PerThread(lambda: np.empty(log.nodes, np.int32))
         most = threads.PerThread(lambda: np.ones(log.nodes, np.int32))
@@ -62,6 +59,21 @@ class Paths:
             threads.list_chunks(log.sent.starts),
         )
         return np.max(most.all(), axis=0)
+
+
+@operation
+def paths_of(log: Log, settings: ProfileSettings) -> Paths:
+    return Paths(log, settings, steps_at(log.sent, log.received, log.places, settings))
+
+
+def steps_at(
+    sent: EventLists, received: EventLists, places: np.ndarray, settings: ProfileSettings
+) -> np.ndarray:
+    """The step of each received event, at its place."""
+    steps = np.empty((len(places), 3), np.int32)
+    given = sent, received, places, settings.flow_window, settings.max_candidates, steps
+    threads.each(lambda nodes: _find_steps(nodes, *given), threads.list_chunks(received.starts))
+    return steps
 
 
 @compiled
@@ -81,6 +93,8 @@ def _count_cycles(
     returns: Bytes,
     starts: Ints,
     found: Doubles,
+    marking: int,
+    followed: Bytes,
 ) -> None: ...
 @compiled
 def _count_parallel_paths(

@@ -1,13 +1,15 @@
 """Node profiles: statistics that mean the same in every graph, each normalised among the nodes of a type."""
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from itertools import islice, product
+from typing import cast
 
 import numpy as np
 import torch
 
 from owleye.arrays import sorting, threads
+from owleye.arrays.operations import length
 from owleye.data.graph import Graph
 from owleye.progress import track, working
 from owleye.statistics.catalogue import ABSOLUTE, BLOCK_OF, FEATURES
@@ -16,7 +18,7 @@ from owleye.statistics.measuring import Measurement, NodeGroup, own_columns
 from owleye.statistics.settings import ProfileSettings
 from owleye.statistics.table import NodeColumns, NodeTable, stored_values
 from owleye.statistics.totals import as_seen_by, column_names, with_totals
-from owleye.statistics.views import MEAN, VIEWS, Z_SCORE, consecutive, node_rows, normalise
+from owleye.statistics.views import MEAN, VIEWS, Z_SCORE, consecutive, empty_views, node_rows, normalise
 
 BATCH = 2  # statistics that each thread normalises at a time
 
@@ -32,6 +34,9 @@ class Profiles(NodeTable):
     medians: np.ndarray
     spreads: np.ndarray
     graph: Graph = field(repr=False)
+
+    def part(self, values: np.ndarray) -> "Profiles":
+        return replace(super().part(values), graph=cast(Graph, None))
 
     @cached_property
     def columns(self) -> NodeColumns:
@@ -103,8 +108,8 @@ class Profiler:
         views, summaries = _views(measurement, measured)
         listed = [group for group in measurement.groups if group.nodes[0] < graph.num_listed]
         nodes = np.concatenate([group.nodes for group in listed])
-        places = sorting.inverse(measurement.places[nodes], graph.num_nodes)
-        rows = node_rows(views, measurement.adjacency, places, len(nodes))
+        places = sorting.inverse(measurement.places[nodes], measurement.nodes)
+        rows = node_rows(views, measurement.adjacency, places, length(nodes))
         ends = np.cumsum([len(group.nodes) for group in listed])
         return [
             Profiles(
@@ -129,8 +134,7 @@ def _views(
 ) -> tuple[np.ndarray, dict[NodeGroup, np.ndarray]]:
     """[names, ranks and z-scores, nodes], and each group's [mean, median and spread, names]."""
     groups = measurement.groups
-    # Left empty, so that its memory is not taken while the features are still being measured.
-    views = np.empty((len(names), 2, measurement.nodes), np.float16)
+    views = empty_views(len(names), measurement.nodes)
     summaries = {group: np.full((3, len(names)), np.nan, np.float32) for group in groups}
     members = {group: slice(None) if len(groups) == 1 else measurement.members(group) for group in groups}
 
@@ -140,7 +144,8 @@ def _views(
             at, nodes, summary = names.index(name), members[group], summaries[group]
             if found := normalise(values[nodes], name in ABSOLUTE):
                 is_first = np.isnan(summary[0, at])
-                views[at][:, nodes] = found.views if is_first else np.fmax(found.views, views[at][:, nodes])
+                for view, own in zip(views[at], found.views, strict=True):
+                    view[nodes] = own if is_first else np.fmax(own, view[nodes])
                 summary[:, at] = np.fmax(summary[:, at], found.summary)
 
     wanted = track((it for it in measurement.run(names) if it[0] in names), "Profiling nodes", len(names))
@@ -149,5 +154,6 @@ def _views(
         del batch
     for group in groups:
         for at in np.flatnonzero(np.isnan(summaries[group][0])):
-            views[at][:, members[group]] = np.nan
+            for view in views[at]:
+                view[members[group]] = np.nan
     return views, summaries

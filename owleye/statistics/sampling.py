@@ -8,7 +8,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from owleye.arrays import lists, sorting, threads
+from owleye.arrays import sorting, threads
 
 
 @dataclass(frozen=True, eq=False)
@@ -19,24 +19,21 @@ class Keys:
     @classmethod
     def of(cls, contents: np.ndarray, order: np.ndarray, twins: np.ndarray) -> "Keys":
         """Nodes with equal `contents` are told apart by how many of them come earlier in `order`."""
-        starts, places = sorting.equal_hashes(contents[order])
-        order, earlier = order[places], np.arange(len(order)) - starts[lists.owners_of(starts)]
-        draws = np.empty_like(contents)
-        draws[order] = scramble(contents[order] + scramble(earlier))
+        draws, contents = np.empty_like(contents), contents[order]
+        draws[order] = scramble(contents + scramble(sorting.earlier_copies(contents)))
         return cls(draws, twins)
 
     def __getitem__(self, nodes: np.ndarray) -> "Keys":
         return Keys(self.draws[nodes], self.twins[nodes])
 
     def sample(self, size: int) -> np.ndarray:
-        size = min(size, len(self.draws))
-        chosen = np.argpartition(self.draws, size - 1)[:size]
-        return chosen[np.argsort(self.draws[chosen])]
+        return sorting.lowest(self.draws, size)
 
     def disjoint_samples(self, count: int, size: int) -> np.ndarray:
         """[up to size, up to count] with two nodes or more in each column, padded with -1."""
         pool = self.sample(4 * count * size)
-        groups = (pool[self.draws[pool] % np.uint64(count) == at][:size] for at in range(count))
+        columns = self.draws[pool] % np.uint64(count)
+        groups = (pool[columns == at][:size] for at in range(count))
         samples = [group for group in groups if len(group) > 1] or [pool]
         out = np.full((max(map(len, samples)), len(samples)), -1)
         for at, group in enumerate(samples):
@@ -55,11 +52,3 @@ def scramble(values: np.ndarray) -> np.ndarray:
         return hashed ^ hashed >> 31
 
     return threads.rowwise(hashes, values)
-
-
-def copies(hashes: np.ndarray) -> np.ndarray:
-    """How often each one occurs."""
-    starts, order = sorting.equal_hashes(hashes)
-    counts = np.empty(len(hashes), np.int32)
-    counts[order] = np.diff(starts)[lists.owners_of(starts)]
-    return counts

@@ -2,13 +2,12 @@
 
 import numpy as np
 
-from owleye.arrays import lists
-from owleye.arrays.sorting import equal_hashes
-from owleye.arrays.threads import rowwise, take
+from owleye.arrays.sorting import largest_among_equal
+from owleye.arrays.threads import rowwise, take, taken
 from owleye.statistics.catalogue import Statistics
 from owleye.statistics.groups import closed_group, tight_groups
 from owleye.statistics.messages import Adjacency
-from owleye.statistics.motifs import MAX_WALKED_NEIGHBOURS, Edges, Triangles, two_step_walks
+from owleye.statistics.motifs import MAX_WALKED_NEIGHBOURS, Edges, Triangles, triangles_of, two_step_walks
 
 CORE_ROUNDS = 4
 CORE_BUDGET = 10  # edges that a node can keep at full weight
@@ -27,11 +26,9 @@ def degree_statistics(adjacency: Adjacency, twins: np.ndarray) -> Statistics:
     yield "return_chance", np.log(inverse * linked)
     walks, squares, most = two_step_walks(adjacency)
     # A hub's list may be cut between twins, and which of them it keeps must not show.
-    beside_hub = np.flatnonzero(hubs)
-    starts, order = equal_hashes(twins[beside_hub])
-    nodes, twin = beside_hub[order].astype(np.int32), lists.owners_of(starts)
+    nodes = np.flatnonzero(hubs)
     for name, counts in ("squares", 4 * squares / np.maximum(walks, 1)), ("shared_neighbours", most):
-        counts[nodes] = lists.largest(starts, counts, nodes)[twin]
+        counts[nodes] = largest_among_equal(twins[nodes], counts[nodes])
         yield name, np.log1p(counts) * linked
 
 
@@ -48,12 +45,12 @@ def triangle_statistics(
     yield "bridging_edges", every.total(bridging) / links
 
     # An edge that is in no triangle adds nothing to any sum below.
-    triangles, cut_degree = Triangles(every), every.degree
+    triangles, cut_degree = triangles_of(every), every.degree
     del every
     edges, degree = triangles.edges, adjacency.degree.astype(np.float32)
     dissimilar, bridging = (take(each, triangles.places) for each in (dissimilar, bridging))
-    both = rowwise(lambda tails, heads: np.sqrt(degree[tails] * degree[heads]), edges.tails, edges.heads)
-    usual = degree.mean() + 15
+    both = rowwise(_geometric_mean, taken(degree, edges.tails), taken(degree, edges.heads))
+    usual = np.float32(degree.mean(dtype=float) + 15)
     scarce = rowwise(lambda part: 1 / (1 + part / usual), both)
     weights = rowwise(_weightings, dissimilar, bridging, scarce)
     support = _scaled(triangles.support(weights), weights)
@@ -72,8 +69,7 @@ def triangle_statistics(
     yield "overlap", totals[0] / links
     yield "dissimilar_overlap", np.sqrt(totals[1] / links)
     yield "bridging_overlap", np.sqrt(totals[2] / links)
-    rowwise(lambda one, other: np.sqrt(one * other), dissimilar, bridging, out=weights[:, 3])
-    _scaled(weights, scarce[:, None])
+    rowwise(_core_weightings, dissimilar, bridging, scarce, out=weights)
     del plain, both, support, totals, dissimilar, bridging, scarce
 
     strengths = _core_strength(triangles, weights)
@@ -89,6 +85,15 @@ def _weightings(dissimilar: np.ndarray, bridging: np.ndarray, scarce: np.ndarray
     return _columns(np.ones_like(scarce), dissimilar, bridging, dissimilar * scarce)
 
 
+def _core_weightings(dissimilar: np.ndarray, bridging: np.ndarray, scarce: np.ndarray) -> np.ndarray:
+    both = _geometric_mean(dissimilar, bridging)
+    return _columns(np.ones_like(scarce), dissimilar, bridging, both) * scarce[:, None]
+
+
+def _geometric_mean(one: np.ndarray, other: np.ndarray) -> np.ndarray:
+    return np.sqrt(one * other)
+
+
 def _scaled(values: np.ndarray, factors: np.ndarray) -> np.ndarray:
     """In place."""
     return rowwise(np.multiply, values, factors, out=values)
@@ -101,8 +106,8 @@ def _core_strength(triangles: Triangles, weights: np.ndarray) -> np.ndarray:
     through a dense region fade, and those of a clique keep their weight, however dense the graph is.
     """
 
-    def shared(support: np.ndarray, weights: np.ndarray, tails: np.ndarray, heads: np.ndarray) -> np.ndarray:
-        return np.minimum(support * share.take(tails, axis=0) * share.take(heads, axis=0), 1) * weights
+    def shared(support: np.ndarray, weights: np.ndarray, one: np.ndarray, other: np.ndarray) -> np.ndarray:
+        return np.minimum(support * one * other, 1) * weights
 
     support, edges = weights, triangles.edges
     for round_ in range(CORE_ROUNDS):
@@ -110,5 +115,7 @@ def _core_strength(triangles: Triangles, weights: np.ndarray) -> np.ndarray:
         totals = edges.total(support)
         if round_ < CORE_ROUNDS - 1:
             share = rowwise(lambda part: np.sqrt(CORE_BUDGET / (part + 1e-9)), totals)
-            rowwise(shared, support, weights, edges.tails, edges.heads, out=support)
+            rowwise(
+                shared, support, weights, taken(share, edges.tails), taken(share, edges.heads), out=support
+            )
     return totals.T

@@ -1,13 +1,15 @@
 """One row per node: all that the later steps see of a graph."""
 
-from dataclasses import dataclass
-from typing import Protocol
+from collections.abc import Callable
+from dataclasses import dataclass, replace
+from typing import Any, Protocol
 
 import numpy as np
 import scipy.sparse as sp
 import torch
 
 from owleye import memory
+from owleye.arrays.operations import blockwise, operation
 from owleye.data.graph import Graph
 
 
@@ -35,6 +37,17 @@ class NodeTable:
         """[nodes, row width] in float32."""
         return torch.from_numpy(self.values[nodes]).float()
 
+    def part(self, values: np.ndarray) -> Any:
+        """A table that has only these `values`. It can give their rows, wherever it is sent."""
+        return replace(
+            self, nodes=self.sample[:0], ids=self.sample[:0], values=values, sample=self.sample[:0]
+        )
+
+    def by_parts(self, function: Callable[..., np.ndarray], *arrays: np.ndarray) -> np.ndarray:
+        """`function(part, *arrays)`, for parts of the table and the same rows of the arrays."""
+        empty = self.part(np.zeros(0))
+        return blockwise(lambda values, *own: function(empty.part(values), *own), self.values, *arrays)
+
 
 class Tabulator(Protocol):
     """What turns a graph into the rows that one model reads."""
@@ -46,6 +59,7 @@ class Tabulator(Protocol):
         """Tables that hold each of the graph's listed nodes once."""
 
 
+@operation
 def checked_tables(tabulator: Tabulator, graph: Graph, seed: int) -> list[NodeTable]:
     memory.require(tabulator.memory_needed(graph), f"{graph.name}: scoring {graph.sizes()}")
     return tabulator.tables(graph, seed)

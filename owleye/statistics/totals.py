@@ -6,6 +6,7 @@ from dataclasses import replace
 import numpy as np
 import scipy.sparse as sp
 
+from owleye.arrays.operations import blockwise, full, length
 from owleye.data.graph import Graph
 from owleye.statistics.catalogue import reads_events
 
@@ -18,19 +19,22 @@ def with_totals(graph: Graph) -> Graph:
     if graph.log is None or not graph.log.values:
         return graph
     log, owners = graph.log.completed(graph.num_nodes)
-    nodes = len(owners)
+    nodes = length(owners)
     sides = {"out": log.sources, "in": log.targets}
     totals = {f"count {side}": np.bincount(ends, minlength=nodes) for side, ends in sides.items()}
     for name, values in list(log.values.items())[:MAX_VALUES]:
         for side, ends in sides.items():
-            largest = np.full(nodes, -np.inf)
+            largest = full(nodes, -np.inf)
             np.maximum.at(largest, ends, np.where(np.isnan(values), -np.inf, values))
             totals[f"{name} total {side}"] = np.bincount(ends, np.nan_to_num(values), nodes)
             totals[f"{name} largest {side}"] = np.where(np.isinf(largest), 0, largest)
     added = np.column_stack([each.clip(-_LARGEST, _LARGEST).astype(np.float32) for each in totals.values()])
-    own, added = graph.features, added[: graph.num_nodes]
-    features = sp.hstack([own, added], "csr") if sp.issparse(own) else np.hstack([own, added])
+    features = blockwise(_side_by_side, graph.features, added[: graph.num_nodes])
     return replace(graph, features=features, columns=(*column_names(graph), *totals))
+
+
+def _side_by_side(own: np.ndarray | sp.csr_matrix, added: np.ndarray) -> np.ndarray | sp.csr_matrix:
+    return sp.hstack([own, added], "csr") if sp.issparse(own) else np.hstack([own, added])
 
 
 def as_seen_by(statistics: Iterable[str], graph: Graph) -> Graph:

@@ -1,6 +1,7 @@
 """The views of a statistic: each is normalised among the nodes of a type."""
 
 from dataclasses import dataclass
+from functools import partial
 from itertools import pairwise
 
 import numpy as np
@@ -8,6 +9,7 @@ from scipy.special import ndtri
 
 from owleye.arrays import threads
 from owleye.arrays.compiled import Doubles, Floats, Halves, Ints, compiled
+from owleye.arrays.operations import blockwise, of_blocks, operation
 from owleye.progress import track
 from owleye.statistics.messages import Adjacency
 
@@ -31,18 +33,13 @@ def normalise(values: np.ndarray, absolute: bool) -> Normalised | None:
 
     Every statistic is a share or a logarithm, so a short histogram replaces a sort.
     """
-    values, steps = np.ascontiguousarray(values), np.empty(len(values), np.int32)
-    extremes = np.empty(2, np.int32)
-    if values.dtype == np.float32:
-        _step_floats(len(values), values, STEPS_PER_UNIT, steps, extremes)
-    else:
-        _step_doubles(len(values), values.astype(np.float64, copy=False), STEPS_PER_UNIT, steps, extremes)
-    lowest, highest = extremes.tolist()
-    if lowest == MISSING:
+    steps = blockwise(_steps, values)
+    used, counts = map(np.concatenate, zip(*of_blocks(_histogram, steps), strict=True))
+    if not len(used):
         return None
-    counts = np.zeros(highest - lowest + 2, np.int32)
-    _count_steps(len(steps), steps, lowest, len(counts) - 1, counts)
-    used, table = np.flatnonzero(counts[:-1]), np.full((len(counts), 2), np.nan, np.float16)
+    lowest = int(used.min())
+    counts = np.bincount(used - lowest, counts).astype(int)
+    used, table = np.flatnonzero(counts), np.full((len(counts) + 1, 2), np.nan, np.float16)
     counts = counts[used]
     levels, shares = (used + lowest) / STEPS_PER_UNIT, counts / counts.sum()
     median = levels[np.searchsorted(np.cumsum(counts), counts.sum() / 2)]
@@ -52,11 +49,43 @@ def normalise(values: np.ndarray, absolute: bool) -> Normalised | None:
     # Ranks stop at 1 in 5000, so that the top of a huge graph looks like the top of a training graph.
     table[used, RANK] = ndtri(np.clip(np.cumsum(shares) - shares / 2, 2e-4, 1 - 2e-4))
     table[used, Z_SCORE] = np.arcsinh((levels - median) / spread)
-    views = np.empty((2, len(steps)), np.float16)
-    _look_up_steps(len(steps), steps, lowest, len(table) - 1, table, views)
+    views = blockwise(partial(_looked_up, lowest, table), steps).T
     return Normalised(views, ((levels * shares).sum(), median, spread))
 
 
+def _steps(values: np.ndarray) -> tuple[np.ndarray, int, int]:
+    """Each value as a whole number of steps, and the lowest and the highest of those."""
+    values, steps = np.ascontiguousarray(values), np.empty(len(values), np.int32)
+    extremes = np.empty(2, np.int32)
+    if values.dtype == np.float32:
+        _step_floats(len(values), values, STEPS_PER_UNIT, steps, extremes)
+    else:
+        _step_doubles(len(values), values.astype(np.float64, copy=False), STEPS_PER_UNIT, steps, extremes)
+    return steps, int(extremes[0]), int(extremes[1])
+
+
+def _histogram(stepped: tuple[np.ndarray, int, int]) -> tuple[np.ndarray, np.ndarray]:
+    """The steps that occur, and how often."""
+    steps, lowest, highest = stepped
+    counts = np.zeros(max(highest - lowest + 2, 1), np.int32)
+    _count_steps(len(steps), steps, lowest, len(counts) - 1, counts)
+    used = np.flatnonzero(counts[:-1])
+    return used + lowest, counts[used]
+
+
+def _looked_up(lowest: int, table: np.ndarray, stepped: tuple[np.ndarray, int, int]) -> np.ndarray:
+    steps, views = stepped[0], np.empty((2, len(stepped[0])), np.float16)
+    _look_up_steps(len(steps), steps, lowest, len(table) - 1, table, views)
+    return views.T
+
+
+@operation
+def empty_views(statistics: int, nodes: int) -> np.ndarray:
+    """[statistics, ranks and z-scores, nodes]. It takes no memory until it is filled."""
+    return np.empty((statistics, 2, nodes), np.float16)
+
+
+@operation
 def node_rows(views: np.ndarray, adjacency: Adjacency, places: np.ndarray, count: int) -> np.ndarray:
     """[count, 3 views x statistics] from [statistics, ranks and z-scores, nodes].
 

@@ -35,6 +35,7 @@ typedef struct {
     int32_t path[MAX_LENGTH];
     int64_t events[MAX_LENGTH]; /* the one that reaches each node of the path, from the second on */
     Cycles *found;
+    uint8_t *followed; /* if not NULL, 1 for each event whose followers were looked at */
 } Search;
 
 /* With no tolerance, the levels are not even loaded. */
@@ -69,6 +70,7 @@ static void extend(Search *search, int length, int64_t last);
  * which shows without a branch, and then only their cost is needed. */
 INLINE void finish(Search *search, int length, int64_t last) {
     Step from = search->steps[last];
+    if (search->followed) search->followed[last] = 1;
     int64_t cost = 0, may_close = 0;
     for (int64_t next = from.first; next < from.end; next++) {
         Step step = search->steps[next];
@@ -87,6 +89,7 @@ INLINE void finish(Search *search, int length, int64_t last) {
 static void extend(Search *search, int length, int64_t last) {
     const Step *steps = search->steps;
     Step from = steps[last];
+    if (search->followed) search->followed[last] = 1;
     search->path[length] = from.target, search->events[length] = last;
     for (int64_t next = from.first; next < from.end; next++) {
         if (search->budget-- <= 0) return;
@@ -117,8 +120,10 @@ INLINE void mark_senders(Lists received, int64_t node, uint8_t *returns, uint8_t
 /* The cycles that start at these nodes, added to each member's in `found`. `returns` is 0 before and after,
  * and `starts` has room for the nodes' events. */
 void count_cycles(Span nodes, Lists sent, Lists received, const Step *steps, double window, double tolerance,
-                  int64_t longest, int64_t budget, uint8_t *returns, Start *starts, Cycles *found) {
-    Search search = {sent, steps, returns, tolerance, MIN(longest, MAX_LENGTH), .found = found};
+                  int64_t longest, int64_t budget, uint8_t *returns, Start *starts, Cycles *found,
+                  int64_t marking, uint8_t *followed) {
+    Search search = {sent, steps, returns, tolerance, MIN(longest, MAX_LENGTH), .found = found,
+                     .followed = marking ? followed : NULL};
     int64_t count = 0;
     EACH(u, nodes) {
         int64_t back = received.starts[u], stop = received.starts[u + 1];

@@ -1,0 +1,148 @@
+"""The workers of a Dask cluster. Dask schedules the tasks, moves their data, and repeats what is lost."""
+
+import time
+from collections import defaultdict
+from collections.abc import Callable, Iterator, Sequence
+from concurrent.futures import CancelledError
+from contextlib import contextmanager
+from typing import Any
+
+from owleye.cluster.tasks import run
+
+Blocks = list[Any]  # a future for each partition, or a list of futures that a task will join
+
+CONNECT_SECONDS = 10
+WAIT_SECONDS = 60  # for a first worker, or for one to come back when none is left
+POLL_SECONDS = 2
+LARGE_FUNCTION = 1 << 16  # bytes; such a one is sent once, and not with each task
+# A worker's memory: what the libraries take, and what each of its threads needs for an event of a partition.
+RESERVED_BYTES, BYTES_PER_EVENT = 450e6, 1100
+MIN_PARTITION, MAX_PARTITION = 100_000, 16_000_000  # events
+
+
+class ClusterError(ConnectionError):
+    """The cluster could not be reached, or could not finish."""
+
+
+class Workers:
+    """Partition i of n stays with the worker that is i / n along the list, for as long as that one lives."""
+
+    def __init__(self, client: Any, partition_size: int | None = None) -> None:
+        self.client, self.address = client, str(client.scheduler.address)
+        self._homes: list[str] = []
+        with self._reporting():
+            found = self._wait_for_workers().values()
+        self.count = len(found)
+        room = min(((it["memory_limit"] or 4e9) - RESERVED_BYTES) / it["nthreads"] for it in found)
+        fitting = min(max(int(room / BYTES_PER_EVENT), MIN_PARTITION), MAX_PARTITION)
+        self.partition_size = partition_size or fitting
+        self._threads = sum(it["nthreads"] for it in found)
+
+    def partitions_for(self, events: float) -> int:
+        """As many for each worker: enough to fit its memory, and to keep its threads busy with a long log."""
+        wanted = max(events / self.partition_size, min(events / MIN_PARTITION, self._threads), 1)
+        return int(-(-wanted // self.count)) * self.count
+
+    def map(
+        self, function: Callable[..., Any], *columns: Sequence[Any], homes: Sequence[float] | None = None
+    ) -> Blocks:
+        """Starts `function` on each row of the columns. `homes` say where, as shares of the workers."""
+        import cloudpickle
+
+        count, pickled = len(columns[0]), cloudpickle.dumps(function)
+        rows_at, futures = defaultdict(list), [None] * count
+        for row in range(count):
+            share = (row + 0.5) / count if homes is None else homes[row]
+            rows_at[self._homes[int(share * len(self._homes))]].append(row)
+        with self._reporting():
+            code = (
+                self.client.submit(bytes, pickled, pure=False) if len(pickled) > LARGE_FUNCTION else pickled
+            )
+            for home, rows in rows_at.items():
+                own = ([column[row] for row in rows] for column in columns)
+                options = {
+                    "workers": home,
+                    "allow_other_workers": True,
+                    "pure": False,
+                    "key": _name(function),
+                }
+                for row, future in zip(
+                    rows, self.client.map(run, [code] * len(rows), *own, **options), strict=True
+                ):
+                    futures[row] = future
+        return futures
+
+    def gather(self, futures: Blocks) -> list[Any]:
+        from distributed import wait
+
+        with self._reporting():
+            while True:
+                try:
+                    wait(futures, POLL_SECONDS)
+                    return list(self.client.gather(futures))
+                except TimeoutError:
+                    self._wait_for_workers()
+
+    def results(self, function: Callable[..., Any], *columns: Sequence[Any]) -> list[Any]:
+        """As `map`, for small results that this process waits for."""
+        return self.gather(self.map(function, *columns))
+
+    def _wait_for_workers(self) -> dict[str, Any]:
+        deadline = time.monotonic() + WAIT_SECONDS
+        while not (found := self.client.sync(self.client.scheduler.identity)["workers"]):
+            if time.monotonic() > deadline:
+                raise ClusterError(
+                    f"{self.address}: the cluster has had no workers for {WAIT_SECONDS} seconds"
+                )
+            time.sleep(0.2)
+        # A new worker takes the place of a lost one, so that the others keep their partitions.
+        new, living = sorted(found.keys() - self._homes, reverse=True), sorted(found)
+        homes = [it if it in found else new.pop() if new else "" for it in self._homes] + new[::-1]
+        self._homes = [it or living[at % len(living)] for at, it in enumerate(homes)]
+        return dict(found)
+
+    @contextmanager
+    def _reporting(self) -> Iterator[None]:
+        from distributed import KilledWorker
+
+        try:
+            yield
+        except KilledWorker as error:
+            cause = "workers died repeatedly on one task, probably for lack of memory; give each thread more"
+            raise ClusterError(f"{self.address}: {cause}") from error
+        except (Exception, CancelledError) as error:
+            if isinstance(error, CancelledError) or self.client.status != "running":
+                raise ClusterError(
+                    f"{self.address}: the scheduler was lost before the work was done"
+                ) from error
+            raise
+
+
+@contextmanager
+def connected(cluster: Any, partition_size: int | None = None) -> Iterator[Workers]:
+    """`cluster` is a scheduler's address, a Dask cluster, or a `Client`, which is then left open."""
+    try:
+        from distributed import Client
+    except ImportError as error:
+        raise ValueError("a cluster needs Dask: pip install 'owleye[cluster]'") from error
+    if isinstance(cluster, Client):
+        yield Workers(cluster, partition_size)
+        return
+    if not (isinstance(cluster, str) and cluster) and not hasattr(cluster, "scheduler_address"):
+        raise ValueError(
+            f"cluster must be a scheduler's address, a Dask cluster or a Client, not {cluster!r}"
+        )
+    try:
+        client = Client(cluster, timeout=CONNECT_SECONDS, set_as_default=False)
+    except (OSError, ValueError) as error:
+        raise ClusterError(f"{cluster}: no Dask scheduler answers there") from error
+    try:
+        yield Workers(client, partition_size)
+    finally:
+        client.close()
+
+
+def _name(function: Any) -> str:
+    """For Dask's dashboard, and for its estimates of how long each kind of task takes."""
+    function = getattr(function, "func", function)
+    return "".join(filter(str.isidentifier, getattr(function, "__name__", "task"))).strip("_")
