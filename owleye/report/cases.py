@@ -33,26 +33,38 @@ class Cases:
         order = analysis.top(len(analysis.scores))
         self.unmarked = order[analysis.known[order] == UNLABELLED]  # highest first
         self.flagged = int(self.explainer.flagged[self.unmarked].sum())
+        self.changes = analysis.changes(contamination)
+        self.is_new = np.zeros(self.graph.num_nodes, bool)
+        self.is_new[: len(analysis.scores)] = self.changes.get("new", False)
 
     @property
     def usual_top(self) -> int:
         return int(np.clip(self.flagged, *USUAL_TOP))
 
-    def queue(self, nodes: list[dict[str, Any]], groups: list[Group]) -> dict[str, Any]:
+    def queue(self, nodes: list[dict[str, Any]], groups: list[Group], only_new: bool) -> dict[str, Any]:
+        """New nodes often rank below a queue's end, so they have a queue of their own."""
+        totals = {
+            "nodes": len(self.open_nodes(only_new)),
+            "flagged": self.flagged,
+            "groups": len(self.open_groups_first(only_new)),
+        }
+        if self.changes:
+            totals["new"] = len(self.open_nodes(only_new=True))
         return {
             "nodes": nodes,
             "groups": [*map(self.group_row, groups)],
-            "totals": {
-                "nodes": len(self.unmarked),
-                "flagged": self.flagged,
-                "groups": len(self.explainer.groups),
-            },
+            "totals": totals,
+            "onlyNew": only_new,
         }
 
-    def open_groups_first(self, top: int) -> list[Group]:
+    def open_nodes(self, only_new: bool) -> np.ndarray:
+        return self.unmarked[self.is_new[self.unmarked]] if only_new else self.unmarked
+
+    def open_groups_first(self, only_new: bool) -> list[Group]:
         """Groups that the user has confirmed have the highest scores, and need no more work."""
         known = self.analysis.known
-        return sorted(self.explainer.groups, key=lambda group: (known[group.indices] == 1).all())[:top]
+        groups = (it for it in self.explainer.groups if not only_new or self.is_new[it.indices].any())
+        return sorted(groups, key=lambda group: (known[group.indices] == 1).all())
 
     def node_rows(self, nodes: np.ndarray) -> list[dict[str, Any]]:
         return [*map(self._node_row, nodes.tolist(), self._explanations(nodes))]
@@ -78,7 +90,7 @@ class Cases:
             "score": group.score,
             "scoreText": score_text(group.score),
             "members": [*map(named, group.nodes)],
-        }
+        } | ({"new": int(self.is_new[group.indices].sum())} if self.changes else {})
 
     def group_case(self, group: Group, most: int) -> dict[str, Any]:
         words, members = self.explainer.event_words, group.indices
@@ -101,6 +113,9 @@ class Cases:
         described: dict[str, Any] = {**named(graph.id_of(node))}
         if node < len(self.analysis.scores):
             described |= {"rank": int(self.analysis.ranks[node]), "flagged": bool(explainer.flagged[node])}
+            if self.changes:
+                described["previousRank"] = int(self.changes["previous_rank"][node]) or None
+                described["new"] = bool(self.is_new[node])
         if graph.types is not None:
             described["type"] = explainer.words.noun(node)
         return described | ({"group": int(number)} if (number := explainer.group_numbers[node]) else {})

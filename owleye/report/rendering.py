@@ -78,6 +78,7 @@ def _terms(cases: Cases) -> dict[str, Any]:
         "events": plural_of(event),
         "sent": "paid" if words and words.pays else "sent",
         "listed": listed,
+        "previous": shown(Path(previous.name).name) if (previous := cases.analysis.previous) else None,
         "seconds": words.log.seconds if words else None,
         "byDay": bool(words and words.log.is_by_day),
     }

@@ -24,7 +24,8 @@ def write_report(
 ) -> None:
     """Write a page with the groups, and the `top` nodes that the user has not labelled yet.
 
-    By default those are the flagged ones, but at least 100 and at most 1,000.
+    By default those are the flagged ones, but at least 100 and at most 1,000. An analysis with `previous`
+    gets as many of its new nodes too.
 
     >>> from owleye import OwlEye, synthetic
     >>> write_report(OwlEye.load().analyse(synthetic.generate_log(200).graph), "report.html", top=10)
@@ -39,16 +40,20 @@ def write_report(
 
 
 def _saved(cases: Cases, top: int) -> dict[str, Any]:
-    analysis, queued, groups = cases.analysis, cases.unmarked[:top], cases.open_groups_first(top)
+    analysis, choices = cases.analysis, (False, True) if cases.changes else (False,)
+    queues = [(cases.open_nodes(it)[:top], cases.open_groups_first(it)[:top], it) for it in choices]
+    queued = np.array([*dict.fromkeys(node for nodes, _, _ in queues for node in nodes)], int)
+    groups = {group.number: group for _, listed, _ in queues for group in listed}.values()
     members = np.concatenate([queued[:0], *(group.indices for group in groups)])
     known = (np.flatnonzero(analysis.known == label)[:MAX_KNOWN] for label in (1, 0))
     others = np.setdiff1d(np.concatenate([members[~np.isin(members, queued)][:MAX_MEMBERS], *known]), queued)
     nodes = np.r_[queued, others]
     node_cases = list(track(cases.node_cases(nodes, NODE_EVENTS), "Writing the report", len(nodes)))
+    rows = {node: case["row"] for node, case in zip(nodes, node_cases, strict=True)}
     ranked = np.setdiff1d(analysis.top(MAX_RANKED), nodes)
     return {
         "graph": analysis.graph.name,
-        "queue": cases.queue([case["row"] for case in node_cases[: len(queued)]], groups),
+        "queues": [cases.queue([rows[at] for at in own], listed, new) for own, listed, new in queues],
         "nodes": node_cases,
         "groups": [cases.group_case(group, GROUP_EVENTS) for group in groups],
         "ranked": [*map(cases.describe, ranked.tolist())],

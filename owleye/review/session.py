@@ -49,7 +49,7 @@ class Session:
             parsed[self._graph.id_of(at) if at >= 0 else str(change["id"])] = Change(label, note)
         return self._listed(self._file.change(parsed), None)
 
-    def queue(self, top: int) -> dict[str, Any]:
+    def queue(self, top: int, only_new: bool = False) -> dict[str, Any]:
         """Ranked by the marks that the file holds now."""
         top = _bounded(top, "top", max(MAX_TOP, self._top))
         with self._ranking:
@@ -59,7 +59,8 @@ class Session:
                 )
                 self._labels = labels
             cases = self.cases
-            return cases.queue(cases.node_rows(cases.unmarked[:top]), cases.open_groups_first(top))
+            nodes, groups = cases.open_nodes(only_new)[:top], cases.open_groups_first(only_new)[:top]
+            return cases.queue(cases.node_rows(nodes), groups, only_new)
 
     def node(self, node: str, most: int) -> dict[str, Any]:
         return next(self.cases.node_cases(self._graph.locate([node]), _bounded(most, "most", MAX_EVENTS)))
@@ -71,9 +72,10 @@ class Session:
             return None
         return cases.group_case(cases.explainer.groups[number - 1], _bounded(most, "most", MAX_EVENTS))
 
-    def search(self, text: str) -> dict[str, Any]:
+    def search(self, text: str, only_new: bool = False) -> dict[str, Any]:
         cases = self.cases
         found = self._search.matches(str(text), cases.explainer.scores)
+        found = found[cases.is_new[found]] if only_new else found
         return {"rows": cases.node_rows(found[:MAX_MATCHES]), "total": len(found)}
 
     def _listed(self, contents: Contents, version: str | None) -> dict[str, Any]:

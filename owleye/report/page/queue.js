@@ -2,7 +2,7 @@ import { terms } from "./data.js";
 import { byId, classes, fill, html } from "./elements.js";
 import { capital, count, counted, nameOf } from "./format.js";
 import { VERDICTS } from "./marks.js";
-import { keyOf, nodesOf, sameCase } from "./rows.js";
+import { keyOf, newBadge, nodesOf, previousRankOf, sameCase } from "./rows.js";
 import { SortableTable } from "./table.js";
 
 const MOST_MARKS = 2000; // that are listed at once; a search finds the others
@@ -17,8 +17,10 @@ function drawTitle(row) {
   const names = row.members?.slice(0, NAMED_MEMBERS).map(nameOf).join(", ");
   return [
     html("button", { class: "name" }, titleOf(row)),
+    newBadge(row),
     row.members && html("small", {}, names, row.members.length > NAMED_MEMBERS && ", …"),
     row.group && html("span", { class: "badge" }, `group ${count(row.group)}`),
+    previousRankOf(row) && html("small", { class: "previous" }, previousRankOf(row)),
     row.labelled && html("small", {}, `labelled ${row.labelled}`),
   ];
 }
@@ -74,8 +76,9 @@ export class Queue {
   }
 
   // The row that the analyst is at keeps its slot, and so do those just marked. The new ranking fills the others.
-  update({ groups, nodes, totals }) {
-    this.totals = totals;
+  update({ groups, nodes, totals, onlyNew }) {
+    if (onlyNew !== this.onlyNew) [this.lists, this.places] = [{ groups: [], nodes: [] }, {}];
+    [this.totals, this.onlyNew] = [totals, onlyNew];
     for (const [name, fresh] of Object.entries({ groups, nodes })) {
       const stays = (row) =>
         sameCase(row, this.places[name]?.row) || this.marks.verdictOn(nodesOf(row)) !== null;
@@ -137,7 +140,12 @@ export class Queue {
       frame.scrollTop += this.current.getBoundingClientRect().top - before;
     if (focused) this.focus();
     byId("extent").textContent = this.describe(rows.length);
-    byId("nothing").hidden = rows.length > 0 || !this.wanted || this.tab === "marks";
+    const foundNothing = rows.length === 0 && this.wanted && this.tab !== "marks";
+    byId("nothing").hidden = !foundNothing || this.onlyNew;
+    if (terms.previous) {
+      byId("nothing-new").hidden = !foundNothing || !this.onlyNew;
+      byId("only-new").disabled = this.tab === "marks"; // a cleared node is not flagged, so it would vanish
+    }
     byId("more").hidden = !this.hasMore;
     this.drawTabs();
   }
@@ -156,15 +164,27 @@ export class Queue {
 
   describe(length) {
     const { totals, tab } = this;
+    const which = this.onlyNew ? "new " : "";
     const of = (all) => `${count(length)} listed, of ${all}.`;
     if (this.wanted)
       return of(
-        counted(Math.max(length, tab === "nodes" ? (this.matches?.total ?? 0) : 0), "match", "matches"),
+        counted(
+          Math.max(length, tab === "nodes" ? (this.matches?.total ?? 0) : 0),
+          `${which}match`,
+          `${which}matches`,
+        ),
       );
     if (tab === "marks")
       return length > MOST_MARKS ? `${count(MOST_MARKS)} marks are listed; search for the others.` : "";
+    if (tab === "groups" && this.onlyNew)
+      return totals.groups
+        ? of(`${counted(totals.groups, "group")} with new members`)
+        : "No group has a new member.";
     if (tab === "groups") return length ? of(counted(totals.groups, "group")) : "No group was found.";
-    return of(`${counted(totals.nodes, terms.node, terms.nodes)} with ${count(totals.flagged)} flagged`);
+    const nodes = counted(totals.nodes, which + terms.node, which + terms.nodes);
+    if (this.onlyNew) return totals.nodes ? of(nodes) : `No unmarked ${terms.node} is new.`;
+    const news = terms.previous ? ` and ${count(totals.new)} new` : "";
+    return of(`${nodes} with ${count(totals.flagged)} flagged${news}`);
   }
 
   get current() {

@@ -17,6 +17,14 @@ export const nodeLink = (node) =>
     ? nameOf(node)
     : html("button", { class: "link", "data-node": node.id }, nameOf(node));
 
+// Of a group, `new` counts the members that are.
+export const newBadge = (row) =>
+  row.new && html("span", { class: "badge new" }, row.members ? `${count(row.new)} new` : "new");
+
+// It is null for a node that was not there, and undefined without an earlier table.
+export const previousRankOf = ({ previousRank }) =>
+  previousRank === null ? "no previous rank" : previousRank && `previous rank ${count(previousRank)}`;
+
 export const groupLink = (node) =>
   node.group &&
   html("button", { class: "badge link", "data-group-of": node.id }, `group ${count(node.group)}`);

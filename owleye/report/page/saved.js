@@ -17,8 +17,8 @@ export class SavedSource {
     addEventListener("storage", changed);
   }
 
-  async queue() {
-    return this.saved.queue;
+  async queue(_top, onlyNew) {
+    return this.saved.queues.find((queue) => queue.onlyNew === onlyNew);
   }
 
   async node(id) {
@@ -30,9 +30,9 @@ export class SavedSource {
     return this.saved.groups.find(({ row }) => row.members.some(({ id }) => id === member)) ?? null;
   }
 
-  async search(text) {
+  async search(text, onlyNew) {
     const wanted = text.trim().toLowerCase();
-    const rows = this.rows.filter((row) => row.id.toLowerCase().includes(wanted));
+    const rows = this.rows.filter((row) => (row.new || !onlyNew) && row.id.toLowerCase().includes(wanted));
     const place = (row) => (row.id.toLowerCase() === wanted ? 0 : (row.rank ?? Number.MAX_SAFE_INTEGER));
     return {
       rows: rows.sort((one, other) => place(one) - place(other)).slice(0, MOST_MATCHES),

@@ -14,8 +14,8 @@ export class ServedSource {
     again();
   }
 
-  queue(top) {
-    return this.ask("queue", { top });
+  queue(top, onlyNew) {
+    return this.ask("queue", { top, only_new: onlyNew });
   }
 
   node(id, most) {
@@ -26,8 +26,8 @@ export class ServedSource {
     return this.ask("group", { member, most });
   }
 
-  search(text) {
-    return this.ask("search", { text });
+  search(text, onlyNew) {
+    return this.ask("search", { text, only_new: onlyNew });
   }
 
   // Null if they are as they were.

@@ -30,17 +30,22 @@ let rowsWanted = data.served?.top;
 let ranking = Promise.resolve();
 let rankingWaits = false;
 
+const newBox = byId("only-new"); // null without an earlier table
+const wantsNew = () => newBox?.checked ?? false;
+
 function openCase(row, isStep) {
   const [text, show] = [byId("search").value, byId("show").value];
-  const step = { tab: queue.tab, places: { ...queue.places }, text, show, row };
+  const step = { tab: queue.tab, places: { ...queue.places }, text, show, onlyNew: queue.onlyNew, row };
   if (isStep) trail.advance(step);
   else trail.stay(step);
   return view.open(row);
 }
 
-async function returnTo({ tab, places, text, show, row }) {
+async function returnTo({ tab, places, text, show, onlyNew, row }) {
   view.open(undefined);
-  queue.matches = text.trim() ? await source.search(text) : null;
+  if (newBox) newBox.checked = onlyNew;
+  if (wantsNew() !== queue.onlyNew) await rankAgain();
+  queue.matches = text.trim() ? await source.search(text, queue.onlyNew) : null;
   [byId("search").value, byId("show").value] = [text, show];
   [queue.tab, queue.places] = [tab, places];
   queue.draw();
@@ -59,26 +64,33 @@ function marksChanged() {
 
 // However many marks arrive during one ranking, one more ranking covers them.
 function rankAgain() {
-  if (rankingWaits) return;
+  if (rankingWaits) return ranking;
   rankingWaits = true;
   byId("queue").setAttribute("aria-busy", true);
   const rank = async () => {
     rankingWaits = false;
-    queue.update(await source.queue(rowsWanted));
+    queue.update(await source.queue(rowsWanted, wantsNew()));
     await view.load();
   };
   ranking = ranking
     .then(rank)
     .catch((error) => showAlert("connection", error.message))
     .finally(() => byId("queue").setAttribute("aria-busy", rankingWaits));
+  return ranking;
+}
+
+async function changeQueue() {
+  view.open(undefined);
+  await rankAgain();
+  await search();
 }
 
 async function search() {
-  const text = byId("search").value;
+  const [text, { onlyNew }] = [byId("search").value, queue];
   // Until the answer is here, no case is open that a key could mark by mistake.
   view.open(undefined);
-  const matches = text.trim() ? await source.search(text) : null;
-  if (text !== byId("search").value) return;
+  const matches = text.trim() ? await source.search(text, onlyNew) : null;
+  if (text !== byId("search").value || onlyNew !== queue.onlyNew) return;
   queue.showSearch(matches);
 }
 
@@ -106,12 +118,13 @@ const KEYS = {
   x: () => view.verdict.toggle(CLEARED),
   u: () => marks.undo(),
   "/": () => byId("search").select(),
+  ...(newBox && { n: () => newBox.click() }),
 };
 
 function press(event) {
   if (event.ctrlKey || event.metaKey || event.altKey) return;
   const key = event.key.toLowerCase();
-  if (event.target.matches("input")) {
+  if (event.target.matches("input:not([type=checkbox])")) {
     if (key === "enter" || key === "escape") event.target.blur();
     return;
   }
@@ -159,13 +172,15 @@ async function checkMarks() {
 async function begin() {
   // There is no queue while the known-labels file is broken.
   while (!(await checkMarks())) await new Promise((resolve) => setTimeout(resolve, RETRY_MILLISECONDS));
-  queue.update(await source.queue(rowsWanted));
+  if (newBox) newBox.checked = trail.last?.onlyNew;
+  queue.update(await source.queue(rowsWanted, wantsNew()));
   source.watch(checkMarks);
   if (trail.last?.row) await returnTo(trail.last);
   else queue.show(queue.tab);
   for (const [id, click] of Object.entries(CLICKS)) byId(id)?.addEventListener("click", click);
   byId("search").addEventListener("input", search);
   byId("show").addEventListener("change", () => queue.showFiltered());
+  newBox?.addEventListener("change", changeQueue);
   addEventListener("keydown", press);
   byId("queue").setAttribute("aria-busy", false);
 }

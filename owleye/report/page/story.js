@@ -1,7 +1,7 @@
 import { terms } from "./data.js";
 import { classes, html, part } from "./elements.js";
 import { capital, count, counted, moment, nameOf, percent, signed, ZONE } from "./format.js";
-import { groupLink } from "./rows.js";
+import { groupLink, newBadge, previousRankOf } from "./rows.js";
 
 const item = (figure, ...content) =>
   html("li", {}, html("span", { class: "weight" }, figure), html("div", {}, content));
@@ -13,11 +13,12 @@ export function drawHeading(row, span) {
     const title = row.number
       ? `Group ${count(row.number)}: ${row.title}`
       : `${capital(row.title)}, from an earlier ranking`;
-    return [html("h2", {}, title), html("p", {}, facts.filter(Boolean).join(" · "))];
+    return [html("h2", {}, title), html("p", {}, newBadge(row), facts.filter(Boolean).join(" · "))];
   }
   const facts = [
     row.type,
     row.rank && `rank ${count(row.rank)} of ${count(terms.listed)}`,
+    previousRankOf(row),
     row.scoreText && `score ${row.scoreText}`,
     row.labelled && `labelled ${row.labelled}`,
   ];
@@ -30,7 +31,7 @@ export function drawHeading(row, span) {
     );
   return [
     html("h2", {}, nameOf(row)),
-    html("p", {}, badge, groupLink(row), facts.filter(Boolean).join(" · ")),
+    html("p", {}, badge, newBadge(row), groupLink(row), facts.filter(Boolean).join(" · ")),
   ];
 }
 

@@ -2,8 +2,20 @@ import { terms } from "./data.js";
 import { classes, html } from "./elements.js";
 import { capital, count, figures, moment, nameOf, ZONE } from "./format.js";
 import { VERDICTS } from "./marks.js";
-import { nodeLink } from "./rows.js";
+import { newBadge, nodeLink } from "./rows.js";
 import { SortableTable } from "./table.js";
+
+const PREVIOUS_RANK = {
+  title: "Previous rank",
+  kind: "number",
+  rising: true,
+  key: (node) => node.previousRank,
+  draw: (node) => node.previousRank && count(node.previousRank),
+};
+const EXPORTED_CHANGES = [
+  ["previous_rank", (node) => node.previousRank],
+  ["new", (node) => node.rank && Number(node.new)],
+];
 
 const placesOf = (events) => [...events.sources.keys()];
 
@@ -57,7 +69,11 @@ export function drawNodes(nodes, marks, titles) {
     {
       title: "Name",
       key: nameOf,
-      draw: (node) => [nodeLink(node), node.type && html("small", {}, ` ${node.type}`)],
+      draw: (node) => [
+        nodeLink(node),
+        node.type && html("small", {}, ` ${node.type}`),
+        node.new && [" ", newBadge(node)],
+      ],
     },
     {
       title: "Rank",
@@ -67,6 +83,7 @@ export function drawNodes(nodes, marks, titles) {
       draw: (node) =>
         node.rank && html("span", { class: classes({ flagged: node.flagged }) }, count(node.rank)),
     },
+    ...(terms.previous ? [PREVIOUS_RANK] : []),
     ...(nodes[0].sent ? ["sent", "received"].map(traffic) : []),
     {
       title: "Mark",
@@ -89,6 +106,7 @@ export function memberRows(nodes, marks) {
   const columns = [
     ["node", (node) => node.id],
     ["rank", (node) => node.rank],
+    ...(terms.previous ? EXPORTED_CHANGES : []),
     ...(nodes[0].sent ? ["sent", "received"].flatMap(traffic) : []),
     ["label", (node) => VERDICTS[marks.labelOf(node)]],
     ["note", (node) => marks.noteOn([node])],

@@ -3,7 +3,8 @@ import { byId } from "./elements.js";
 const SETTLE_MILLISECONDS = 200; // browsers refuse a history that is rewritten at every repeat of a key
 
 // The analyst's steps, in the browser's history, so that Back and a reload find the place again.
-// A step is `{tab, places, text, show, row}`: the list, the current row of each, the search, the filter and the open case.
+// A step is `{tab, places, text, show, onlyNew, row}`: the list, the current row of each, the search,
+// the two filters and the open case.
 export class Trail {
   constructor(returned) {
     this.depth = history.state?.depth ?? 0;
