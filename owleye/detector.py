@@ -138,8 +138,10 @@ class OwlEye:
         500
         """
         seed = self.seed if seed is None else _checked_seed(seed)
-        known = {} if known is None else known
-        return analyse(self.model, as_graph(graph), known, seed, self.backend, previous)
+        graph, known = as_graph(graph), {} if known is None else known
+        if previous is not None and not graph.is_window:  # such as one day's file
+            graph = replace(graph, is_window=True)
+        return analyse(self.model, graph, known, seed, self.backend, previous)
 
     def decision_function(self, graph: Any, known: Known = None, *, seed: int | None = None) -> np.ndarray:
         """One score a node, in node order; higher is more suspicious.

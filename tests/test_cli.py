@@ -95,6 +95,19 @@ def test_a_wrong_previous_table_replaces_nothing(run, options, message):
     assert Path("s.csv").read_text() == "node,label\n1,1\n"
 
 
+@pytest.mark.parametrize(
+    "daily", ["--since 2026-01-02", "--since 2026-01-02 --history 0", "--previous s.csv"]
+)
+def test_a_daily_run_may_hold_none_of_the_known_nodes(run, daily):
+    Path("e.csv").write_text("payer,payee,time\na,b,2026-01-01\nb,c,2026-01-02\nc,d,2026-01-03\n")
+    Path("k.csv").write_text("node,label\ngone,1\nlost,0\n")
+    assert "no known label matches a node" in run("score e.csv --known k.csv")[2]
+    run("score e.csv -o s.csv")
+    status, out, err = run(f"score e.csv {daily} --known k.csv")
+    assert status == 0 and "known labels: not used, since none of the 2 is in the graph" in err
+    assert out == run(f"score e.csv {daily}")[1]
+
+
 def test_a_terminal_says_what_is_new(run, frozen, planted, monkeypatch):
     first, second, _ = frozen.analyse(planted.graph).top(3)
     Path("s.csv").write_text(f"node,score,rank,flagged\n{first},9,4,1\n{second},1,77,0\n")

@@ -98,6 +98,8 @@ def labels_summary(analysis: "Analysis") -> list[str]:
     if anomalous + normal:
         absent = f"; {len(analysis.absent):,} more are not in the graph" * bool(analysis.absent)
         notes.append(f"known labels: {anomalous:,} anomalous, {normal:,} normal{absent}")
+    elif analysis.absent:
+        notes.append(f"known labels: not used, since none of the {len(analysis.absent):,} is in the graph")
     if unlisted := int((analysis.known[graph.num_listed :] >= 0).sum()):
         effect = "count only by their links" if analysis.model.network.constants else "change nothing"
         notes.append(f"{unlisted:,} known nodes are not of the type {graph.listed_type!r}, and {effect}")

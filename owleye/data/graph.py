@@ -46,6 +46,7 @@ class Graph:
     described: np.ndarray | None = None  # [nodes] False where the features are stand-ins for unknown ones
     roles: Mapping[str, Any] = field(default_factory=dict)  # how it was read; `read_graph` takes it back
     history: History | None = None  # the events before these, if the graph is a window of a log
+    is_window: bool = False  # a part of a longer record, so that it may lack every node that the user knows
     # `dataclasses.replace` hands this on, so the large parts that it leaves alone are not checked again.
     _checked: dict[str, Any] = field(default_factory=dict, kw_only=True)
 

@@ -122,7 +122,7 @@ def of_nodes(
     from owleye.data.ids import locate  # pyarrow loads only if there are labels
 
     indices = locate(graph, names, graph.roles.get("ids"))
-    if indices.max() < 0:
+    if indices.max() < 0 and not graph.is_window:
         raise no_match(graph, names)
     return labels_at(graph, indices, names, labels, where)
 

@@ -72,7 +72,7 @@ def read_marks(given: Any, graph: Graph) -> dict[Any, Mark]:
     with naming(table.title):
         if not marks and not all(known.notes):
             raise ValueError("no row labels a node 1 (anomalous) or 0 (normal)")
-        if marks and (known.indices[labelled] < 0).all():
+        if marks and (known.indices[labelled] < 0).all() and not graph.is_window:
             raise no_match(graph, list(marks))
     return marks
 

@@ -27,7 +27,9 @@ def windowed(graph: Graph, span: Span) -> Graph:
         notes.append(f"not used (no time, so in no window): {untimed:,} events")
     if graph.log is not None and cut.log is None:
         notes.append(f"scored as an undirected graph: {inside.why_no_log()}")
-    return replace(cut, notes=(*notes, *graph.notes), roles=graph.roles, listed_type=graph.listed_type)
+    return replace(
+        cut, notes=(*notes, *graph.notes), roles=graph.roles, listed_type=graph.listed_type, is_window=True
+    )
 
 
 def _history_notes(graph: Graph, span: Span) -> list[str]:
