@@ -16,6 +16,7 @@ LOCKSTEP = "lockstep"
 SHARED_DEVICE = "shared device"
 LIKE_KNOWN_CASES = "like known cases"  # of a real set
 UNUSUAL_ACTIVITY = "unusual activity"  # of a node whose events bear out none of these
+UNLIKE_HISTORY = "unlike its history"  # of a node in a window
 
 FAN_IN, FAN_OUT = "fan-in", "fan-out"  # of groups, which may also be rings, cycles and so on
 

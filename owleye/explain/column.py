@@ -16,7 +16,7 @@ CONFIRMED = "confirmed: you labelled it anomalous"
 
 
 def reason_column(analysis: ScoredGraph, contamination: float) -> np.ndarray:
-    """The leading reason of the highest; for the others, their group's, or their least usual statistic."""
+    """The leading reason of the highest; for the others, their group's, history or least usual statistic."""
     reasons = np.full(len(analysis.scores), "", object)
     flagged = np.flatnonzero(analysis.flags(contamination))
     reasons[flagged] = CONFIRMED
@@ -28,6 +28,10 @@ def reason_column(analysis: ScoredGraph, contamination: float) -> np.ndarray:
         for profiles in analysis.profiles if len(others) else ():
             rows = np.flatnonzero(np.isin(profiles.nodes, others))
             reasons[profiles.nodes[rows]] = _least_usual(explainer, profiles, rows)
+        for scorer in analysis.scorers:
+            rows = np.flatnonzero(np.isin(scorer.table.nodes, others) if scorer.history else [])
+            for row in rows[scorer.history_shares(rows) > 0.5].tolist():
+                reasons[scorer.table.nodes[row]] = str(explainer.history_reason(scorer, row))
         for node, number in zip(others.tolist(), explainer.group_numbers[others].tolist(), strict=True):
             if number:
                 group = explainer.groups[number - 1]

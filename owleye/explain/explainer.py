@@ -9,11 +9,14 @@ import numpy as np
 from owleye.data.checks import UNLABELLED
 from owleye.explain.attention import CASES, resemblances
 from owleye.explain.contributions import Contribution, Contributions
+from owleye.explain.event_reasons import Evidence
 from owleye.explain.explanation import Explanation
+from owleye.explain.history_reasons import HistoryReasons
 from owleye.explain.partners import Event, partners_of, telling_events
 from owleye.explain.parts import NodeParts, node_parts
-from owleye.explain.reasons import Reason, Reasons, with_reason
-from owleye.kinds import LIKE_CONFIRMED
+from owleye.explain.reasons import MIN_WEIGHT, Reason, Reasons, with_reason
+from owleye.kinds import LIKE_CONFIRMED, UNLIKE_HISTORY
+from owleye.learning.scorer import Scorer
 from owleye.models.dictionary import CHANNELS
 from owleye.precision import plain_torch
 from owleye.scored import ScoredGraph
@@ -59,6 +62,9 @@ class Explainer:
             if earlier
             else Reasons(self.words, self.event_words, analysis.profiles, analysis.model.network.constants)
         )
+        self._history: HistoryReasons | None = earlier._history if earlier else None
+        if self.event_words and graph.history and not earlier:
+            self._history = HistoryReasons(self.event_words, graph.history)
         self._contributions = {
             each: Contributions(each, self.words, self.event_words) for each in analysis.scorers
         }
@@ -69,6 +75,17 @@ class Explainer:
     def leading_reasons(self, nodes: Sequence[int] | np.ndarray) -> Iterator[str]:
         """The first reason of each explanation, without the work that the rest would take."""
         return map(self._leading_reason, self._parts(nodes))
+
+    def history_reason(self, scorer: Scorer, row: int) -> Reason | None:
+        """How a node differs from its earlier events, if that made enough of its score."""
+        if (weight := float(scorer.history_shares(row))) < MIN_WEIGHT:
+            return None
+        return Reason(UNLIKE_HISTORY, self._departure(scorer, row).text, weight)
+
+    def _departure(self, scorer: Scorer, row: int) -> Evidence:
+        assert self._history and scorer.history
+        measure = scorer.history.measures[scorer.history.leading[row]]
+        return self._history.evidence(int(scorer.table.nodes[row]), *measure)
 
     def _parts(self, nodes: Sequence[int] | np.ndarray) -> Iterator[NodeParts]:
         """A chunk at a time, since attention maps are large."""
@@ -87,12 +104,15 @@ class Explainer:
 
     @plain_torch()
     def _leading_reason(self, parts: NodeParts) -> str:
-        if parts.scorer.cases or parts.scorer.linked is not None:
+        scorer = parts.scorer
+        if scorer.cases or scorer.linked is not None or scorer.history_shares(parts.row) >= MIN_WEIGHT:
             return str(self._reasons_of(parts, self._contributions[parts.scorer].of(parts.row))[0])
         return str(self._reasons.leader(parts.node, parts.kind_weights, parts.most_similar))
 
     def _reasons_of(self, parts: NodeParts, moved: tuple[Contribution, ...]) -> tuple[Reason, ...]:
         told = self._reasons.of(parts.node, parts.kind_weights, parts.most_similar)
+        if of_history := self.history_reason(parts.scorer, parts.row):
+            told = with_reason(told, of_history)
         of_labels = self._contributions[parts.scorer].reason(parts.row, parts.maps, moved)
         return with_reason(told, Reason(*of_labels)) if of_labels else told
 
@@ -115,7 +135,7 @@ class Explainer:
             rank=int(analysis.ranks[node]),
             of=len(analysis.scores),
             known=None if analysis.known[node] == UNLABELLED else int(analysis.known[node]),
-            shares=_by_input(shares),
+            shares=_by_input(shares, float(parts.scorer.history_shares(parts.row))),
             discounts=parts.discounts,
             shifts=dict(shifts),
             contributions=moved,
@@ -124,15 +144,18 @@ class Explainer:
             resembles=resemblances(maps, shares, parts.suspect, str(name), told[0].kind == LIKE_CONFIRMED),
             embeddings=parts.embeddings,
             attention=tuple(maps),
-            **self._company(node, told),
+            **self._company(parts, told),
         )
 
-    def _company(self, node: int, reasons: tuple[Reason, ...]) -> dict[str, Any]:
+    def _company(self, parts: NodeParts, reasons: tuple[Reason, ...]) -> dict[str, Any]:
         """The fields of an explanation that say with whom it acted, and in which events."""
+        node = parts.node
         graph, words, number = self.analysis.graph, self.event_words, int(self.group_numbers[node])
         group, rows, named, events = self.groups[number - 1] if number else None, NOTHING, NOTHING, []
         if words:
             behind = self._reasons.events_behind(node, reasons)
+            if reasons[0].kind == UNLIKE_HISTORY:
+                behind = self._departure(parts.scorer, parts.row).events
             rows, named = telling_events(words.log, node, behind, group), words.log.index.ends(behind)
             events = [Event.of(words, row) for row in words.log.in_time_order(np.sort(rows[:NAMED_EVENTS]))]
         others = group.indices if group else partners_of(graph, node, named, self.flagged, self.scores)
@@ -140,10 +163,10 @@ class Explainer:
         return {"group": number or None, "partners": partners, "events": tuple(events), "rows": rows}
 
 
-def _by_input(shares: dict[str, float]) -> dict[str, float]:
+def _by_input(shares: dict[str, float], of_history: float) -> dict[str, float]:
     """A real channel's share goes with that of the planted one which reads the same input."""
     totals = dict.fromkeys(CHANNELS[:2], 0.0)
     for channel, share in shares.items():
         name = channel.removeprefix("real ")
-        totals[name] = totals.get(name, 0.0) + share
-    return totals
+        totals[name] = totals.get(name, 0.0) + share * (1 - of_history)
+    return totals | ({"events": totals.get("events", 0.0) + of_history} if of_history else {})

@@ -35,6 +35,8 @@ def windowed(graph: Graph, span: Span) -> Graph:
 def _history_notes(graph: Graph, span: Span) -> list[str]:
     if span.start == span.since:
         return ["history: turned off"] if np.isfinite(span.since) else []
+    if graph.log is None:
+        return ["history: not used, since the window is no log"]
     if graph.history is None:
         since = f" from {span.written(span.start)} on" if np.isfinite(span.start) else ""
         return [f"history: none, since there are no earlier events{since}"]

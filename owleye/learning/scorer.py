@@ -1,4 +1,4 @@
-"""Zero-shot scores, shifted by the cases of added graphs and then by the known nodes."""
+"""Zero-shot scores, raised by the nodes' history, and shifted by added graphs and then by known nodes."""
 
 from dataclasses import dataclass, replace
 from functools import cached_property
@@ -14,10 +14,12 @@ from owleye.learning.links import CONFIRMED_SHARE, KnownLinks
 from owleye.learning.matching import Match, log_summary, match
 from owleye.learning.selection import case_nodes
 from owleye.learning.unseen import own_z_scores
-from owleye.models.constants import CaseSettings
+from owleye.models.constants import CaseSettings, Constants
 from owleye.models.dictionary import KNOWN, Dictionary
 from owleye.models.scorer import ZeroShotScorer
 from owleye.progress import working
+from owleye.statistics.event_values import measured_values, quantities, without_currencies
+from owleye.statistics.history import Departures, departures
 from owleye.statistics.profile import Profiles
 from owleye.statistics.table import NodeTable
 from owleye.statistics.views import VIEWS, Z_SCORE
@@ -34,27 +36,64 @@ class Scorer:
     cases: tuple[Cases, ...] = ()
     links: KnownLinks | None = None
     linked: np.ndarray | None = None  # the shifts of a type with no confirmed node, by links to other types
+    history: Departures | None = None  # if the graph is a window with earlier events
+    history_shifts: np.ndarray | None = None  # what those added to the zero-shot scores
 
     @classmethod
     def of(cls, zero_shot: ZeroShotScorer, table: NodeTable, seed: int) -> "Scorer":
         """With the stored cases that apply to these nodes."""
         scorer = cls(table, zero_shot, zero_shot.scores(table), ColumnViews(cast(Profiles, table)))
         constants = zero_shot.network.constants
-        return scorer._with_stored_cases(constants.cases, seed) if constants else scorer
+        return (
+            scorer._with_history(constants)._with_stored_cases(constants.cases, seed) if constants else scorer
+        )
 
     def with_known(self, links: KnownLinks, settings: CaseSettings, seed: int) -> "Scorer":
         known = links.known[self.table.nodes]
         scorer = self._with_known_cases(links, settings, seed) if (known != UNLABELLED).any() else self
+        scorer = scorer._keeping_history(known) if scorer.cases != self.cases else scorer
         if (known == 1).any():
             return replace(scorer, links=links)
         shifts = settings.gain * settings.link_weight * links.statistics[self.table.nodes, CONFIRMED_SHARE]
         return replace(scorer, scores=scorer.scores + shifts, links=links, linked=shifts)
+
+    def history_shares(self, rows: np.ndarray | int) -> np.ndarray:
+        """The history's share of the odds that these nodes had before any labels."""
+        return (
+            np.zeros(np.shape(rows)) if self.history_shifts is None else -np.expm1(-self.history_shifts[rows])
+        )
 
     @cached_property
     def usual_score(self) -> float:
         """The median, but not where cases have pushed the ordinary nodes far down."""
         before = self.cases[0].before if self.cases else self.scores
         return float(max(np.median(each[self.table.sample]) for each in (before, self.scores)))
+
+    def _with_history(self, constants: Constants) -> "Scorer":
+        """Its odds add to those of the model's channels, so it lowers no score."""
+        graph, nodes = self.columns.table.graph, self.table.nodes
+        if graph.history is None or graph.log is None:
+            return self
+        members = np.zeros(graph.num_nodes, bool)
+        members[nodes] = True
+        with working("Comparing with the history"):
+            measured = measured_values(without_currencies(graph.log), constants.profile.max_values)
+            columns = [
+                name for it, names in quantities(graph.log).items() if it in measured for name in names
+            ]
+            found = departures(graph.log, graph.history, columns, members, constants.history)
+        found = replace(found, log_odds=found.log_odds[nodes], leading=found.leading[nodes])
+        scores = np.logaddexp(self.scores, found.log_odds)
+        return replace(self, scores=scores, history=found, history_shifts=scores - self.scores)
+
+    def _keeping_history(self, known: np.ndarray) -> "Scorer":
+        """The learner does not see the history, so its odds are added again, less after false alarms."""
+        if self.history is None or not (constants := self.zero_shot.network.constants):
+            return self
+        raised, settings = known[self.history.log_odds > 0], constants.history
+        mistaken = (raised == 0).sum() / ((raised != UNLABELLED).sum() + settings.trusted_cases)
+        log_odds = self.history.log_odds - mistaken * settings.max_log_odds
+        return replace(self, scores=np.logaddexp(self.scores, log_odds))
 
     def _with_known_cases(self, links: KnownLinks, settings: CaseSettings, seed: int) -> "Scorer":
         table = self.columns.table

@@ -15,6 +15,7 @@ from owleye.statistics.catalogue import (
     names_in,
     reads_events,
 )
+from owleye.statistics.history import HistorySettings
 from owleye.statistics.settings import ProfileSettings
 from owleye.statistics.views import NEIGHBOUR_RANK, RANK, Z_SCORE
 
@@ -222,6 +223,7 @@ class Constants:
     own_share: float = 0.9
     profile: ProfileSettings = field(default_factory=ProfileSettings)
     cases: CaseSettings = field(default_factory=CaseSettings)
+    history: HistorySettings = field(default_factory=HistorySettings)
 
     @classmethod
     def from_json(cls, saved: dict[str, Any]) -> "Constants":
@@ -239,5 +241,6 @@ class Constants:
             "floors": tuple(Floor(**with_tuples(each)) for each in saved["floors"]),
             "profile": ProfileSettings(**saved["profile"]),
             "cases": CaseSettings.from_json(saved["cases"]),
+            "history": HistorySettings(**saved.get("history", {})),
         }
         return cls(**with_tuples(saved) | parts)

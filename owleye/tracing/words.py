@@ -88,6 +88,11 @@ class EventWords:
         moment = datetime(1970, 1, 1) + timedelta(seconds=float(seconds))
         return moment.date().isoformat() if self.log.is_by_day else moment.isoformat(" ", "seconds")
 
+    def when(self, time: float) -> str:
+        """As in "on 2026-06-15", or "at time 17"."""
+        moment = self.moment(time)
+        return f"on {moment[:10]}" if re.match(r"\d{4}-", moment) else f"at time {moment}"
+
     def line(self, event: int) -> str:
         """As in "2026-03-01 09:30:00  anna -> bob  amount 9,900"."""
         given = self.log.events
