@@ -14,9 +14,10 @@ from owleye.data.events import Events
 from owleye.data.graph import Graph
 from owleye.io import cells, event_times, headings
 from owleye.io.column_roles import barred, choose_label, has_leading_zeros, holds_ids
+from owleye.io.dates import DATE
 from owleye.io.errors import listing, quote
 from owleye.io.roles import Roles, summary, unused
-from owleye.io.table import TEXT, Table, matches, words
+from owleye.io.table import MEND, TEXT, Table, mask, matches, plain, words
 from owleye.io.window import Span
 
 MAX_RELATIONS = 200
@@ -131,7 +132,9 @@ def _times(table: Table, named: list[str]) -> np.ndarray | None:
     names = [it for it in table.having("time") if not named or it in named or headings.is_event_time(it)]
     clock = next((name for name in names if cells.kind(table, name) == cells.CLOCK), "")
     found = event_times.candidates({name: cells.values(table, name) for name in names}, clock)
-    found = found if named else _own_first(found, table.keys, clock)
+    if table.keys and not named:
+        _refuse_mixed_dates(table)
+        found = _own_first(found, table.keys, clock)
     if not (chosen := event_times.choose(found, named)) and named:
         raise ValueError(f"--time: {listing(named)} is not one time; write dates or plain numbers")
     for name in table.having("time"):
@@ -140,6 +143,17 @@ def _times(table: Table, named: list[str]) -> np.ndarray | None:
         elif table.columns[name].type == "float" and np.fmax.reduce(found[chosen]) > 2**24:
             table.notes.append(f"{quote(name)} is float32, which has rounded it")
     return _noting_gaps(table, chosen[0], found[chosen]) if chosen else None
+
+
+def _refuse_mixed_dates(table: Table) -> None:
+    """The date in the path would silently stand in for a column whose files write their times differently."""
+    for name in filter(headings.is_event_time, table.columns):
+        used = "--ignore" not in table.roles.get(name, "")
+        if used and cells.kind(table, name) == cells.WORDS and matches(plain(table.sample(name)), DATE).any():
+            text = plain(table.columns[name])
+            raise table.fault(
+                name, mask(text.is_valid()) & ~matches(text, DATE), f"is not a date like the rest; {MEND}"
+            )
 
 
 def _own_first(found: dict[Any, np.ndarray], keys: list[str], clock: str) -> dict[Any, np.ndarray]:

@@ -23,7 +23,9 @@ from owleye.io.windowing import windowed
 
 def from_files(files: Files, nodes: Sequence[Sequence[Source]], roles: Roles, by_name: bool = True) -> Graph:
     choice = choose_pieces(files, roles, by_name)
-    edges = read_pieces(choice.pieces, Layout(roles.is_edge_header, roles.header, roles.separator))
+    edges = read_pieces(
+        choice.pieces, Layout(roles.is_edge_header, roles.header, roles.separator), roles.ignore
+    )
     if choice.trusts_names and not len(edges.rows):
         return from_files(files, nodes, roles, by_name=False)
     if not (edges.columns or len(edges.rows)) and len(files.parts) > 1:

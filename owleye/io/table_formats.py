@@ -26,13 +26,16 @@ def read_table(parts: Sequence[Source], layout: Layout) -> Table:
     return _joined(_filled([*map(Piece, parts)], layout, may_be_empty=False))
 
 
-def read_pieces(pieces: Sequence[Piece], layout: Layout) -> Table:
-    """The pieces of an edge table, end to end."""
+def read_pieces(pieces: Sequence[Piece], layout: Layout, ignored: Sequence[str] = ()) -> Table:
+    """The pieces of an edge table, end to end. Some may lack the `ignored` columns."""
     tables = _filled(pieces, layout, may_be_empty=len(pieces) > 1 or bool(pieces[0].keys))
     if not all(headings.INDEX in table.columns for table in tables):  # pandas saves it with only some slices
         for table in tables:
             table.columns.pop(headings.INDEX, None)
             table.index = [name for name in table.index if name in table.columns]
+    for name in filter(None, [headings.find(table.columns, it) for it in ignored for table in tables]):
+        for table in (it for it in tables if not headings.find(it.columns, name)):
+            table.columns[name] = pa.nulls(len(table.rows), TEXT)
     return _joined(tables)
 
 

@@ -336,6 +336,23 @@ def test_a_folder_that_is_not_just_one_log_is_refused(tmp_path, write, name, mes
         read_graph(save(tmp_path, "%Y-%m-%d.csv"))
 
 
+def test_a_column_that_only_later_days_have_can_be_ignored(tmp_path):
+    save(tmp_path, "%Y-%m-%d.csv")
+    save(tmp_path, "%Y-%m-%d.csv", LOG[LOG.amount > 10].assign(remarks="none"))
+    with pytest.raises(ValueError, match="only one has 'remarks'"):
+        read_graph(tmp_path)
+    assert len(read_graph(tmp_path, ignore="remarks").events) == 80
+
+
+def test_a_day_whose_times_a_spreadsheet_turned_into_numbers_is_named(tmp_path, write):
+    save(tmp_path, "%Y-%m-%d.csv")
+    write("2026-06-15.csv", "payer,payee,time,amount\n" + "a1,a2,46188.25,15.2\n" * 4)
+    with pytest.raises(
+        ValueError, match=r"row 2 of .*2026-06-15.csv: '46188.25' .* is not a date like the rest"
+    ):
+        read_graph(tmp_path, **JUNE_15, history=0)
+
+
 def test_a_link_to_the_latest_day_does_not_count_it_twice(tmp_path):
     save(tmp_path, "%Y-%m-%d/log.csv")
     (tmp_path / "0-latest").symlink_to(tmp_path / "2026-06-20")
