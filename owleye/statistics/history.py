@@ -6,6 +6,7 @@ on partitioned arrays.
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from typing import cast
 
 import numpy as np
 
@@ -57,7 +58,7 @@ def departures(
 ) -> Departures:
     """For the nodes under the mask `members`, which are compared with each other."""
     best = np.full_like(members, -np.inf, np.float64)
-    leading, nodes = np.zeros_like(members, np.int32), len(members)
+    leading, nodes = np.zeros_like(members, np.int32), members.shape[0]
     measures: list[tuple[str, str | None]] = []
     for side in SIDES:
         now, before = _Side.of(events, side, members), _Side.of(history.events, side, members)
@@ -127,7 +128,7 @@ def value_departures(
     highest = np.full_like(habits.counts, -np.inf, np.float64)
     np.maximum.at(highest, ends, z_scores)
     scaled = (highest - drifted) / max(tail - middle, settings.least_tail)
-    return np.asarray(scaled - settings.new_node_start / (1 + habits.counts))
+    return cast(np.ndarray, scaled - settings.new_node_start / (1 + habits.counts))
 
 
 def count_departures(
@@ -211,7 +212,7 @@ class _Habits:
     def z_scores(self, levels: np.ndarray, centres: np.ndarray, spreads: np.ndarray) -> np.ndarray:
         """Being large for the type adds to being large for the node, but cannot replace it."""
         own, for_type = (levels - centres) / spreads, (levels - self.mean) / self.variance**0.5
-        return np.asarray(own + self.settings.type_weight * np.minimum(own, for_type))
+        return cast(np.ndarray, own + self.settings.type_weight * np.minimum(own, for_type))
 
     def _expected(
         self, counts: np.ndarray, means: np.ndarray, squares: np.ndarray
