@@ -7,7 +7,7 @@ from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
-    from owleye import kernels, plots, synthetic
+    from owleye import cluster, kernels, plots, synthetic
     from owleye.data.events import Events
     from owleye.data.graph import Graph
     from owleye.detector import OwlEye
@@ -18,6 +18,7 @@ __all__ = [
     "Graph",
     "OwlEye",
     "as_graph",
+    "cluster",
     "kernels",
     "plots",
     "read_graph",

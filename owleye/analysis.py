@@ -3,7 +3,7 @@
 import os
 from dataclasses import dataclass, replace
 from functools import partial
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, TextIO
 
 import numpy as np
 
@@ -13,7 +13,7 @@ from owleye.data.graph import Graph
 from owleye.data.labels import of_nodes
 from owleye.explain.column import reason_column
 from owleye.io.known import read_marks
-from owleye.io.scores import EMPTY_IF_ZERO
+from owleye.io.scores import EMPTY_IF_ZERO, write_scores
 from owleye.io.sources import is_frame
 from owleye.learning.links import KnownLinks
 from owleye.learning.scorer import Scorer
@@ -66,11 +66,23 @@ class Analysis(ScoredGraph):
 
         With `previous`, also `previous_rank, new`. A missing group or previous rank is `<NA>`.
         """
-        import pandas as pd
+        return score_frame(self.columns(contamination))
 
-        frame = pd.DataFrame(self.columns(contamination))
-        numbers = frame.filter(EMPTY_IF_ZERO)
-        return frame.assign(**numbers.astype("Int64").mask(numbers == 0))
+    def write(self, destination: str | os.PathLike[str] | TextIO, contamination: float = 0.05) -> int:
+        """Write the score table as `owleye.io.write_scores` does, and return its count."""
+        return write_scores(self.columns(contamination), destination)
+
+    def subgraph(self, contamination: float = 0.05) -> "Analysis":
+        """What a page is drawn from. On one machine that is everything."""
+        return self
+
+
+def score_frame(columns: dict[str, np.ndarray]) -> "pd.DataFrame":
+    import pandas as pd
+
+    frame = pd.DataFrame(columns)
+    numbers = frame.filter(EMPTY_IF_ZERO)
+    return frame.assign(**numbers.astype("Int64").mask(numbers == 0))
 
 
 @dataclass(frozen=True, eq=False)

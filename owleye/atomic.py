@@ -11,6 +11,8 @@ from pathlib import Path
 
 from owleye import folders
 
+PART = "part-*.parquet"  # the files of an output that is a folder
+
 
 class OutputError(ValueError):
     """The output cannot be written where it was asked for."""
@@ -33,8 +35,7 @@ def check_output(path: str | os.PathLike[str], inputs: Iterable[str | os.PathLik
     named = [str(given) for given in inputs if given is not None]
     patterns = [name for name in named if not os.path.exists(name)]
     for pattern in patterns:
-        forms = (os.path.realpath(form) for form in (pattern, pattern.replace("**/", "")))
-        if any(map(target.match, forms)):
+        if _would_match(target, pattern):
             raise OutputError(f"{path}: matches the input {pattern}; choose another output")
     matches = (match for pattern in patterns for match in glob.glob(pattern, recursive=True))
     for source in map(Path, (*named, *matches)):
@@ -81,10 +82,74 @@ def replacing(path: str | os.PathLike[str]) -> Iterator[Path]:
             temporary.replace(target)
         finally:
             temporary.unlink(missing_ok=True)
-    except BrokenPipeError:
+    except ConnectionError:  # a closed pipe, or a lost cluster
         raise
     except OSError as error:
         raise OutputError(f"{path}: could not be written: {error.strerror or error}") from error
+
+
+def is_folder_name(path: str | os.PathLike[str]) -> bool:
+    """Where an output may be a folder: one that is there, or a new name without an extension."""
+    return os.path.isdir(path) or not (Path(path).suffix or os.path.lexists(path) or is_stream(Path(path)))
+
+
+def check_output_folder(
+    path: str | os.PathLike[str], inputs: Iterable[str | os.PathLike[str] | None] = ()
+) -> None:
+    """As `check_output`. A folder that is there may hold nothing but an earlier output, which is replaced."""
+    target, inputs = Path(os.path.realpath(path)), list(inputs)
+    if not target.is_dir():
+        check_output(path, inputs)
+    for source in (Path(os.path.realpath(each)) for each in inputs if each is not None):
+        if target in (source, *source.parents):
+            raise OutputError(f"{path}: holds an input; choose another output")
+        part = target / PART.replace("*", "0")
+        if folders.would_read(source, part) if source.is_dir() else _would_match(part, str(source)):
+            raise OutputError(f"{path}: its files would count as part of the input; choose another output")
+    for file in target.iterdir() if target.is_dir() else ():
+        if not (file.match(PART) and file.is_file() and _holds_scores(file)):
+            raise OutputError(
+                f"{path}: holds {file.name}, which is no part of earlier scores; choose another output"
+            )
+
+
+@contextmanager
+def replacing_folder(path: str | os.PathLike[str]) -> Iterator[Path]:
+    """Yield a new, hidden folder, which becomes `path` if the block ends well."""
+    check_output_folder(path)
+    target = Path(os.path.realpath(path))
+    temporary, old = (target.with_name(f".{secrets.token_hex(6)}.{target.name[-50:]}") for _ in range(2))
+    try:
+        temporary.mkdir()
+        if target.exists():
+            shutil.copymode(target, temporary)
+        yield temporary
+        if target.exists():
+            target.rename(old)
+        temporary.rename(target)
+    except ConnectionError:
+        raise
+    except OSError as error:
+        raise OutputError(f"{path}: could not be written: {error.strerror or error}") from error
+    finally:
+        if old.exists() and not target.exists():
+            old.rename(target)
+        for folder in temporary, old:
+            shutil.rmtree(folder, ignore_errors=True)
+
+
+def _holds_scores(file: Path) -> bool:
+    """Spark names its files as we do, and those must not be lost."""
+    import pyarrow.parquet as pq
+
+    try:
+        return bool(pq.read_schema(file).names[:4] == ["node", "score", "rank", "flagged"])
+    except (OSError, ValueError):
+        return False
+
+
+def _would_match(path: Path, pattern: str) -> bool:
+    return any(path.match(os.path.realpath(form)) for form in (pattern, pattern.replace("**/", "")))
 
 
 def is_stream(path: Path) -> bool:

@@ -13,6 +13,8 @@ import numpy as np
 import torch
 
 from owleye.analysis import Analysis, analyse
+from owleye.arrays.operations import gathered, is_partitioned
+from owleye.cluster import read_graph as read_on_cluster
 from owleye.data.graph import Graph
 from owleye.explain import Explanation, explain
 from owleye.io import as_graph
@@ -120,12 +122,21 @@ class OwlEye:
         return self.model.losses
 
     def analyse(
-        self, graph: Any, known: Known = None, *, seed: int | None = None, previous: Any = None
+        self,
+        graph: Any,
+        known: Known = None,
+        *,
+        seed: int | None = None,
+        previous: Any = None,
+        cluster: Any = None,
     ) -> Analysis:
         """Score a graph, and keep what ranks, flags, explanations and reports need.
 
         `previous` is an earlier run to compare with: its table of scores, as a path or a DataFrame, or its
         `Analysis`. It changes no score, and adds `previous_rank` and `new` to the table.
+
+        With a `cluster`, which is a Dask scheduler's address or a `Client`, its workers read and score the
+        graph. `owleye.cluster.read_graph` does the reading alone, and takes options.
 
         >>> import networkx as nx
         >>> graph = nx.barabasi_albert_graph(500, 2, seed=0)
@@ -138,20 +149,30 @@ class OwlEye:
         500
         """
         seed = self.seed if seed is None else _checked_seed(seed)
-        graph, known = as_graph(graph), {} if known is None else known
+        known = {} if known is None else known
+        if not is_partitioned(graph):
+            graph = as_graph(graph) if cluster is None else read_on_cluster(graph, cluster)
         if previous is not None and not graph.is_window:  # such as one day's file
             graph = replace(graph, is_window=True)
+        if is_partitioned(graph):
+            from owleye.cluster.analysis import analyse as on_cluster
+
+            return on_cluster(self.model, graph, known, seed, self.backend, previous)
         return analyse(self.model, graph, known, seed, self.backend, previous)
 
-    def decision_function(self, graph: Any, known: Known = None, *, seed: int | None = None) -> np.ndarray:
+    def decision_function(
+        self, graph: Any, known: Known = None, *, seed: int | None = None, cluster: Any = None
+    ) -> np.ndarray:
         """One score a node, in node order; higher is more suspicious.
 
         `known` maps nodes to 1 (anomalous) or 0, or is a `node,label` file or DataFrame. If the graph was
         read with a `node_type`, only the nodes of that type get a score.
         """
-        return self.analyse(graph, known, seed=seed).scores
+        return gathered(self.analyse(graph, known, seed=seed, cluster=cluster).scores)
 
-    def predict(self, graph: Any, contamination: float = 0.05, known: Known = None) -> np.ndarray:
+    def predict(
+        self, graph: Any, contamination: float = 0.05, known: Known = None, *, cluster: Any = None
+    ) -> np.ndarray:
         """1 for the `contamination` share of the nodes with the highest scores, else 0.
 
         >>> from owleye import synthetic
@@ -159,7 +180,7 @@ class OwlEye:
         10
         """
         flagged_count(1, contamination)
-        return self.analyse(graph, known).flags(contamination).astype(np.int64)
+        return gathered(self.analyse(graph, known, cluster=cluster).flags(contamination)).astype(np.int64)
 
     def explain(self, graph: Any, nodes: Iterable[Any], known: Known = None) -> list[Explanation]:
         """Why each of `nodes` scored as it did.

@@ -12,6 +12,7 @@ from owleye import ranking
 from owleye.data.checks import UNLABELLED
 from owleye.data.graph import Graph
 from owleye.groups import Group, find_groups
+from owleye.groups.suspects import suspect_thresholds
 from owleye.learning.scorer import Scorer
 from owleye.models.model import Model
 from owleye.precision import plain_torch
@@ -42,6 +43,11 @@ class ScoredGraph:
     previous: Previous | None = None
     _groupings: dict[float, tuple[list[Group], np.ndarray]] = field(default_factory=dict, init=False)
 
+    @property
+    def whole(self) -> "ScoredGraph":
+        """Itself, unless it is the subgraph that a cluster has handed over."""
+        return self
+
     @cached_property
     def ranks(self) -> np.ndarray:
         return ranking.ranks(self.scores)
@@ -50,8 +56,11 @@ class ScoredGraph:
         """Confirmed nodes are flagged beside the quota, which is for the nodes that are not yet known."""
         return _threshold(self.scores, self.known, contamination)
 
+    def suspect_thresholds(self, contamination: float) -> tuple[float, float]:
+        return suspect_thresholds(self.scores, self.threshold(contamination))
+
     def flags(self, contamination: float = 0.05) -> np.ndarray:
-        return flags_of(self.scores, self.known, contamination)
+        return self.scores > self.threshold(contamination)
 
     def changes(self, contamination: float = 0.05) -> dict[str, np.ndarray]:
         """`previous_rank`, which is 0 for a node that was not there, and `new`. Empty without `previous`."""
@@ -74,7 +83,11 @@ class ScoredGraph:
         if contamination not in self._groupings:
             with working("Finding groups"):
                 groups = find_groups(
-                    self.graph, self.log, self.scores, self.threshold(contamination), self.known
+                    self.graph,
+                    self.log,
+                    self.scores,
+                    self.whole.suspect_thresholds(contamination),
+                    self.known,
                 )
             numbers = np.zeros(self.graph.num_nodes, np.int32)
             for group in groups:

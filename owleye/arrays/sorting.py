@@ -15,6 +15,7 @@ _MARGIN = 1024  # places of the sample on each side of a quantile: over five sta
 _LISTED = 64  # hashes in each list, when they are grouped by their first bits
 
 
+@operation
 def sort(values: np.ndarray) -> np.ndarray:
     """In place, and also returned."""
     parts = [values]

@@ -12,7 +12,7 @@ from typing import TYPE_CHECKING, Annotated, Any
 
 from typer import Argument, Option
 
-from owleye.atomic import check_output, replacing
+from owleye.atomic import check_output, check_output_folder, replacing
 
 if TYPE_CHECKING:
     from owleye import Graph, OwlEye
@@ -67,25 +67,37 @@ class Reading:
     index: int | None = _option("Which graph of a file that holds several, from 0.")
     scale_rows: bool | None = _option("Scale each node's features to sum 1.", "--scale-rows")
 
-    def read(self, path: Path | list[Path]) -> "Graph":
+    def read(self, path: Path | list[Path], cluster: str | None = None) -> "Graph":
+        from owleye.cluster import read_graph as read_on_cluster
         from owleye.io import read_graph
         from owleye.progress import working
 
+        options = {name: it for name, it in vars(self).items() if name != "save_roles"}
         with working("Reading the graph"):
-            graph = read_graph(path, **{name: it for name, it in vars(self).items() if name != "save_roles"})
+            graph = (
+                read_graph(path, **options) if cluster is None else read_on_cluster(path, cluster, **options)
+            )
         if self.save_roles:
             with replacing(self.save_roles) as temporary:
                 temporary.write_text(json.dumps(graph.roles, indent=2, ensure_ascii=False) + "\n", "utf-8")
         return graph
 
-    def check_outputs(self, outputs: Sequence[Path | None], inputs: Sequence[str | Path | None]) -> None:
-        """Before anything is read: each output can be written, and is no input and no other output."""
+    def check_outputs(
+        self, outputs: Sequence[Path | None], inputs: Sequence[str | Path | None], folder: Path | None = None
+    ) -> None:
+        """Before anything is read: each output can be written, and is no input and no other output.
+
+        `folder` is the one among them that is to be a folder.
+        """
         inputs = [*inputs, *(self.nodes or [])]
         if sum(str(path) == "-" for path in inputs) > 1:
             raise ValueError("only one input can be standard input")
         written = [os.path.realpath(path) for path in (*outputs, self.save_roles) if path]
         for path in filter(None, (*outputs, self.save_roles)):
-            check_output(path, inputs if path is self.save_roles else [*inputs, self.roles])
+            if folder and Path(os.path.realpath(folder)) in Path(os.path.realpath(path)).parents:
+                raise ValueError(f"{path}: lies in {folder}, which is replaced whole; choose another output")
+            check = check_output_folder if path is folder else check_output
+            check(path, inputs if path is self.save_roles else [*inputs, self.roles])
             if written.count(os.path.realpath(path)) > 1:
                 raise ValueError(f"{path}: is named for both of two outputs")
 
@@ -100,7 +112,12 @@ class Reading:
 
 def summary(graph: "Graph") -> list[str]:
     """What was read, and how. Commands say it last, so that an error is the only line."""
-    types = Counter(graph.node_types().tolist()) if len(graph.type_names) > 1 else Counter()
+    from owleye.arrays.operations import of_blocks
+
+    counts = (
+        of_blocks(lambda own: Counter(own.tolist()), graph.node_types()) if len(graph.type_names) > 1 else []
+    )
+    types = sum(counts, Counter[str]())
     notes = ["node types: " + ", ".join(f"{name!r} ({count:,})" for name, count in types.items())] * bool(
         types
     )

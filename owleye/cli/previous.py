@@ -20,7 +20,9 @@ def is_replaced(previous: Path | None, output: Path | None) -> bool:
     return bool(previous and output and os.path.realpath(previous) == os.path.realpath(output))
 
 
-def read_previous(path: Path | None, may_be_missing: bool = False) -> "ScoreTable | None":
+def read_previous(
+    path: Path | None, may_be_missing: bool = False, on_cluster: bool = False
+) -> "ScoreTable | Path | None":
     """A table that this run is about to write is missing on the first day. Any other may be a slip."""
     if path is None:
         return None
@@ -29,6 +31,8 @@ def read_previous(path: Path | None, may_be_missing: bool = False) -> "ScoreTabl
 
     if may_be_missing and not path.exists():
         return ScoreTable.empty(str(path))
+    if on_cluster:  # whose workers read it
+        return path
     with working("Reading the previous scores"):
         return read_scores(path)
 

@@ -3,6 +3,7 @@
 import atexit
 import ctypes
 import gc
+import logging
 import os
 import platform
 
@@ -19,3 +20,8 @@ def tune() -> None:
         # One stage's memory serves the next. New pages would have to be fetched and cleared by the system.
         for option, value in (_TRIM_THRESHOLD, -1), (_MMAP_MAX, 0), (_ARENA_MAX, 1):
             ctypes.CDLL(None).mallopt(option, value)
+
+
+def quieten_dask() -> None:
+    """It logs pages about a lost connection, of which the command's one line says enough."""
+    logging.disable(logging.CRITICAL)

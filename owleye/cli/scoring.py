@@ -11,7 +11,7 @@ from typing import TYPE_CHECKING, Annotated
 
 from typer import Argument, Option
 
-from owleye.atomic import replacing
+from owleye.atomic import is_folder_name, replacing
 from owleye.cli.options import (
     AsJson,
     Contamination,
@@ -25,6 +25,7 @@ from owleye.cli.options import (
     summary,
 )
 from owleye.cli.previous import PreviousPath, is_replaced, previous_summary, read_previous
+from owleye.cli.process import quieten_dask
 from owleye.cli.terminal import inert, print_table, say
 
 if TYPE_CHECKING:
@@ -44,7 +45,10 @@ def score(
     reading: Reading,
     running: Running,
     output: Annotated[
-        Path | None, Option("--output", "-o", help="Write every score: .csv, .tsv or .parquet.")
+        Path | None,
+        Option(
+            "--output", "-o", help="Write every score: .csv, .tsv or .parquet; on a cluster, also a folder."
+        ),
     ] = None,
     model: ModelPath = None,
     known: KnownPath = None,
@@ -55,17 +59,23 @@ def score(
         int | None,
         Option(min=1, help="How many nodes to show. Default: 20, and in a report the flagged ones."),
     ] = None,
+    cluster: Annotated[
+        str | None, Option(metavar="ADDRESS", help="Read and score on the Dask cluster with this scheduler.")
+    ] = None,
 ) -> None:
     """Rank the nodes of a graph, most suspicious first. Several files are read as one table."""
     replaced = is_replaced(previous, output)
-    reading.check_outputs([output, report], [*paths, model, known, None if replaced else previous])
+    folder = output if cluster is not None and output and is_folder_name(output) else None
+    reading.check_outputs([output, report], [*paths, model, known, None if replaced else previous], folder)
     if output and output.suffix.lower() in (".xlsx", ".xls", ".json", ".html"):
         raise ValueError(f"{output}: scores are written as .csv, .tsv or .parquet")
-    from owleye import io, ranking
+    from owleye import ranking
 
     ranking.flagged_count(1, contamination)
-    earlier = read_previous(previous, may_be_missing=replaced)
-    detector, graph = running.load(model), reading.read(paths)
+    if cluster is not None:
+        quieten_dask()
+    earlier = read_previous(previous, may_be_missing=replaced, on_cluster=cluster is not None)
+    detector, graph = running.load(model), reading.read(paths, cluster)
     analysis = detector.analyse(graph, known, previous=earlier)
     guarded = 0
     with ExitStack() as stack:
@@ -76,14 +86,14 @@ def score(
                 analysis, stack.enter_context(replacing(report)), contamination=contamination, top=top
             )
         if output:
-            guarded = io.write_scores(analysis.columns(contamination), output)
+            guarded = analysis.write(output, contamination)
     if not output and not sys.stdout.isatty():
         sys.stdout.reconfigure(encoding="utf-8")  # type: ignore[union-attr]  # as in a file, in any locale
-        guarded = io.write_scores(analysis.columns(contamination), sys.stdout)
+        guarded = analysis.write(sys.stdout, contamination)
         sys.stdout.flush()
     say(*summary(graph), *labels_summary(analysis), *previous_summary(analysis, contamination))
     if sys.stdout.isatty():
-        print_top(analysis, top or TERMINAL_TOP, contamination)
+        print_top(analysis.subgraph(contamination), top or TERMINAL_TOP, contamination)
     if guarded:
         say(f"{guarded:,} node ids got a leading apostrophe, or a spreadsheet would run them as formulas")
     for destination in filter(None, (output, report)):
@@ -100,7 +110,7 @@ def labels_summary(analysis: "Analysis") -> list[str]:
         notes.append(f"known labels: {anomalous:,} anomalous, {normal:,} normal{absent}")
     elif analysis.absent:
         notes.append(f"known labels: not used, since none of the {len(analysis.absent):,} is in the graph")
-    if unlisted := int((analysis.known[graph.num_listed :] >= 0).sum()):
+    if unlisted := int(anomalous + normal - (analysis.known[: graph.num_listed] >= 0).sum()):
         effect = "count only by their links" if analysis.model.network.constants else "change nothing"
         notes.append(f"{unlisted:,} known nodes are not of the type {graph.listed_type!r}, and {effect}")
     return [f"  {note}" for note in notes]

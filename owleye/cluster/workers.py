@@ -1,10 +1,12 @@
 """The workers of a Dask cluster. Dask schedules the tasks, moves their data, and repeats what is lost."""
 
 import time
+import weakref
 from collections import defaultdict
 from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import CancelledError
-from contextlib import contextmanager
+from contextlib import ExitStack, contextmanager
+from importlib.metadata import version
 from typing import Any
 
 from owleye.cluster.tasks import run
@@ -32,6 +34,10 @@ class Workers:
         self._homes: list[str] = []
         with self._reporting():
             found = self._wait_for_workers().values()
+            # The function is the standard library's, so that a worker without OwlEye can answer.
+            for worker, theirs in client.run(version, "owleye", on_error="return").items():
+                if theirs != (ours := version("owleye")):
+                    raise ClusterError(f"{self.address}: the worker {worker} does not have OwlEye {ours}")
         self.count = len(found)
         room = min(((it["memory_limit"] or 4e9) - RESERVED_BYTES) / it["nthreads"] for it in found)
         fitting = min(max(int(room / BYTES_PER_EVENT), MIN_PARTITION), MAX_PARTITION)
@@ -118,16 +124,16 @@ class Workers:
             raise
 
 
-@contextmanager
-def connected(cluster: Any, partition_size: int | None = None) -> Iterator[Workers]:
+def workers_of(cluster: Any, partition_size: int | None = None) -> Workers:
     """`cluster` is a scheduler's address, a Dask cluster, or a `Client`, which is then left open."""
+    if isinstance(cluster, Workers):
+        return cluster
     try:
         from distributed import Client
     except ImportError as error:
         raise ValueError("a cluster needs Dask: pip install 'owleye[cluster]'") from error
     if isinstance(cluster, Client):
-        yield Workers(cluster, partition_size)
-        return
+        return Workers(cluster, partition_size)
     if not (isinstance(cluster, str) and cluster) and not hasattr(cluster, "scheduler_address"):
         raise ValueError(
             f"cluster must be a scheduler's address, a Dask cluster or a Client, not {cluster!r}"
@@ -136,10 +142,11 @@ def connected(cluster: Any, partition_size: int | None = None) -> Iterator[Worke
         client = Client(cluster, timeout=CONNECT_SECONDS, set_as_default=False)
     except (OSError, ValueError) as error:
         raise ClusterError(f"{cluster}: no Dask scheduler answers there") from error
-    try:
-        yield Workers(client, partition_size)
-    finally:
-        client.close()
+    with ExitStack() as stack:
+        stack.callback(client.close)
+        workers = Workers(client, partition_size)
+        weakref.finalize(workers, stack.pop_all().close)
+    return workers
 
 
 def _name(function: Any) -> str:

@@ -9,6 +9,7 @@ import numpy as np
 import scipy.sparse as sp
 import torch
 
+from owleye.arrays import sorting
 from owleye.data import checks
 from owleye.data.events import Events
 from owleye.data.history import History
@@ -155,6 +156,19 @@ class Graph:
         """`starts, nodes`, not copied: `nodes[starts[i]:starts[i + 1]]` are i's neighbours, ascending."""
         starts, nodes, _ = self.dgl.adj_tensors("csc")
         return starts.numpy(), nodes.numpy()
+
+    @cached_property
+    def degrees(self) -> np.ndarray:
+        return np.diff(self.neighbours()[0])
+
+    def usual_degree(self, code: int) -> float:
+        """The median among the linked nodes of the type at this place in `type_names`."""
+        return sorting.median(self.degrees[(self.type_codes() == code) & (self.degrees > 0)].astype(float))
+
+    @cached_property
+    def complete(self) -> np.ndarray:
+        """Which nodes have all their events here. In a cluster's subgraph, some have not."""
+        return np.ones(self.num_nodes, bool)
 
     def adjacency(self) -> sp.csr_matrix:
         """The edges as a symmetric boolean matrix."""

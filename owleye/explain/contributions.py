@@ -39,7 +39,9 @@ class Contributions:
         self._words, self._phrase = words, events.phrase if events else str
         self._entries = cache(_entries)
         self._usual_row = cache(lambda cases: np.median(cases.features.rows(self._table.sample[:SAMPLE]), 0))
-        self._median = cache(lambda column: float(np.median(self._values(slice(None), column))))
+        self._median = cache(
+            lambda column: float(np.median(self._values(self._table.representative, column)))
+        )
 
     def of(self, row: int) -> tuple[Contribution, ...]:
         """The largest first."""
@@ -125,7 +127,7 @@ class Contributions:
         text = f"it is linked to {plural(len(confirmed), f'confirmed {noun}')}{': ' * bool(names)}{names}"
         return f"{text}, and to {plural(len(cleared), f'cleared {noun}')}" if len(cleared) else text
 
-    def _values(self, rows: slice, column: int) -> np.ndarray:
+    def _values(self, rows: slice | np.ndarray, column: int) -> np.ndarray:
         values = self._table.columns.values[rows, column]
         return (values if isinstance(values, np.ndarray) else values.toarray()[:, 0]).astype(np.float64)
 

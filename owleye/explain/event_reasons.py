@@ -11,7 +11,7 @@ from owleye.statistics.catalogue import ABSOLUTE, PHRASES, reads_events
 from owleye.statistics.profile import Profiles
 from owleye.tracing.tracer import MAX_MATCHED, WINDOWS, Tracer
 from owleye.tracing.words import EventWords
-from owleye.wording import number, span
+from owleye.wording import number, plural, span
 
 NAMED_STATISTICS = 2
 MIN_JUMP = 0.7  # between levels: values twice as large
@@ -34,6 +34,8 @@ class EventReasons:
 
     def _evidence(self, kind: str, node: int) -> Evidence | None:
         """None if the node's events show nothing of this kind."""
+        if not self._log.graph.complete[node]:
+            return None
         search = {
             kinds.RING: self._ring,
             kinds.CYCLE: self._cycle,
@@ -66,7 +68,11 @@ class EventReasons:
 
     def _with_counts(self, node: int, z_scores: list[tuple[str, float]]) -> str:
         words, counts, parts = self._words, [], list[str]()
-        for verb, side in (words.made, "out"), ("received", "in"):
+        sides = [(words.made, "out"), ("received", "in")]
+        if not self._log.graph.complete[node]:
+            count = plural(self._index.counts(np.array([node]))[0], words.noun)
+            counts, sides = [f"has {count}, of which not all were fetched from the cluster"], []
+        for verb, side in sides:
             if len(events := self._log.without_copies(self._index.of(node, side))):
                 total = "" if np.isnan(self._log.levels[events]).any() else words.total(events)
                 counts.append(f"{verb} {words.count(events)}" + f" ({total} in all)" * bool(total))

@@ -133,7 +133,7 @@ class Explainer:
             type=analysis.graph.type_of(node),
             score=float(analysis.scores[node]),
             rank=int(analysis.ranks[node]),
-            of=len(analysis.scores),
+            of=len(analysis.whole.scores),
             known=None if analysis.known[node] == UNLABELLED else int(analysis.known[node]),
             shares=_by_input(shares, float(parts.scorer.history_shares(parts.row))),
             discounts=parts.discounts,

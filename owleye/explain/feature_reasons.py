@@ -17,9 +17,12 @@ FAR_OUT = 0.1  # the share of the nodes in a column's tail
 
 
 class FeatureReasons:
-    """`nodes` are those of one type whose features are known."""
+    """`nodes` are those of one type whose features are known: all of them, or a sample."""
 
-    def __init__(self, graph: Graph, nodes: np.ndarray, noun: str, shown: Callable[[object], str]) -> None:
+    def __init__(
+        self, graph: Graph, nodes: np.ndarray, is_sample: bool, noun: str, shown: Callable[[object], str]
+    ) -> None:
+        self._is_sample = is_sample
         self._graph, self._nodes, self._noun, self._shown = graph, nodes, noun, shown
         self._sample = sp.csc_matrix(graph.features[nodes[:: -(-len(nodes) // SAMPLE)]], dtype=np.float64)
         self._common = np.flatnonzero(2 * np.diff(self._sample.indptr) > self._sample.shape[0])
@@ -60,6 +63,8 @@ class FeatureReasons:
 
     def copies(self, node: int) -> list[str]:
         """Features are held to seven digits, so values that differ only beyond that look the same."""
+        if self._is_sample:
+            return [f"it has the same values as some other {self._noun}"]
         columns, own, sample = self._row(node)
         alike = self._nodes
         for at in np.argsort((sample == own).sum(axis=0))[:NAMED_COLUMNS]:
@@ -84,7 +89,7 @@ class FeatureReasons:
             self._name(column),
             *feature_pair(value, usual),
             percent(beyond / len(values)),
-            plural_of(self._noun),
+            f"{len(values):,} sampled " * self._is_sample + plural_of(self._noun),
             "high" if value > usual else "low",
         )
 

@@ -1,7 +1,7 @@
 """What is unusual about a node's features and neighbours, in plain words. "Usual" is its type's median."""
 
 from collections.abc import Callable
-from functools import cached_property
+from functools import cached_property, partial
 
 import numpy as np
 import scipy.sparse as sp
@@ -9,10 +9,9 @@ import scipy.sparse as sp
 from owleye.explain.feature_reasons import FeatureReasons
 from owleye.explain.links import Links
 from owleye.kinds import CUT_OFF_RING, DENSE_GROUP, STRAY_EDGES, UNLIKE_NEIGHBOURS, UNUSUAL_VALUES
-from owleye.statistics.catalogue import FEATURES
+from owleye.statistics.catalogue import FEATURES, PHRASES
 from owleye.statistics.motifs import MAX_LATER_NEIGHBOURS
 from owleye.statistics.profile import Profiles
-from owleye.statistics.totals import as_seen_by
 from owleye.wording import NodeWords, plural, share
 
 MIN_CLOSURE = 0.4  # of a group that is described as one
@@ -33,17 +32,20 @@ class GraphReasons:
 
     def __init__(self, words: NodeWords, profiles: Profiles) -> None:
         graph = words.graph
-        self._graph = as_seen_by(profiles.names, graph)
+        self._graph = profiles.graph_as_seen
         self.profiles, self._shown, self._noun = profiles, words.shown, words.noun(profiles.nodes[:1])
         self._described = np.ones(graph.num_nodes, bool) if graph.described is None else graph.described
-        self._degrees = np.diff(graph.neighbours()[0])
+        self._degrees = graph.degrees
         # No list of neighbours is cut unless more nodes than its length have that many.
-        self._uncut = (self._degrees > MAX_LATER_NEIGHBOURS).sum() <= MAX_LATER_NEIGHBOURS + 1
+        self._uncut = (
+            graph.complete.all() and (self._degrees > MAX_LATER_NEIGHBOURS).sum() <= MAX_LATER_NEIGHBOURS + 1
+        )
 
     @cached_property
     def _features(self) -> FeatureReasons:
-        nodes = self.profiles.nodes
-        return FeatureReasons(self._graph, nodes[self._described[nodes]], self._noun, self._shown)
+        nodes = self.profiles.nodes[rows := self.profiles.representative]
+        is_sample = not isinstance(rows, slice)
+        return FeatureReasons(self._graph, nodes[self._described[nodes]], is_sample, self._noun, self._shown)
 
     @cached_property
     def _adjacency(self) -> sp.csr_matrix:
@@ -56,6 +58,11 @@ class GraphReasons:
         """What writes the text of each kind that the node could be."""
         featured = self._described[node] and FEATURES in self.profiles.inputs
         tellers: dict[str, Callable[[int], str]] = {UNUSUAL_VALUES: self._unusual_values} if featured else {}
+        if not self._graph.complete[np.r_[node, self._graph.neighbours_of(node)]].all():
+            kinds = [
+                kind for kind in SIGNS if kind != UNUSUAL_VALUES and (featured or kind != UNLIKE_NEIGHBOURS)
+            ]
+            return tellers | {kind: partial(self._from_profile, kind) for kind in kinds}
         if len(self._graph.neighbours_of(node)):
             tellers |= {
                 DENSE_GROUP: self._dense_group,
@@ -91,6 +98,13 @@ class GraphReasons:
 
     def _degree(self, node: int) -> str:
         return f"{plural(self._degrees[node], 'neighbour')} (usually {self._counts('degree', node)[1]:,})"
+
+    def _from_profile(self, kind: str, node: int) -> str:
+        """For a node around which some links are not at hand."""
+        z_scores = {name: self._z_score(name, node) for name in SIGNS[kind]}
+        name = max(z_scores, key=lambda it: z_scores[it] * SIGNS[kind][it])
+        unusual = f"; unusually {'high' if z_scores[name] > 0 else 'low'}: {PHRASES[name]}"
+        return f"has {self._degree(node)}" + unusual * (abs(z_scores[name]) > MIN_Z_SCORE)
 
     def _dense_group(self, node: int) -> str:
         links = Links.of(self._adjacency, node)

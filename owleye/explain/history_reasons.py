@@ -18,7 +18,7 @@ MIN_SUMMARY = 3  # earlier events; fewer are quoted
 class HistoryReasons:
     def __init__(self, words: EventWords, history: History) -> None:
         self._words, self._history, self._log = words, history, words.log
-        self._sorted, self._usual = cache(self._sorted_by_end), cache(self._usual_size)
+        self._sorted, self._usual = cache(self._sorted_by_end), cache(self._log.usual_earlier)
 
     def evidence(self, node: int, side: str, column: str | None) -> Evidence:
         """About its largest value in a column, or without one its count of events."""
@@ -76,12 +76,6 @@ class HistoryReasons:
         present = np.arange(len(ends)) if events.missing is None else np.flatnonzero(events.missing != empty)
         order = present[np.argsort(ends[present], kind="stable")]
         return ends[order], order
-
-    def _usual_size(self, side: str, column: str, node_type: int) -> float:
-        ends, order = self._sorted(side)
-        values = self._history.events.values[column][order]
-        own = values[(self._log.types[ends] == node_type) & ~np.isnan(values)]
-        return float(np.median(own) if len(own) else np.nanmedian(values))
 
 
 def _exact(value: float, is_amount: bool) -> str:

@@ -18,10 +18,10 @@ MIN_USERS = 4  # times that median
 def shared_devices(graph: Graph, log: IndexedLog | None, suspects: Suspects) -> Iterator[Finding]:
     if graph.types is None:
         return
-    degrees, suspected = np.diff(graph.neighbours()[0]), np.flatnonzero(suspects.flagged)
+    degrees, suspected = graph.degrees, np.flatnonzero(suspects.flagged)
     used, flagged = np.unique(graph.adjacency()[suspected].indices, return_counts=True)
     for kind in np.unique(graph.types[used]):
-        usual = np.median(degrees[(graph.types == kind) & (degrees > 0)])
+        usual = graph.usual_degree(kind)
         shared = (
             (graph.types[used] == kind)
             & (degrees[used] >= MIN_USERS * usual)

@@ -22,10 +22,15 @@ MAX_TAKEN = 1 / 3  # of a group's members; with more in other groups, it is only
 
 
 def find_groups(
-    graph: Graph, log: IndexedLog | None, scores: np.ndarray, threshold: float, known: np.ndarray
+    graph: Graph,
+    log: IndexedLog | None,
+    scores: np.ndarray,
+    thresholds: tuple[float, float],
+    known: np.ndarray,
 ) -> list[Group]:
     """The most suspicious first. `scores` are those of the listed nodes, and `known` covers all nodes."""
-    suspects = Suspects.of(scores, threshold, known, graph.num_nodes if log is None else len(log.types))
+    count = graph.num_nodes if log is None else len(log.types)
+    suspects = Suspects.of(scores, thresholds, (known == 0) | ~graph.complete, count)
     taken, found = np.zeros(len(suspects.scores), bool), []
     for finding in _searches(graph, log, suspects, taken) if suspects.flagged.sum() > 1 else ():
         if claimed := _claimed(finding, log, suspects, taken):

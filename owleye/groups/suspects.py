@@ -38,14 +38,14 @@ class Suspects:
     unscored: np.ndarray  # of a type that is not listed
 
     @classmethod
-    def of(cls, scores: np.ndarray, threshold: float, known: np.ndarray, nodes: int) -> "Suspects":
-        places, listed = np.arange(nodes), len(scores)
-        threshold = max(threshold, ranking.threshold(scores, MAX_FLAGGED))
-        count = min(CANDIDATES * int((scores > threshold).sum()), int(MAX_CANDIDATES * listed))
-        lowest = min(ranking.threshold(scores, count), threshold)
+    def of(
+        cls, scores: np.ndarray, thresholds: tuple[float, float], excluded: np.ndarray, nodes: int
+    ) -> "Suspects":
+        """`thresholds` are the `suspect_thresholds`, and `excluded` covers all nodes."""
+        places, listed, (threshold, lowest) = np.arange(nodes), len(scores), thresholds
         padded = np.pad(scores, (0, nodes - listed), constant_values=-np.inf)
-        unscored = (places >= listed) & (places < len(known))
-        eligible, cleared = places < listed, np.flatnonzero(known == 0)
+        unscored = (places >= listed) & (places < len(excluded))
+        eligible, cleared = places < listed, np.flatnonzero(excluded)
         eligible[cleared] = unscored[cleared] = False
         return cls(padded, eligible & (padded > threshold), eligible & (padded > lowest), eligible, unscored)
 
@@ -58,6 +58,13 @@ class Suspects:
             and self.flagged[members].any()
             and self.candidates[members].mean() >= MIN_CANDIDATES
         )
+
+
+def suspect_thresholds(scores: np.ndarray, threshold: float) -> tuple[float, float]:
+    """The scores that a node must exceed to count as flagged in the searches, and as a candidate."""
+    threshold = max(threshold, ranking.threshold(scores, MAX_FLAGGED))
+    count = min(CANDIDATES * int((scores > threshold).sum()), int(MAX_CANDIDATES * len(scores)))
+    return threshold, min(ranking.threshold(scores, count), threshold)
 
 
 def components(

@@ -3,9 +3,10 @@
 import gzip
 import os
 import re
-from collections.abc import Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from contextlib import ExitStack
 from io import TextIOWrapper
+from itertools import chain
 from pathlib import Path
 from typing import Any, TextIO
 
@@ -24,6 +25,8 @@ _MAYBE_ODD = r"^[^A-Za-z0-9]|[^ -~]|[,;\"]| $"  # every text that either of thos
 _BATCH = 64  # chunks of rows that are held as text
 EMPTY_IF_ZERO = "group", "previous_rank"
 
+Columns = Mapping[str, np.ndarray]
+
 
 def guard(name: str) -> str:
     """`name`, after an apostrophe if a spreadsheet would run it as a formula. Signed numbers need none."""
@@ -35,14 +38,15 @@ def unguard(text: str) -> str:
     return text[1:] if text.startswith("'") and FORMULA.match(text[1:]) else text
 
 
-def write_scores(columns: Mapping[str, np.ndarray], destination: str | os.PathLike[str] | TextIO) -> int:
+def write_scores(columns: Columns | Iterable[Columns], destination: str | os.PathLike[str] | TextIO) -> int:
     """Write `Analysis.columns`, and return how many ids `guard` changed. A group or rank of 0 is left empty.
 
     A stream gets CSV. A path gets what its extension says: .parquet, .tsv, else CSV; then .gz to compress.
+    A long table may come as several, each with some of the rows.
     """
-    columns = {name: it.astype(np.int8) if name in ("flagged", "new") else it for name, it in columns.items()}
+    parts = map(_with_bits, [columns] if isinstance(columns, Mapping) else columns)
     if not isinstance(destination, str | os.PathLike):
-        return _write_text(destination, columns, ",")
+        return _write_text(destination, parts, ",")
 
     name = Path(destination).name.lower()
     suffix = Path(name.removesuffix(".gz")).suffix
@@ -51,27 +55,43 @@ def write_scores(columns: Mapping[str, np.ndarray], destination: str | os.PathLi
         if name.endswith(".gz"):
             file = stack.enter_context(gzip.GzipFile("", "wb", 1, file, mtime=0))
         if suffix in (".parquet", ".pq"):
-            _write_parquet(file, columns)
+            _write_parquet(file, parts)
             return 0
         text = stack.enter_context(TextIOWrapper(file, "utf-8", newline=""))
-        return _write_text(text, columns, "\t" if suffix in (".tsv", ".tab") else ",")
+        return _write_text(text, parts, "\t" if suffix in (".tsv", ".tab") else ",")
 
 
-def _write_parquet(file: Any, columns: Mapping[str, np.ndarray]) -> None:
+def _with_bits(columns: Columns) -> Columns:
+    return {name: it.astype(np.int8) if name in ("flagged", "new") else it for name, it in columns.items()}
+
+
+def _write_parquet(file: Any, parts: Iterator[Columns]) -> None:
     import pyarrow as pa
     import pyarrow.parquet as pq
 
-    ids = columns["node"]
-    names = ids if ids.dtype.kind == "i" else pa.array(map(str, ids), pa.string())
-    masked = {name: pa.array(it, mask=it == 0) for name, it in columns.items() if name in EMPTY_IF_ZERO}
-    pq.write_table(pa.table({**columns, "node": names, **masked}), file)
+    def table(columns: Columns) -> pa.Table:
+        ids = columns["node"]
+        names = ids if ids.dtype.kind == "i" else pa.array(map(str, ids), pa.string())
+        masked = {name: pa.array(it, mask=it == 0) for name, it in columns.items() if name in EMPTY_IF_ZERO}
+        return pa.table({**columns, "node": names, **masked})
+
+    first = table(next(parts))
+    with pq.ParquetWriter(file, first.schema) as writer:
+        for each in chain([first], map(table, parts)):
+            writer.write_table(each)
 
 
 def _quoted(text: str) -> str:
     return '"' + text.replace('"', '""') + '"' if _NEEDS_QUOTES.search(text) else text
 
 
-def _write_text(stream: TextIO, columns: Mapping[str, np.ndarray], separator: str) -> int:
+def _write_text(stream: TextIO, parts: Iterator[Columns], separator: str) -> int:
+    first = next(parts)
+    stream.write(separator.join(first) + "\n")
+    return sum(_write_rows(stream, columns, separator) for columns in chain([first], parts))
+
+
+def _write_rows(stream: TextIO, columns: Columns, separator: str) -> int:
     import pyarrow as pa
     import pyarrow.compute as pc
 
@@ -93,7 +113,6 @@ def _write_text(stream: TextIO, columns: Mapping[str, np.ndarray], separator: st
         whole = pc.binary_join(pa.ListArray.from_arrays([0, len(joined)], joined), "\n")
         return whole[0].as_py() + "\n", sum(guarded)
 
-    stream.write(separator.join(columns) + "\n")
     parts, guarded = threads.chunks(len(columns["node"]), len(columns)), 0
     for start in range(0, len(parts), _BATCH):
         for text, count in threads.each(lines, parts[start : start + _BATCH]):

@@ -24,7 +24,7 @@ class KnownLinks:
 
         A node's own label never comes back to it, so a case looks as it would without one.
         """
-        labels, near = self._labels, self._near
+        labels, near = self._labels, self.near
         degree = np.maximum(self.adjacency.degree, 1).astype(np.float32)
         onward = 1 / np.maximum(degree - 1, 1)[:, None]  # to share a hub says little
         sums = self.adjacency.sum(np.hstack([near * onward, onward]))
@@ -44,12 +44,13 @@ class KnownLinks:
 
     def shared(self, node: int) -> list[int]:
         """How many of its neighbours are linked to other confirmed nodes, and how many to cleared ones."""
-        return (self._near[self.neighbours(node)] > self._labels[node]).sum(axis=0).tolist()
+        return (self.near[self.neighbours(node)] > self._labels[node]).sum(axis=0).tolist()
 
     @cached_property
     def _labels(self) -> np.ndarray:
         return np.column_stack([self.known == 1, self.known == 0]).astype(np.float32)
 
     @cached_property
-    def _near(self) -> np.ndarray:
+    def near(self) -> np.ndarray:
+        """[nodes, 2]: its confirmed neighbours, and its cleared ones."""
         return self.adjacency.sum(self._labels)

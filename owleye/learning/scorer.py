@@ -6,6 +6,7 @@ from typing import cast
 
 import numpy as np
 
+from owleye.arrays.operations import full
 from owleye.data.checks import UNLABELLED
 from owleye.learning.cases import CaseRows, Cases
 from owleye.learning.columns import telling_columns
@@ -57,11 +58,11 @@ class Scorer:
         shifts = settings.gain * settings.link_weight * links.statistics[self.table.nodes, CONFIRMED_SHARE]
         return replace(scorer, scores=scorer.scores + shifts, links=links, linked=shifts)
 
-    def history_shares(self, rows: np.ndarray | int) -> np.ndarray:
+    def history_shares(self, rows: np.ndarray | slice | int) -> np.ndarray:
         """The history's share of the odds that these nodes had before any labels."""
-        return (
-            np.zeros(np.shape(rows)) if self.history_shifts is None else -np.expm1(-self.history_shifts[rows])
-        )
+        if self.history_shifts is None:
+            return np.zeros_like(self.scores[rows])
+        return -np.expm1(-self.history_shifts[rows])
 
     @cached_property
     def usual_score(self) -> float:
@@ -74,7 +75,7 @@ class Scorer:
         graph, nodes = self.columns.table.graph, self.table.nodes
         if graph.history is None or graph.log is None:
             return self
-        members = np.zeros(graph.num_nodes, bool)
+        members = full(graph.num_nodes, False)
         members[nodes] = True
         with working("Comparing with the history"):
             measured = measured_values(without_currencies(graph.log), constants.profile.max_values)

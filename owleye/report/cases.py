@@ -6,6 +6,7 @@ from typing import Any
 import numpy as np
 
 from owleye.analysis import Analysis
+from owleye.arrays.operations import length
 from owleye.data.checks import UNLABELLED
 from owleye.explain import Explainer, Explanation
 from owleye.explain.attention import LABELS
@@ -32,7 +33,11 @@ class Cases:
         )
         order = analysis.top(len(analysis.scores))
         self.unmarked = order[analysis.known[order] == UNLABELLED]  # highest first
-        self.flagged = int(self.explainer.flagged[self.unmarked].sum())
+        whole = analysis.whole
+        open_nodes = whole.known[: length(whole.scores)] == UNLABELLED
+        self.flagged = int((whole.flags(contamination) & open_nodes).sum())
+        new = whole.changes(contamination).get("new", False) & open_nodes
+        self._open_counts = {False: int(open_nodes.sum()), True: int(new.sum())}  # by `only_new`
         self.changes = analysis.changes(contamination)
         self.is_new = np.zeros(self.graph.num_nodes, bool)
         self.is_new[: len(analysis.scores)] = self.changes.get("new", False)
@@ -44,12 +49,12 @@ class Cases:
     def queue(self, nodes: list[dict[str, Any]], groups: list[Group], only_new: bool) -> dict[str, Any]:
         """New nodes often rank below a queue's end, so they have a queue of their own."""
         totals = {
-            "nodes": len(self.open_nodes(only_new)),
+            "nodes": self._open_counts[only_new],
             "flagged": self.flagged,
             "groups": len(self.open_groups_first(only_new)),
         }
         if self.changes:
-            totals["new"] = len(self.open_nodes(only_new=True))
+            totals["new"] = self._open_counts[True]
         return {
             "nodes": nodes,
             "groups": [*map(self.group_row, groups)],

@@ -6,6 +6,7 @@ import numpy as np
 from matplotlib.ticker import MaxNLocator
 from sklearn.metrics import precision_recall_curve, roc_curve
 
+from owleye.arrays.operations import of_blocks
 from owleye.data.checks import UNLABELLED
 from owleye.evaluation import Metrics, measure
 from owleye.report.names import score_text
@@ -54,7 +55,7 @@ def distribution(scores: np.ndarray, threshold: float) -> Distribution | None:
     bins = np.ceil((scores - anchor) / step).astype(int) - 1  # a bin includes its upper edge
     margin = 0 if high > low else BINS // 2
     first, count = bins.min() - margin, np.ptp(bins) + 1 + 2 * margin
-    counts = np.bincount(bins - first, minlength=count)
+    counts = np.sum(of_blocks(lambda own: np.bincount(own - first, minlength=count), bins), axis=0)
     edges = anchor + step * (first + np.arange(count + 1))
 
     def across(score: float) -> float:

@@ -11,6 +11,7 @@ from typing import Any
 import numpy as np
 from jinja2 import Environment, FileSystemLoader, StrictUndefined
 
+from owleye.arrays.operations import length
 from owleye.data.checks import UNLABELLED
 from owleye.explain.added import added_notes
 from owleye.io.scores import FORMULA
@@ -30,8 +31,9 @@ _IMPORT = re.compile(r'^import \{[^}]*\} from "\./([\w.-]+)";\n', re.MULTILINE)
 def render(cases: Cases, source: dict[str, Any]) -> str:
     """`source` holds either the `saved` cases, or what the page needs to know if it is `served`."""
     analysis, graph, terms = cases.analysis, cases.graph, _terms(cases)
-    listed, threshold = len(analysis.scores), analysis.threshold(cases.contamination)
-    unknown = analysis.known[:listed] == UNLABELLED
+    whole, threshold = analysis.whole, analysis.threshold(cases.contamination)
+    listed = length(whole.scores)
+    unknown = whole.known[:listed] == UNLABELLED
     style = "\n".join((PAGE / name).read_text("utf-8") for name in STYLES)
     script = "\n".join(_modules("start.js", {}).values())
     templates = Environment(
@@ -43,7 +45,7 @@ def render(cases: Cases, source: dict[str, Any]) -> str:
     )
     templates.filters.update(shown=shown, count="{:,}".format, percent="{:.1%}".format)
     return templates.get_template("page.html").render(
-        graph=graph,
+        graph=whole.graph,
         terms=terms,
         served="served" in source,
         max_note=MAX_NOTE,
@@ -53,12 +55,12 @@ def render(cases: Cases, source: dict[str, Any]) -> str:
         contamination=cases.contamination,
         flagged=cases.flagged,
         known=int((~unknown).sum()),
-        added=added_notes(analysis, shown),
-        distribution=charts.distribution(analysis.scores[unknown], threshold),
+        added=added_notes(whole, shown),
+        distribution=charts.distribution(whole.scores[unknown], threshold),
         quality=charts.quality(
             None if graph.labels is None else graph.labels[:listed], analysis.scores, unknown
         ),
-        similarity=heat.similarity_table(analysis.similarity()),
+        similarity=heat.similarity_table(whole.similarity()),
         data=_packed({"terms": terms, "formula": FORMULA.pattern.replace(r"\Z", "$"), **source}),
         style=style,
         script=script,
@@ -77,7 +79,7 @@ def _terms(cases: Cases) -> dict[str, Any]:
         "event": event,
         "events": plural_of(event),
         "sent": "paid" if words and words.pays else "sent",
-        "listed": listed,
+        "listed": len(cases.analysis.whole.scores),
         "previous": shown(Path(previous.name).name) if (previous := cases.analysis.previous) else None,
         "seconds": words.log.seconds if words else None,
         "byDay": bool(words and words.log.is_by_day),

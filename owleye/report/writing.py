@@ -33,7 +33,7 @@ def write_report(
     if top is not None and (not isinstance(top, Integral) or top < 1):
         raise ValueError(f"top must be a whole number, 1 or more, not {top!r}")
     check_output(path)
-    cases = Cases(analysis, contamination)
+    cases = Cases(analysis.subgraph(contamination), contamination)
     page = render(cases, {"saved": _saved(cases, top or cases.usual_top)})
     with replacing(path) as temporary:
         temporary.write_bytes(page.encode())

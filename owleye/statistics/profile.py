@@ -45,6 +45,16 @@ class Profiles(NodeTable):
         names = column_names(graph)
         return NodeColumns(tuple(names[at] for at in places), values)
 
+    @cached_property
+    def graph_as_seen(self) -> Graph:
+        """With the columns that were measured."""
+        return as_seen_by(self.names, self.graph)
+
+    @property
+    def representative(self) -> np.ndarray | slice:
+        """The rows that show what is usual: all, unless the table holds only some of its type's nodes."""
+        return slice(None)
+
     def rows(self, nodes: np.ndarray | slice) -> torch.Tensor:
         own = torch.from_numpy(self.values[nodes])
         rows = self._blank_row.repeat(len(own), 1, 1)

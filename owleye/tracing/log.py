@@ -1,11 +1,12 @@
 """A log with the indexes and summaries that searches need. Each is made once, when it is first asked for."""
 
-from functools import cached_property, reduce
+from functools import cached_property, partial, reduce
 
 import numpy as np
 
 from owleye.arrays import lists, sorting, threads
-from owleye.data.events import Events, seconds_in_unit
+from owleye.arrays.operations import full, length, of_blocks
+from owleye.data.events import NO_SOURCE, NO_TARGET, Events, seconds_in_unit
 from owleye.data.graph import Graph
 from owleye.io.event_times import DAY
 from owleye.io.headings import is_money
@@ -22,10 +23,13 @@ MIN_HABIT = 4  # events
 
 
 class IndexedLog:
-    """Nodes from `graph.num_nodes` on stand for the events' empty ends."""
+    """Nodes from `graph.num_nodes` on stand for the events' empty ends.
 
-    def __init__(self, graph: Graph, settings: ProfileSettings) -> None:
-        self.graph, self.settings = graph, settings
+    If the graph is part of a log, what is usual is measured in the `whole` one.
+    """
+
+    def __init__(self, graph: Graph, settings: ProfileSettings, whole: "IndexedLog | None" = None) -> None:
+        self.graph, self.settings, self._whole = graph, settings, whole
 
     @cached_property
     def _completed(self) -> tuple[Events, np.ndarray]:
@@ -38,7 +42,7 @@ class IndexedLog:
 
     @cached_property
     def types(self) -> np.ndarray:
-        return np.asarray(self.graph.type_codes()[self._completed[1]])
+        return self.graph.type_codes()[self._completed[1]]
 
     @cached_property
     def index(self) -> EventIndex:
@@ -48,40 +52,60 @@ class IndexedLog:
     def times(self) -> np.ndarray:
         """All 0 if they tell no events apart."""
         times = self.events.times
-        return times if times is not None and self.events.is_timed else np.zeros(len(self.events))
+        return (
+            times if times is not None and self.events.is_timed else np.zeros_like(self.events.sources, float)
+        )
 
     @cached_property
     def duration(self) -> float:
-        return duration(self.times)
+        return self._whole.duration if self._whole else duration(self.times)
 
     @cached_property
     def seconds(self) -> float | None:
         """In the unit of the times, if they are dates."""
+        if self._whole:
+            return self._whole.seconds
         return seconds_in_unit(self.times) if self.events.is_timed else None
 
     @cached_property
     def is_by_day(self) -> bool:
-        return self.seconds is not None and not any(
-            np.nan_to_num(self.times[part] * self.seconds % DAY).any()
-            for part in threads.chunks(len(self.times))
-        )
+        if self._whole:
+            return self._whole.is_by_day
+        return self.seconds is not None and all(of_blocks(partial(_are_days, self.seconds), self.times))
 
     @cached_property
     def quantities(self) -> dict[str, list[str]]:
         """The columns of each quantity that is measured, with money first. A currency is a column."""
+        if self._whole:
+            return self._whole.quantities
         measured = measured_values(without_currencies(self.events), self.settings.max_values)
         columns = quantities(self.events)
         return {name: columns[name] for name in sorted(measured, key=lambda name: not is_money(name))}
 
     @cached_property
     def tracers(self) -> dict[str, Tracer]:
-        names = [name for columns in self.quantities.values() for name in columns]
-        columns = {name: self.events.values[name] for name in names} or {"": np.ones(len(self.events))}
-        common = self.index, self.types, self.times
+        common, whole = (self.index, self.types, self.times), self._whole or self
         return {
-            name: Tracer(name, *common, values, _levels(values), self.duration, self.settings)
-            for name, values in columns.items()
+            name: Tracer(
+                name, *common, values, self._levels[name], self.duration, self.settings, whole._values[name]
+            )
+            for name, values in self._values.items()
         }
+
+    @cached_property
+    def _values(self) -> dict[str, np.ndarray]:
+        names = [name for columns in self.quantities.values() for name in columns]
+        return {name: self.events.values[name] for name in names} or {"": full(length(self.times), 1.0)}
+
+    @cached_property
+    def _typical_sizes(self) -> dict[str, float]:
+        if self._whole:
+            return self._whole._typical_sizes
+        return {name: typical_size(values) for name, values in self._values.items()}
+
+    @cached_property
+    def _levels(self) -> dict[str, np.ndarray]:
+        return {name: _levels(values, self._typical_sizes[name]) for name, values in self._values.items()}
 
     @property
     def main(self) -> list[Tracer]:
@@ -91,7 +115,7 @@ class IndexedLog:
     @cached_property
     def levels(self) -> np.ndarray:
         """The logarithm of each event's main value, in typical sizes of its currency."""
-        return reduce(np.fmax, (each.levels for each in self.main))
+        return reduce(np.fmax, (self._levels[name] for name in next(iter(self.quantities.values()), [""])))
 
     def share_between(self, low: np.ndarray | float, high: np.ndarray | float) -> np.ndarray:
         """The share of all events whose level lies in each range."""
@@ -102,8 +126,10 @@ class IndexedLog:
     @cached_property
     def _sorted_levels(self) -> np.ndarray:
         """Thinned evenly, so that a search among them stays in the cache."""
+        if self._whole:
+            return self._whole._sorted_levels
         levels = sorting.sort(threads.rowwise(np.copy, sorting.without_nan(self.levels)))
-        return levels[:: len(levels) // QUANTILES + 1].copy()
+        return levels[np.arange(0, len(levels), len(levels) // QUANTILES + 1)]
 
     def others_alike(self, node: int, events: np.ndarray, within: float = SAME_LEVEL) -> np.ndarray:
         """Which of the node's other events, in the direction of these, have values like theirs."""
@@ -162,10 +188,27 @@ class IndexedLog:
     @cached_property
     def usual_users(self) -> np.ndarray:
         """The median for each type, among its nodes that have any."""
+        if self._whole:
+            return self._whole.usual_users
         used = (self.users[(self.types == at) & (self.users > 0)] for at in range(int(self.types.max()) + 1))
-        return np.array([np.median(each) if len(each) else np.inf for each in used])
+        return np.array([sorting.median(each.astype(float)) if len(each) else np.inf for each in used])
+
+    def usual_earlier(self, side: str, column: str, node_type: int) -> float:
+        """The median value that the nodes of a type sent or received in the history, else that of all."""
+        if self._whole:
+            return self._whole.usual_earlier(side, column, node_type)
+        assert self.graph.history is not None
+        events = self.graph.history.events
+        ends, empty = (events.sources, NO_SOURCE) if side == "out" else (events.targets, NO_TARGET)
+        values = events.values[column]
+        values = values if events.missing is None else np.where(events.missing == empty, np.nan, values)
+        own = sorting.without_nan(values[self.graph.type_codes()[ends] == node_type])
+        return sorting.median(own if len(own) else values)
 
 
-def _levels(values: np.ndarray) -> np.ndarray:
-    typical = typical_size(values)
+def _are_days(seconds: float, times: np.ndarray) -> bool:
+    return not any(np.nan_to_num(times[part] * seconds % DAY).any() for part in threads.chunks(len(times)))
+
+
+def _levels(values: np.ndarray, typical: float) -> np.ndarray:
     return threads.rowwise(lambda part: level_of(in_typical_sizes(part, typical)), values)

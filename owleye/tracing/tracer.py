@@ -93,11 +93,12 @@ class Tracer:
     levels: np.ndarray
     duration: float
     settings: ProfileSettings
+    all_values: np.ndarray  # of the whole log, if `values` are those of a part
     _last: dict[tuple[str, str], tuple[int, Any]] = field(default_factory=dict)
 
     @cached_property
     def usual(self) -> float:
-        return sorting.median(self.values)
+        return sorting.median(self.all_values)
 
     def events(self, node: int, side: str) -> np.ndarray:
         return self._remembered(self._events, node, side)

@@ -22,7 +22,7 @@ def _sample(length: Length) -> np.ndarray:
     return np.sort(np.random.default_rng(0).choice(int(length), count, replace=False))
 
 
-@form_of(np.sort)
+@form_of(np.sort, sorting.sort)
 def sort(values: Partitioned) -> Partitioned:
     workers, partitions = values.workers, values.length.partitions
     if not len(values):

@@ -1,0 +1,132 @@
+"""One partitioned graph, scored by one model."""
+
+import os
+from dataclasses import dataclass, field, replace
+from typing import TYPE_CHECKING, Any, TextIO
+
+import numpy as np
+
+from owleye.analysis import Analysis, base_scorers, learned, score_frame
+from owleye.arrays.operations import gathered
+from owleye.cluster import names, writing
+from owleye.cluster.forms.arrays import full
+from owleye.cluster.graph import PartitionedGraph
+from owleye.cluster.subgraph_analysis import SubgraphAnalysis
+from owleye.cluster.subgraph_log import PartitionedLog
+from owleye.explain.column import general_reasons, particular_reasons
+from owleye.groups import Group
+from owleye.models.model import Model
+from owleye.precision import plain_torch
+from owleye.progress import working
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class ClusterAnalysis(Analysis):
+    """Its scores stay on the workers. `write` saves them, and `to_frame` brings some or all of them here."""
+
+    _subgraphs: dict[float, SubgraphAnalysis] = field(default_factory=dict, init=False)
+    _thresholds: dict[float, float] = field(default_factory=dict, init=False)
+
+    def __repr__(self) -> str:
+        return f"ClusterAnalysis({self.graph.name!r}, {len(self.scores):,} scores)"
+
+    @plain_torch()
+    def with_known(self, known: Any) -> "ClusterAnalysis":
+        """A new analysis with these labels in place of any earlier ones. Nothing is profiled again."""
+        labels = names.known_labels(self.graph, known)
+        scorers, scores = learned(self.model, self.base, labels.known, self.seed)
+        return replace(self, scorers=scorers, scores=scores, **vars(labels))
+
+    def threshold(self, contamination: float = 0.05) -> float:
+        if contamination not in self._thresholds:
+            self._thresholds[contamination] = super().threshold(contamination)
+        return self._thresholds[contamination]
+
+    def top(self, count: int) -> np.ndarray:
+        def highest(own: np.ndarray, first: int) -> tuple[np.ndarray, np.ndarray]:
+            places = np.argsort(-own, kind="stable")[:count]
+            return first + places, own[places]
+
+        scores: Any = self.scores
+        found = scores.workers.results(highest, scores.blocks, scores.length.firsts)
+        nodes, values = map(np.concatenate, zip(*found, strict=True))
+        return np.asarray(nodes[np.argsort(-values, kind="stable")[:count]])
+
+    @plain_torch()
+    def subgraph(self, contamination: float = 0.05) -> SubgraphAnalysis:
+        """The flagged nodes and their surroundings, in this process. Reports take it as an analysis."""
+        if contamination not in self._subgraphs:
+            with working("Fetching the suspects"):
+                self._subgraphs[contamination] = SubgraphAnalysis.of(self, contamination)
+        return self._subgraphs[contamination]
+
+    def groups(self, contamination: float = 0.05) -> list[Group]:
+        return self.subgraph(contamination).groups(contamination)
+
+    def group_numbers(self, contamination: float = 0.05) -> Any:
+        part, numbers = self.subgraph(contamination), full(self.graph.num_nodes, 0, np.int32)  # type: ignore[arg-type]
+        members = np.flatnonzero(own := part.group_numbers(contamination))
+        numbers[part.graph.nodes[members]] = own[members]
+        return numbers
+
+    def columns(self, contamination: float = 0.05) -> dict[str, Any]:
+        """The score table, partitioned."""
+        graph, part, listed = self.graph, self.subgraph(contamination), self.scores.length  # type: ignore[attr-defined]
+        reasons = general_reasons(self, part.log, contamination)
+        nodes, texts = particular_reasons(part, contamination)
+        reasons[part.graph.nodes[nodes]] = texts
+        return {
+            "node": graph.listed_ids(),
+            "score": self.scores,
+            "rank": self.ranks,
+            "flagged": self.flags(contamination),
+            "type": graph.node_types()[:listed],
+            "reason": reasons,
+            "group": self.group_numbers(contamination)[:listed],
+            **self.changes(contamination),
+        }
+
+    def to_frame(self, contamination: float = 0.05, top: int | None = None) -> "pd.DataFrame":
+        """As `Analysis.to_frame`, or only the rows of the `top` nodes, highest first."""
+        rows = None if top is None else self.top(top)
+        columns = self.columns(contamination).items()
+        return score_frame({name: gathered(it) if rows is None else it[rows] for name, it in columns})
+
+    def write(self, destination: str | os.PathLike[str] | TextIO, contamination: float = 0.05) -> int:
+        """A name without an extension is a folder, which the workers fill with Parquet files.
+
+        Anything else is one file, as in `owleye.io.write_scores`, whose count this returns too.
+        """
+        columns = self.columns(contamination)
+        with working("Writing the scores"):
+            return writing.write_scores(columns, destination)
+
+
+@plain_torch()
+def analyse(
+    model: Model, graph: PartitionedGraph, known: Any, seed: int, backend: str, previous: Any
+) -> ClusterAnalysis:
+    if (constants := model.network.constants) is None:
+        raise ValueError(
+            "a model of the paper preset needs the whole graph at once, and cannot run on a cluster"
+        )
+    labels = names.known_labels(graph, known)
+    earlier = None if previous is None else names.previous_of(graph, previous)
+    base = base_scorers(model, graph, labels.known, seed, backend)
+    scorers, scores = learned(model, base, labels.known, seed)
+    log = PartitionedLog(graph, constants.profile) if graph.log else None
+    return ClusterAnalysis(
+        graph,
+        log,
+        model,
+        base,
+        scorers,
+        scores=scores,
+        seed=seed,
+        backend=backend,
+        previous=earlier,
+        **vars(labels),
+    )

@@ -1,0 +1,158 @@
+"""A cluster's analysis, cut down to a subgraph. Groups, reasons and the page are drawn from it."""
+
+from dataclasses import dataclass, fields, is_dataclass, replace
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+
+from owleye.analysis import Analysis
+from owleye.arrays.operations import gathered
+from owleye.cluster.forms.arrays import full
+from owleye.cluster.partitioned import Partitioned
+from owleye.cluster.subgraph import Subgraph, around
+from owleye.cluster.subgraph_log import SubgraphLog
+from owleye.data.checks import UNLABELLED
+from owleye.data.graph import Graph
+from owleye.explain.reasons import MIN_WEIGHT
+from owleye.groups.suspects import MAX_FLAGGED
+from owleye.learning.features import ColumnViews
+from owleye.learning.links import KnownLinks
+from owleye.learning.scorer import Scorer
+from owleye.models.scorer import ZeroShotScorer
+from owleye.ranking import highest_first
+from owleye.scored import ScoredGraph
+from owleye.statistics.messages import Adjacency
+from owleye.statistics.profile import Profiles
+from owleye.statistics.table import NodeColumns
+from owleye.statistics.totals import as_seen_by
+
+MIN_SUSPECTS = 100  # whose events are brought, even if fewer are flagged
+
+
+@dataclass(frozen=True, eq=False, repr=False, kw_only=True)
+class SubgraphAnalysis(Analysis):
+    """It holds the highest MAX_FLAGGED nodes. Its ranks and thresholds are those of the whole graph."""
+
+    graph: Subgraph
+    cluster: Any  # the analysis of the whole graph
+    highest: np.ndarray
+
+    @classmethod
+    def of(cls, whole: Any, contamination: float) -> "SubgraphAnalysis":
+        top, known = whole.top(MAX_FLAGGED), gathered(np.flatnonzero(whole.known != UNLABELLED))
+        flagged = max(int((whole.scores[top] > whole.threshold(contamination)).sum()), MIN_SUSPECTS)
+        candidates = full(whole.graph.num_nodes, False)
+        candidates[np.flatnonzero(whole.scores > whole.suspect_thresholds(contamination)[1])] = True
+        samples = [each.table.nodes[each.table.sample] for each in whole.scorers]
+        described = np.concatenate([top, known, *samples])
+        graph = Subgraph.of(whole.graph, around(whole.graph, top[:flagged], candidates), described)
+        explained = graph.nodes[graph.complete | np.isin(graph.nodes, described)]
+        scorers = tuple(_cut(each, graph, explained) for each in whole.scorers)
+        if whole.graph.history and graph.log:
+            graph, scorers = _with_history(graph, scorers)
+        return cls(
+            graph=graph,
+            log=SubgraphLog(graph, whole.log.settings, whole.log) if graph.log else None,
+            base=scorers,
+            scorers=scorers,
+            known=whole.known[graph.nodes],
+            scores=whole.scores[graph.nodes[: graph.num_listed]],
+            cluster=whole,
+            highest=graph.nodes.searchsorted(top),
+            **{
+                name: getattr(whole, name)
+                for name in ("model", "seed", "backend", "absent", "notes", "previous")
+            },
+        )
+
+    @property
+    def whole(self) -> ScoredGraph:
+        return self.cluster
+
+    @cached_property
+    def ranks(self) -> np.ndarray:
+        return self._own(self.whole.ranks)
+
+    def threshold(self, contamination: float = 0.05) -> float:
+        return self.whole.threshold(contamination)
+
+    def changes(self, contamination: float = 0.05) -> dict[str, np.ndarray]:
+        return {name: self._own(each) for name, each in self.whole.changes(contamination).items()}
+
+    def top(self, count: int) -> np.ndarray:
+        return self.highest[:count]
+
+    def _own(self, values: np.ndarray) -> np.ndarray:
+        return values[self.graph.nodes[: len(self.scores)]]
+
+
+@dataclass(frozen=True, eq=False, kw_only=True)
+class _SubgraphProfiles(Profiles):
+    whole: Any
+    places: np.ndarray  # of its rows, among those of the whole
+
+    @cached_property
+    def columns(self) -> NodeColumns:
+        return NodeColumns(self.whole.columns.names, self.whole.columns.values[self.places])
+
+    @cached_property
+    def graph_as_seen(self) -> Graph:
+        seen = as_seen_by(self.names, self.whole.graph)
+        nodes = self.graph.nodes  # type: ignore[attr-defined]
+        return (
+            self.graph
+            if seen is self.whole.graph
+            else replace(self.graph, features=seen.features[nodes], columns=seen.columns)
+        )
+
+    @property
+    def representative(self) -> np.ndarray | slice:
+        return slice(None) if len(self) == len(self.whole) else np.sort(self.sample)
+
+
+def _cut(scorer: Scorer, graph: Subgraph, nodes: np.ndarray) -> Scorer:
+    """With the rows of these nodes alone, all in this process."""
+    whole: Any = scorer.table
+    rows = gathered(np.flatnonzero(np.isin(whole.nodes, nodes)))
+    own: dict[str, Any] = {each.name: getattr(whole, each.name) for each in fields(whole)} | {
+        "nodes": graph.nodes.searchsorted(whole.nodes[rows]),
+        "ids": whole.ids[rows],
+        "values": whole.values[rows],
+        "sample": rows.searchsorted(whole.sample),
+        "graph": graph,
+    }
+    table = _SubgraphProfiles(**own, whole=whole, places=rows)
+
+    def cut(value: Any) -> Any:
+        if isinstance(value, Partitioned):
+            return value[rows]
+        if isinstance(value, Profiles | ColumnViews):
+            return table if value is whole else ColumnViews(table)
+        if isinstance(value, KnownLinks):
+            links = KnownLinks(Adjacency(*graph.neighbours()), value.known[graph.nodes])
+            vars(links)["near"] = value.near[graph.nodes]
+            return links
+        if is_dataclass(value) and not isinstance(value, ZeroShotScorer | type):
+            return replace(value, **{each.name: cut(getattr(value, each.name)) for each in fields(value)})
+        return tuple(map(cut, value)) if type(value) is tuple else value
+
+    return cut(scorer)
+
+
+def _with_history(graph: Subgraph, scorers: tuple[Scorer, ...]) -> tuple[Subgraph, tuple[Scorer, ...]]:
+    """A node whose earlier events there is no room for gets no reason about them."""
+    nodes, scores, shares = (
+        np.concatenate(own)
+        for own in zip(
+            *((it.table.nodes, it.scores, it.history_shares(slice(None))) for it in scorers), strict=True
+        )
+    )
+    wanted = nodes[highest_first(np.flatnonzero((shares >= MIN_WEIGHT) & graph.complete[nodes]), scores)]
+    graph, held = graph.with_history(wanted)
+    return graph, tuple(
+        it
+        if it.history_shifts is None
+        else replace(it, history_shifts=it.history_shifts * np.isin(it.table.nodes, held))
+        for it in scorers
+    )
