@@ -30,6 +30,7 @@ class Run:
     seconds: float
     peak: float  # GB
     printed: bytes
+    busy: float  # CPU seconds
 
 
 def run(threads: int, *arguments: object, folder: Path = ROOT) -> Run:
@@ -44,7 +45,8 @@ def run(threads: int, *arguments: object, folder: Path = ROOT) -> Run:
         errors.seek(0)
         if status:
             sys.exit(f"{' '.join(command)} failed:\n{errors.read().decode()}")
-        return Run(seconds, usage.ru_maxrss * (1 if sys.platform == "darwin" else 1024) / 1e9, out.read())
+        peak = usage.ru_maxrss * (1 if sys.platform == "darwin" else 1024) / 1e9
+        return Run(seconds, peak, out.read(), usage.ru_utime + usage.ru_stime)
 
 
 def first_release(folder: Path) -> Path:

@@ -15,10 +15,11 @@ Blocks = list[Any]  # a future for each partition, or a list of futures that a t
 
 CONNECT_SECONDS = 10
 WAIT_SECONDS = 60  # for a first worker, or for one to come back when none is left
+PAUSED_SECONDS = 300
 POLL_SECONDS = 2
 LARGE_FUNCTION = 1 << 16  # bytes; such a one is sent once, and not with each task
-# A worker's memory: what the libraries take, and what each of its threads needs for an event of a partition.
-RESERVED_BYTES, BYTES_PER_EVENT = 450e6, 1100
+LIBRARY_BYTES = 450e6  # that a worker takes before any data
+BYTES_PER_EVENT = 400  # of its partition, that a task may take
 MIN_PARTITION, MAX_PARTITION = 100_000, 16_000_000  # events
 
 
@@ -32,6 +33,7 @@ class Workers:
     def __init__(self, client: Any, partition_size: int | None = None) -> None:
         self.client, self.address = client, str(client.scheduler.address)
         self._homes: list[str] = []
+        self._paused: dict[str, float] = {}  # since when
         with self._reporting():
             found = self._wait_for_workers().values()
             # The function is the standard library's, so that a worker without OwlEye can answer.
@@ -39,7 +41,7 @@ class Workers:
                 if theirs != (ours := version("owleye")):
                     raise ClusterError(f"{self.address}: the worker {worker} does not have OwlEye {ours}")
         self.count = len(found)
-        room = min(((it["memory_limit"] or 4e9) - RESERVED_BYTES) / it["nthreads"] for it in found)
+        room = min(_room(it["memory_limit"] or 8e9) / it["nthreads"] for it in found)
         fitting = min(max(int(room / BYTES_PER_EVENT), MIN_PARTITION), MAX_PARTITION)
         self.partition_size = partition_size or fitting
         self._threads = sum(it["nthreads"] for it in found)
@@ -87,7 +89,7 @@ class Workers:
                     wait(futures, POLL_SECONDS)
                     return list(self.client.gather(futures))
                 except TimeoutError:
-                    self._wait_for_workers()
+                    self._require_progress(self._wait_for_workers())
 
     def results(self, function: Callable[..., Any], *columns: Sequence[Any]) -> list[Any]:
         """As `map`, for small results that this process waits for."""
@@ -106,6 +108,13 @@ class Workers:
         homes = [it if it in found else new.pop() if new else "" for it in self._homes] + new[::-1]
         self._homes = [it or living[at % len(living)] for at, it in enumerate(homes)]
         return dict(found)
+
+    def _require_progress(self, found: dict[str, Any]) -> None:
+        """Dask pauses a worker that is short of memory. With nothing left to spill, it would never go on."""
+        now = time.monotonic()
+        self._paused = {it: self._paused.get(it, now) for it in found if found[it].get("status") == "paused"}
+        if now - min(self._paused.values(), default=now) > PAUSED_SECONDS:
+            raise ClusterError(f"{self.address}: a worker is stuck for lack of memory; give each thread more")
 
     @contextmanager
     def _reporting(self) -> Iterator[None]:
@@ -147,6 +156,11 @@ def workers_of(cluster: Any, partition_size: int | None = None) -> Workers:
         workers = Workers(client, partition_size)
         weakref.finalize(workers, stack.pop_all().close)
     return workers
+
+
+def _room(limit: float) -> float:
+    """For a worker's running tasks. Dask spills to disk from 70% of the limit, and restarts it at 95%."""
+    return min(0.25 * limit, 0.75 * limit - LIBRARY_BYTES)
 
 
 def _name(function: Any) -> str:

@@ -1,0 +1,1 @@
+"""Measures scoring on a Dask cluster."""
