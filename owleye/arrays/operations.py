@@ -43,6 +43,18 @@ def of_blocks(function: Callable[..., T], *arrays: Any) -> list[T]:
 
 
 @operation
+def of_whole(function: Callable[..., T], *arrays: Any) -> T:
+    """A small result that needs every row. On a cluster one worker takes these arrays whole."""
+    return function(*arrays)
+
+
+@operation
+def of_columns(function: Callable[[np.ndarray], np.ndarray], matrix: np.ndarray) -> np.ndarray:
+    """A number for each column. On a cluster a worker takes a few columns whole at a time."""
+    return function(matrix)
+
+
+@operation
 def gathered(values: np.ndarray) -> np.ndarray:
     """A short array, in this process."""
     return values
@@ -51,7 +63,19 @@ def gathered(values: np.ndarray) -> np.ndarray:
 @operation
 def length(values: Any) -> int:
     """A partitioned array's length also tells where its partitions begin, so that others can be like it."""
-    return int(values.shape[0])
+    return int(values.shape[0]) if hasattr(values, "shape") else len(values)
+
+
+@operation
+def length_beside(values: Any, count: int) -> int:
+    """`count`, as the length of an array that is to be partitioned if `values` are."""
+    return int(count)
+
+
+@operation
+def rows_held(values: Any) -> int:
+    """The most rows of an array that one process holds."""
+    return len(values)
 
 
 @operation
@@ -62,3 +86,10 @@ def full(count: int, value: Any, dtype: Any = None) -> np.ndarray:
 @operation
 def arange(count: int) -> np.ndarray:
     return np.arange(count)
+
+
+def tallied(codes: np.ndarray, count: int = 0) -> np.ndarray:
+    """`np.bincount` in this process, for codes that are few."""
+    parts = of_blocks(functools.partial(np.bincount, minlength=count), codes)
+    longest = max(map(len, parts))
+    return np.asarray(sum(np.pad(part, (0, longest - len(part))) for part in parts))

@@ -114,6 +114,12 @@ def take(values: np.ndarray, indices: np.ndarray) -> np.ndarray:
     return out
 
 
+@operation
+def decoded(values: np.ndarray, codes: np.ndarray, empty: Any = -1) -> np.ndarray:
+    """`values[codes]`, and `empty` where the code is -1."""
+    return take(np.append(values, np.array(empty, values.dtype)), codes)
+
+
 @dataclass(frozen=True, eq=False)
 class _Taken:
     values: np.ndarray

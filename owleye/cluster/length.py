@@ -27,6 +27,11 @@ class Length(int):
     def even(cls, workers: Workers, rows: int, partitions: int) -> "Length":
         return cls(workers, np.diff(np.arange(partitions + 1) * int(rows) // partitions))
 
+    @classmethod
+    def for_rows(cls, workers: Workers, rows: int) -> "Length":
+        """In as many even partitions as so many events would have."""
+        return cls.even(workers, rows, workers.partitions_for(rows))
+
     @property
     def firsts(self) -> list[int]:
         return list(self.bounds[:-1].tolist())

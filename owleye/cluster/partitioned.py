@@ -71,6 +71,10 @@ class Partitioned(NDArrayOperatorsMixin):
         return (self.length, *self._no_rows.shape[1:])
 
     @property
+    def ndim(self) -> int:
+        return len(self.shape)
+
+    @property
     def T(self) -> list["Partitioned"]:
         """Its columns."""
         return [self[:, at] for at in range(self.shape[1])]
@@ -160,7 +164,9 @@ class Partitioned(NDArrayOperatorsMixin):
         places = [indices[own] - self.length.bounds[at] for at, own in asked]
         homes = [(at + 0.5) / self.length.partitions for at, _ in asked]
         found = self.workers.map(rows_of, [self.blocks[at] for at, _ in asked], places, homes=homes)
-        return joined(self.workers.gather(found))[np.concatenate([own for _, own in asked]).argsort()]
+        return rows_of(
+            joined(self.workers.gather(found)), np.concatenate([own for _, own in asked]).argsort()
+        )
 
     def __array_function__(self, function: Any, _: Any, given: Any, named: Any) -> Any:
         return (
@@ -204,6 +210,20 @@ class Partitioned(NDArrayOperatorsMixin):
 
     def all(self) -> bool:
         return bool(self._reduced(np.logical_and, np.all))
+
+    def __contains__(self, value: Any) -> bool:
+        return bool((self == value).any())
+
+    def argmax(self) -> int:
+        """Of a mask: the first row that is true."""
+        at = int(np.argmax(np.diff(self.chosen().bounds) > 0))
+        return self.length.firsts[at] + int(self.workers.results(np.argmax, self.blocks[at : at + 1])[0])
+
+    def copy(self) -> "Partitioned":
+        return Partitioned(self.length, self.blocks)
+
+    def item(self, at: int) -> Any:
+        return self._rows(np.array([at])).item()
 
     def mean(self, dtype: Any = float) -> Any:
         return self.sum(dtype=dtype) / len(self)

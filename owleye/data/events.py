@@ -7,6 +7,7 @@ from typing import Any
 import numpy as np
 
 from owleye.arrays import sorting, threads
+from owleye.arrays.operations import blockwise, length_beside, operation
 from owleye.data.checks import MAX_COUNT, as_array, checked_codes, checked_indices
 
 NO_SOURCE, NO_TARGET = 1, 2
@@ -85,6 +86,10 @@ class Events:
             return len(np.unique(self._pairs(reverse=False))) < len(self)
         return not self._mirrored()
 
+    @property
+    def is_bare(self) -> bool:
+        return self.times is None and not self.values and self.relations is None
+
     def why_no_log(self) -> str:
         if self.times is None and not self.values:
             return "the edges have no time and no value, so their directions and repeats are ignored"
@@ -93,19 +98,14 @@ class Events:
         )
 
     def _mirrored(self) -> bool:
-        nodes = max(self.sources.max(), self.targets.max()) + 1
+        nodes = length_beside(self.sources, max(self.sources.max(), self.targets.max()) + 1)
         balance = np.bincount(self.sources, minlength=nodes) - np.bincount(self.targets, minlength=nodes)
         if np.abs(balance).sum() > 2 * (1 - MIRRORED_SHARE) * len(self):
             return False
         # A hash of each event, and of the one that would mirror it.
-        contents = np.zeros(len(self), np.uint64)
-        for values in self.values.values():
-            contents = contents * _ODD + (np.nan_to_num(values) + 0.0).view(np.uint64)
-        contents ^= contents >> 32
-        own, back = (
-            np.sort(contents + self._pairs(reverse).view(np.uint64) * _ODD) for reverse in (False, True)
-        )
-        return bool((own.take(own.searchsorted(back), mode="clip") == back).mean() >= MIRRORED_SHARE)
+        contents = blockwise(_hashed, *self.values.values())
+        own, back = (np.sort(contents + self._pairs(it).astype(np.uint64) * _ODD) for it in (False, True))
+        return bool((own[np.searchsorted(own, back).clip(max=len(own) - 1)] == back).mean() >= MIRRORED_SHARE)
 
     def _pairs(self, reverse: bool) -> np.ndarray:
         one, other = (self.targets, self.sources) if reverse else (self.sources, self.targets)
@@ -113,7 +113,7 @@ class Events:
 
     def take(self, chosen: np.ndarray) -> "Events":
         """The events at some indices, or under a mask."""
-        return Events(
+        return type(self)(
             self.sources[chosen],
             self.targets[chosen],
             None if self.times is None else self.times[chosen],
@@ -149,6 +149,18 @@ class Events:
         return replace(
             kept, sources=threads.take(numbers, kept.sources), targets=threads.take(numbers, kept.targets)
         )
+
+
+@operation
+def events_of(sources: np.ndarray, *parts: Any, **named: Any) -> Events:
+    return Events(sources, *parts, **named)
+
+
+def _hashed(*columns: np.ndarray) -> np.ndarray:
+    contents = np.zeros(len(columns[0]), np.uint64)
+    for values in columns:
+        contents = contents * _ODD + (np.nan_to_num(values) + 0.0).view(np.uint64)
+    return contents ^ contents >> 32
 
 
 def varies(values: np.ndarray) -> bool:

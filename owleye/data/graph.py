@@ -3,18 +3,19 @@
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field, replace
 from functools import cached_property
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, cast
 
 import numpy as np
 import scipy.sparse as sp
 import torch
 
 from owleye.arrays import sorting
+from owleye.arrays.operations import length, operation
 from owleye.data import checks
 from owleye.data.events import Events
 from owleye.data.history import History
 from owleye.data.id_index import IdIndex
-from owleye.data.node_types import SIDES, sides
+from owleye.data.node_types import with_sides
 from owleye.data.undirected import checked_structure, lists_each_edge_both_ways, undirected
 
 if TYPE_CHECKING:
@@ -75,10 +76,7 @@ class Graph:
             settle("types", lambda types: checks.checked_codes(types, nodes, self.type_names, "node types"))
         if self.events is not None and self._checked.get("events") is not self.events:
             raise ValueError("a graph's edges follow from its events: build it with Graph.from_events")
-        if self.listed_type is not None and not self._is_listed()[: max(self.num_listed, 1)].all():
-            raise ValueError(
-                f"there must be nodes of the type {self.listed_type!r}, and they must come first"
-            )
+        self._require_listed_first()
         rows, width = self.features.shape
         if rows != nodes:
             raise ValueError(f"the features have {rows:,} rows, but the graph has {nodes:,} nodes")
@@ -90,6 +88,7 @@ class Graph:
         object.__setattr__(self, "_checked", large)
 
     @classmethod
+    @operation
     def from_events(
         cls, events: Events, nodes: int, features: Any = None, labels: Any = None, **names: Any
     ) -> "Graph":
@@ -98,12 +97,8 @@ class Graph:
         Unless `types` are given, a log whose sources are never its targets gets two types of node.
         """
         structure = undirected(events.sources, events.targets, nodes)
-        if events.is_log and names.get("types") is None and (types := sides(events, nodes)) is not None:
-            names |= {"types": types, "type_names": names.get("type_names") or SIDES}
-        elif names.get("types") is None:
-            names["type_names"] = ()
-        bare = events.times is None and not events.values and events.relations is None
-        redundant = bare and lists_each_edge_both_ways(events.sources, events.targets, structure)
+        names = with_sides(events, nodes, names)
+        redundant = events.is_bare and lists_each_edge_both_ways(events.sources, events.targets, structure)
         kept = None if redundant else events
         return cls(
             structure, features, labels, **names, events=kept, _checked={"dgl": structure, "events": kept}
@@ -243,7 +238,7 @@ class Graph:
             nodes = nodes.tolist()
         names = [str(node.item() if isinstance(node, torch.Tensor) else node) for node in nodes]
         if self.ids is None and self.types is None:
-            count = self.num_nodes
+            count = int(self.num_nodes)
             numbers = (int(name) if name.isdecimal() and len(name) < 11 else -1 for name in names)
             indices = [i if i < count and str(i) == n else -1 for i, n in zip(numbers, names, strict=True)]
             return np.array(indices, dtype=np.int64)
@@ -277,10 +272,14 @@ class Graph:
 
         `events` and their `history` take the place of the graph's own, and number the nodes as it does.
         """
-        events, history = (self.events, self.history) if events is None else (events, history)
         chosen = checks.checked_indices(indices, self.num_nodes, "the subgraph")
         if len(np.unique(chosen)) < len(chosen):
             raise ValueError("the subgraph names a node twice")
+        return self.among(chosen, events, history)
+
+    def among(self, chosen: Any, events: Events | None = None, history: History | None = None) -> "Graph":
+        """`subgraph`, for indices that need no check."""
+        events, history = (self.events, self.history) if events is None else (events, history)
         parts = self.features[chosen], None if self.labels is None else self.labels[chosen]
         names: dict[str, Any] = {"ids": self.node_ids()[chosen], "columns": self.columns, "name": self.name}
         names["described"] = None if self.described is None else self.described[chosen]
@@ -288,21 +287,29 @@ class Graph:
             names |= {"types": self.types[chosen], "type_names": self.type_names}
         if events is None:
             return Graph.from_adjacency(self.adjacency()[chosen][:, chosen], *parts, **names)
-        numbers = np.full(self.num_nodes, -1, np.int32)
-        numbers[chosen] = np.arange(len(chosen))
+        numbers = sorting.inverse(chosen, self.num_nodes)
         names["history"] = history and history.renumbered(numbers)
-        return Graph.from_events(events.renumbered(numbers), len(chosen), *parts, **names)
+        return Graph.from_events(events.renumbered(numbers), length(chosen), *parts, **names)
 
     def listing(self, node_type: str) -> "Graph":
         """The same graph, in which only one type is ranked. Its nodes move to the front."""
         listed = self.node_types() == node_type
-        graph = self if listed[: listed.sum()].all() else self.subgraph(np.argsort(~listed, kind="stable"))
-        return replace(graph, notes=self.notes, roles=self.roles, listed_type=node_type)
+        graph = self
+        if not listed[: listed.sum()].all():
+            graph = self.among(np.concatenate([np.flatnonzero(listed), np.flatnonzero(~listed)]))
+        kept: dict[str, Any] = {"notes": self.notes, "roles": self.roles, "is_window": self.is_window}
+        return replace(graph, **kept, listed_type=node_type)
+
+    def _require_listed_first(self) -> None:
+        if self.listed_type is not None and not self._is_listed()[: max(self.num_listed, 1)].all():
+            raise ValueError(
+                f"there must be nodes of the type {self.listed_type!r}, and they must come first"
+            )
 
     def _is_listed(self) -> np.ndarray:
         if self.types is None or self.listed_type not in self.type_names:
             raise ValueError(f"the graph has no node type {self.listed_type!r}")
-        return np.asarray(self.types == self.type_names.index(self.listed_type))
+        return cast(np.ndarray, self.types == self.type_names.index(self.listed_type))
 
     @cached_property
     def _index(self) -> IdIndex:

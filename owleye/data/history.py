@@ -5,6 +5,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from owleye.arrays import threads
+from owleye.arrays.operations import full, length
 from owleye.data.events import NO_SOURCE, NO_TARGET, Events
 
 
@@ -20,7 +21,7 @@ class History:
         """With node i called `numbers[i]`, or gone if that is -1."""
         events = self.events
         sources, targets = threads.take(numbers, events.sources), threads.take(numbers, events.targets)
-        missing = np.zeros(len(events), np.uint8) if events.missing is None else events.missing.copy()
+        missing = full(length(sources), 0, np.uint8) if events.missing is None else events.missing.copy()
         missing[sources < 0], missing[targets < 0] = NO_SOURCE, NO_TARGET
         kept = (sources >= 0) | (targets >= 0)
         ends = np.where(sources < 0, targets, sources)[kept], np.where(targets < 0, sources, targets)[kept]

@@ -4,6 +4,8 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
+from owleye.arrays.arrow import places_in
+from owleye.arrays.operations import full, operation
 from owleye.data.graph import Graph
 
 TEXT = pa.large_string()
@@ -11,6 +13,13 @@ ASK = "give --ids loose if they are one node, or --ids exact if they are two"
 _HEX = r"(?i)^(0x[0-9a-f]+|[0-9a-f]{32,}|[0-9a-f]{8}(-[0-9a-f]{4}){3}-[0-9a-f]{12})$"
 
 
+@operation
+def spelled_ids(ids: np.ndarray) -> pa.Array:
+    """A graph's ids as text."""
+    return pa.array(ids).cast(TEXT) if ids.dtype.kind == "i" else pa.array(map(str, ids), TEXT)
+
+
+@operation
 def keys(names: pa.Array, mode: str | None = None, trim: bool = True) -> pa.Array:
     """Equal for the spellings of one node. `mode` is the option `ids`."""
     if mode == "exact" or names.type != TEXT:
@@ -23,11 +32,18 @@ def keys(names: pa.Array, mode: str | None = None, trim: bool = True) -> pa.Arra
     return pc.if_else(pc.match_substring_regex(text, _HEX), pc.utf8_lower(text), text)
 
 
-def lookalikes(ones: pa.Array, others: pa.Array) -> list[str]:
-    """The pairs that differ only in letter case or leading zeros, for a message."""
-    places = pc.index_in(keys(ones, "loose"), keys(others, "loose"))
-    pairs = ones.filter(places.is_valid()).to_pylist(), others.take(places.drop_null()).to_pylist()
-    return [f"{one!r} and {other!r}" for one, other in zip(*pairs, strict=True)]
+def lookalikes(ones: pa.Array, others: pa.Array) -> tuple[int, str]:
+    """How many pairs differ only in letter case or leading zeros, and the first of them for a message."""
+    places = places_in(keys(ones, "loose"), keys(others, "loose"))
+    if not (count := np.count_nonzero(places >= 0)):
+        return 0, ""
+    first = int((places >= 0).argmax())
+    return int(count), f"{ones[first].as_py()!r} and {others[int(places[first])].as_py()!r}"
+
+
+def refuse_lookalikes(ones: pa.Array, others: pa.Array) -> None:
+    if pair := lookalikes(ones, others)[1]:
+        raise ValueError(f"{pair} differ only in letter case or leading zeros; {ASK}")
 
 
 def locate(graph: Graph, names: list[str], mode: str | None) -> np.ndarray:
@@ -36,15 +52,16 @@ def locate(graph: Graph, names: list[str], mode: str | None) -> np.ndarray:
     if not len(lost := np.flatnonzero(found < 0)):
         return found
     spelled = keys(pa.array([names[at] for at in lost], TEXT), mode)
-    every = pa.array(map(str, graph.node_ids().tolist()), TEXT)
-    by_key = np.asarray(pc.index_in(spelled, keys(every, mode)).fill_null(-1))
+    every = spelled_ids(graph.node_ids())
+    by_key = places_in(spelled, keys(every, mode))
     found[lost] = np.where(by_key < 0, graph.find(spelled.to_pylist()), by_key)
     absent = [names[at] for at in np.flatnonzero(found < 0)]
     typed = graph.find(f"{kind}:{name}" for name in absent for kind in graph.type_names)
     if (typed >= 0).any():
         name = absent[(typed >= 0).argmax() // len(graph.type_names)]
         raise ValueError(f"{name!r} names nodes of several types{graph.naming_hint(name)}")
-    unnamed = every.filter(~np.isin(np.arange(len(every)), found))
-    if mode is None and (pairs := lookalikes(pa.array(absent, TEXT), unnamed)):
-        raise ValueError(f"{pairs[0]} differ only in letter case or leading zeros; {ASK}")
+    if mode is None and absent:
+        unnamed = full(graph.num_nodes, True)
+        unnamed[found[found >= 0]] = False
+        refuse_lookalikes(pa.array(absent, TEXT), every.filter(unnamed))
     return found

@@ -7,9 +7,11 @@ from typing import Any
 import numpy as np
 import scipy.sparse as sp
 
+from owleye.arrays.operations import full, length, tallied
 from owleye.data.checks import UNLABELLED, as_array
 from owleye.data.events import NO_SOURCE, Events
 from owleye.data.graph import Graph
+from owleye.data.node_types import of_same_type
 
 OTHER = 2  # a value that is no label
 # What stands in an empty cell.
@@ -108,7 +110,7 @@ class Classes:
 
 
 def described(name: str, labels: np.ndarray) -> str:
-    unlabelled, normal, anomalous = np.bincount(labels + 1, minlength=3)
+    unlabelled, normal, anomalous = tallied(labels + 1, 3)
     rest = f", {unlabelled:,} unlabelled" if unlabelled else ""
     return f"labels: {name!r} ({anomalous:,} anomalous, {normal:,} normal{rest}); never used as features"
 
@@ -118,7 +120,7 @@ def of_nodes(
 ) -> tuple[np.ndarray, dict[str, int]]:
     """Each node's label, and the labels of the names that the graph lacks. `where` gives a name's row."""
     if not names:
-        return np.full(graph.num_nodes, UNLABELLED, np.int8), {}
+        return full(graph.num_nodes, UNLABELLED, np.int8), {}
     from owleye.data.ids import locate  # pyarrow loads only if there are labels
 
     indices = locate(graph, names, graph.roles.get("ids"))
@@ -136,23 +138,23 @@ def labels_at(
     graph: Graph, indices: np.ndarray, names: list[str], labels: list[int], where: Callable[[int], str]
 ) -> tuple[np.ndarray, dict[str, int]]:
     """As `of_nodes`, for names whose `indices` are known."""
-    found, absent = np.full(graph.num_nodes, UNLABELLED, np.int8), dict[str, int]()
+    given, absent = dict[int, int](), dict[str, int]()
     for at, (index, name, label) in enumerate(zip(indices.tolist(), names, labels, strict=True)):
         if index < 0:
             absent[name] = label
-        elif found[index] == 1 - label:
+        elif given.setdefault(index, label) != label:
             raise ValueError(f"{where(at)}: node {name!r} is given both labels")
-        else:
-            found[index] = label
+    found = full(graph.num_nodes, UNLABELLED, np.int8)
+    found[np.fromiter(given, int)] = np.fromiter(given.values(), np.int8)
     return found, absent
 
 
 def from_events(types: np.ndarray, events: Events, labels: np.ndarray) -> np.ndarray:
     """The target of a fraud may be an accomplice or a victim, so it gets no label."""
-    sent = np.ones(len(events), bool) if events.missing is None else events.missing != NO_SOURCE
-    found = np.full(len(types), UNLABELLED, np.int8)
+    sent = full(length(labels), True) if events.missing is None else events.missing != NO_SOURCE
+    found = full(length(types), UNLABELLED, np.int8)
     found[events.sources[labels == 0]] = found[events.targets[labels == 0]] = 0
-    found[~np.isin(types, types[events.sources[sent]])] = found[events.targets[labels == 1]] = UNLABELLED
+    found[~of_same_type(types, events.sources[sent])] = found[events.targets[labels == 1]] = UNLABELLED
     found[events.sources[sent & (labels == 1)]] = 1
     return found
 

@@ -1,13 +1,15 @@
 """Dates and times of day as seconds. pandas parses them, once it is known whether the day comes first."""
 
 import warnings
-from contextlib import suppress
 
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from owleye.io.table import MEND, Table, encoded, floats, mask, matches, plain
+from owleye.arrays.arrow import attempted, computed, encoded
+from owleye.arrays.operations import blockwise, operation
+from owleye.arrays.threads import decoded
+from owleye.io.table import MEND, Table, floats, mask, matches, plain
 
 _MONTH = r"(jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)[a-z]*\.?"
 _YEAR_LAST = r"^(?P<one>[0-3]?\d)[./-](?P<other>[0-3]?\d)[./-](?P<year>\d\d|\d{4})(?:$|[ ,t]+\d\d?\D)"
@@ -20,7 +22,9 @@ def _seconds(moments: pa.Array) -> np.ndarray:
     return np.where((seconds < -6.2e10) | (seconds > 2.5e11), np.nan, seconds)  # years 1 and 9999 mean none
 
 
-def _parsed(text: pa.Array, day_first: bool = False) -> np.ndarray:
+@operation
+def parsed(text: pa.Array, day_first: bool = False) -> np.ndarray:
+    """The first cell that is not empty shows the format."""
     import pandas as pd
 
     def parse(cells: pa.Array, format: str | None) -> np.ndarray:
@@ -37,11 +41,11 @@ def _parsed(text: pa.Array, day_first: bool = False) -> np.ndarray:
 
 
 def read_dates(table: Table, name: str) -> np.ndarray:
-    with suppress(pa.ArrowInvalid):
-        return _seconds(table.columns[name])
-    text = pc.replace_substring_regex(plain(table.columns[name]), "(?:gmt|utc)([+-])", r"\1")
-    parts = pc.extract_regex(text, _YEAR_LAST)
-    one, other, year = (floats(pc.struct_field(parts, part)) for part in ("one", "other", "year"))
+    if (typed := attempted(_seconds, table.columns[name], pa.ArrowInvalid)) is not None:
+        return typed
+    text = computed(pc.replace_substring_regex, plain(table.columns[name]), "(?:gmt|utc)([+-])", r"\1")
+    parts = computed(pc.extract_regex, text, _YEAR_LAST)
+    one, other, year = (floats(computed(pc.struct_field, parts, it)) for it in ("one", "other", "year"))
     ones, years = one[~np.isnan(one)], year[~np.isnan(year)]
     if len(ones) and ones.min() > 12 and years.max() <= 31 and np.ptp(years) > np.ptp(ones):
         raise table.fault(name, ~np.isnan(year), "could begin with its year; write years with four digits")
@@ -52,9 +56,9 @@ def read_dates(table: Table, name: str) -> np.ndarray:
         raise table.fault(name, unsure, cause)
     if order := order if len(ones) else "":
         table.shown["dates"] = order
-    seconds, day_first = np.full(len(text), np.nan), (order == "day-first") & ~np.isnan(one)
+    seconds, day_first = np.full_like(one, np.nan), (order == "day-first") & ~np.isnan(one)
     for first in True, False:
-        seconds[day_first == first] = _parsed(text.filter(day_first == first), first)
+        seconds[day_first == first] = parsed(text.filter(day_first == first), first)
     given = mask(text.is_valid()) & ~matches(text, r"^(0000-00-00|0001-01-01|9999-12-31)")
     if (bad := (np.isnan(seconds) & given) | (day_first & (other > 12))).any():
         raise table.fault(name, bad, f"is not a date like the rest; {MEND}")
@@ -64,9 +68,9 @@ def read_dates(table: Table, name: str) -> np.ndarray:
 def read_clock(table: Table, name: str) -> np.ndarray:
     cells = table.columns[name]
     if pa.types.is_duration(cells.type):
-        return np.asarray(cells.to_numpy(zero_copy_only=False) / np.timedelta64(1, "s"))
+        return blockwise(lambda own: own.to_numpy(zero_copy_only=False) / np.timedelta64(1, "s"), cells)
     spelled, codes = encoded(plain(cells))
-    seconds = np.r_[_parsed(spelled) % 86_400, np.nan][codes]
+    seconds = decoded(parsed(spelled) % 86_400, codes, np.nan)
     if (bad := np.isnan(seconds) & (codes >= 0)).any():
         raise table.fault(name, bad, f"is not a time of day like the rest; {MEND}")
     return seconds

@@ -31,7 +31,7 @@ def choose_ends(table: Table, exact: bool) -> None:
     # Totals and footers lack an end, as real events may.
     ends = [table.columns[name] for name in table.having("source", "target")]
     if any(end.null_count or matches(as_text(end[-1:]), cells.TOTAL).any() for end in ends):
-        totals = np.sum([matches(as_text(end), cells.TOTAL) for end in ends], axis=0)
+        totals = sum(matches(as_text(end), cells.TOTAL) for end in ends)
         own = [it for name, it in table.columns.items() if name not in table.keys]
         named, filled = (sum(mask(it.is_valid()) for it in some) for some in (ends, own))
         footers = (named == 1) & (filled == 1) & (len(own) > 2)
@@ -110,7 +110,7 @@ def _distinct(table: Table, *names: str) -> pa.Array:
 
 
 def end_types(
-    ends: list[str], used: np.ndarray, ids: pa.Array, given: Sequence[str], listed: bool
+    ends: list[str], used: Sequence[np.ndarray], ids: pa.Array, given: Sequence[str], listed: bool
 ) -> list[str]:
     """A type for each end column. `used` is [ends, ids], and `listed` is whether there is a node table."""
     if given:

@@ -8,10 +8,13 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from owleye import memory
+from owleye.arrays.arrow import computed
+from owleye.arrays.operations import full, rows_held
 from owleye.data import labels as classes
 from owleye.data.checks import UNLABELLED
-from owleye.data.events import Events
+from owleye.data.events import Events, events_of
 from owleye.data.graph import Graph
+from owleye.data.node_types import of_same_type
 from owleye.io import cells, event_times, headings
 from owleye.io.column_roles import barred, choose_label, has_leading_zeros, holds_ids
 from owleye.io.dates import DATE
@@ -58,7 +61,7 @@ class EventData:
         codes, names = self.relations
         parts = {"relations": None if codes is None else codes[rows], "relation_names": names, **more}
         values = {name: each[rows] for name, each in self.values.items()}
-        return Events(sources, targets, None if self.times is None else self.times[rows], values, **parts)
+        return events_of(sources, targets, None if self.times is None else self.times[rows], values, **parts)
 
     def described(self, graph: Graph, events: Events, rows: Any = slice(None)) -> Graph:
         """`graph` with notes on its events, and with labels from them for the types that have none."""
@@ -69,8 +72,8 @@ class EventData:
             notes.append(f"scored as an undirected graph: {events.why_no_log()}")
         if self.table.labels is not None:
             (name,), types = self.table.having("label"), graph.type_codes()
-            own = np.full(graph.num_nodes, UNLABELLED) if labels is None else labels
-            taken = np.isin(types, types[own != UNLABELLED])
+            own = full(graph.num_nodes, UNLABELLED) if labels is None else labels
+            taken = of_same_type(types, own != UNLABELLED)
             found = np.where(taken, UNLABELLED, classes.from_events(types, events, self.table.labels[rows]))
             if taken.any() and (found == UNLABELLED).all():
                 self.table.roles[name] = unused("the nodes have labels of their own")
@@ -189,7 +192,7 @@ def _values(table: Table) -> dict[str, np.ndarray]:
         elif len(units) > MAX_CURRENCIES:
             raise ValueError(f"{quote(name)} has {len(units):,} currencies; convert it, or --ignore them")
         else:
-            memory.require(8 * len(column) * len(units), f"{quote(name)} in each of its currencies")
+            memory.require(8 * rows_held(column) * len(units), f"{quote(name)} in each of its currencies")
             values |= {f"{name} ({it})": np.where(codes == at, column, np.nan) for at, it in enumerate(units)}
             table.notes.append(f"{quote(name)} is kept apart for each currency: {listing(units)}")
     return values
@@ -202,7 +205,7 @@ def _currencies(table: Table, name: str, every: list[str]) -> tuple[np.ndarray, 
     stems = {word[:2] for word in headings.core(name, "amount amt value").split()}
     own = [it for it in every if stems & {word[:2] for word in headings.words(it)}] or every
     parts = (words(table.columns[it]).fill_null("no currency") for it in own)
-    return cells.categories(pc.binary_join_element_wise(*parts, pa.scalar(", ", TEXT)))
+    return cells.categories(computed(pc.binary_join_element_wise, *parts, pa.scalar(", ", TEXT)))
 
 
 def _noting_gaps(table: Table, name: str, values: np.ndarray) -> np.ndarray:

@@ -5,6 +5,7 @@ from typing import Any
 
 import numpy as np
 
+from owleye.arrays.operations import blockwise
 from owleye.io import headings
 
 DAY = 86_400
@@ -40,7 +41,8 @@ def choose(found: Mapping[tuple[str, ...], np.ndarray], named: Sequence[str]) ->
     def merit(names: tuple[str, ...]) -> Any:
         full, dated = 2 * filled[names] > max(filled.values()), np.fmax.reduce(found[names]) > 1e8
         dated |= headings.has(names[0], "date")
-        return full, headings.is_event_time(names[0]), len(names), dated, len(np.unique(found[names]))
+        distinct = len(np.unique(np.where(np.isnan(found[names]), np.inf, found[names])))
+        return full, headings.is_event_time(names[0]), len(names), dated, distinct
 
     return max(fitting, key=merit)
 
@@ -56,11 +58,14 @@ def unpacked(values: np.ndarray) -> np.ndarray:
     given = ~np.isnan(values)
     for scale, format in (1, "%Y%m%d"), (1e6, "%Y%m%d%H%M%S"):
         if given.any() and 19e6 < np.fmin.reduce(values) / scale <= np.fmax.reduce(values) / scale < 22e6:
-            import pandas as pd
-
-            moments = pd.to_datetime(
-                pd.array(values // 1, "Int64").astype("string"), format=format, errors="coerce"
-            )
-            if np.array_equal(moments.notna(), given):
-                return np.asarray((moments - pd.Timestamp(0)).total_seconds())
+            seconds: np.ndarray = blockwise(_seconds, values, format)
+            if (np.isnan(seconds) != given).all():
+                return seconds
     return values
+
+
+def _seconds(packed: np.ndarray, format: str) -> np.ndarray:
+    import pandas as pd
+
+    moments = pd.to_datetime(pd.array(packed // 1, "Int64").astype("string"), format=format, errors="coerce")
+    return np.asarray((moments - pd.Timestamp(0)).total_seconds())

@@ -16,7 +16,7 @@ from owleye.io.errors import quote
 from owleye.io.sources import EmptyFileError
 from owleye.io.table import BYTES_PER_CELL, TEXT, Table, mask, matches
 
-_FIRST_ROWS = 200  # that the header is looked for among
+FIRST_ROWS = 200  # that the header is looked for among
 _BATCH = 500  # rows; more would wake Python's garbage collector
 COMMENT = r"^([#%]+(\s|$)|```|sep=)"
 
@@ -28,6 +28,20 @@ class Layout:
     is_header: Callable[[Sequence[str]], bool]  # whether a row holds the names that are expected
     header: bool | None = None
     separator: str | None = None
+    of_edges: bool = False
+    ignored: Sequence[str] = ()  # columns that some of its files may lack
+
+
+@dataclass(frozen=True)
+class Heading:
+    """How a table begins."""
+
+    above: int  # rows that are not empty, such as titles
+    start: int  # the first row that can be data, from 0
+    header: bool | None
+    cells: list[str]  # of the header, or of the first row
+    names: list[str]
+    bipartite: bool
 
 
 def gathered(rows: Iterable[Sequence[str]]) -> pa.Array:
@@ -37,25 +51,38 @@ def gathered(rows: Iterable[Sequence[str]]) -> pa.Array:
     return pa.concat_arrays([pa.array([], kind), *(pa.array(batch, kind) for batch in batches)])
 
 
-def from_rows(lists: pa.Array, layout: Layout) -> Table:
-    """A row may leave out its last empty cells."""
-    cells, starts = lists.values, np.asarray(lists.offsets, np.int64)
-    filled = ~mask(pc.or_(pc.equal(cells, ""), pc.utf8_is_space(cells)))
-    counts = np.diff(np.r_[0, np.cumsum(filled)][starts])
-    if not len(rows := np.flatnonzero(counts)):
+def filled_cells(lists: pa.Array) -> tuple[np.ndarray, np.ndarray]:
+    """Which cells are not blank, and how many of them each row has."""
+    filled = ~mask(pc.or_(pc.equal(lists.values, ""), pc.utf8_is_space(lists.values)))
+    return filled, np.diff(np.r_[0, np.cumsum(filled)][np.asarray(lists.offsets, np.int64)])
+
+
+def heading_of(lists: pa.Array, rows: np.ndarray, layout: Layout) -> Heading:
+    """`rows` are those that are not empty. Only the `FIRST_ROWS` of them count."""
+    if not len(rows):
         raise EmptyFileError
-    top = [[cell.strip() for cell in row] for row in lists.take(rows[:_FIRST_ROWS]).to_pylist()]
-    (at, header), separator = _beginning(top, layout), layout.separator
-    first, rows = _unmarked(top[at]), rows[at + (header is not False) :]
-    width = max(multimode(map(len, top[at + 1 :] or top)))
+    top = [[cell.strip() for cell in row] for row in lists.take(rows[:FIRST_ROWS]).to_pylist()]
+    at, header = _beginning(top, layout)
+    first, width = _unmarked(top[at]), max(multimode(map(len, top[at + 1 :] or top)))
     if header is not False and headings.has(first[-1], "list"):  # JODIE names its last columns together
         first = first[:-1] + [f"feature {n}" for n in range(width - len(first) + 1)]
     names = [f"column {n + 1}" for n in range(width)] if header is False else headings.distinct(first)
+    bipartite = bool(re.match(r"%\s*bip\b", " ".join(top[0])))  # as KONECT writes
+    return Heading(at, int(rows[at]) + (header is not False), header, first, names, bipartite)
+
+
+def from_rows(lists: pa.Array, layout: Layout, heading: Heading | None = None, before: int = 0) -> Table:
+    """A row may leave out its last empty cells. A part of a file has its `heading`, and rows `before` it."""
+    cells, starts, (filled, counts) = lists.values, np.asarray(lists.offsets, np.int64), filled_cells(lists)
+    rows = np.flatnonzero(counts)
+    heading, separator = heading or heading_of(lists, rows, layout), layout.separator
+    names, rows = heading.names, rows[rows.searchsorted(heading.start - before) :]
     memory.require(BYTES_PER_CELL * len(rows) * len(names), f"{len(rows):,} x {len(names):,} cells")
 
-    table = Table({}, rows + 1, separator=separator, header=header)
-    table.bipartite = bool(re.match(r"%\s*bip\b", " ".join(top[0])))  # as KONECT writes
-    table.notes += [f"not used (above the table): {at:,} rows"] * bool(at)
+    table = Table(
+        {}, rows + before + 1, separator=separator, header=heading.header, bipartite=heading.bipartite
+    )
+    table.notes += [f"not used (above the table): {heading.above:,} rows"] * bool(heading.above)
     starts, lengths, left = starts[rows], np.diff(starts)[rows], counts[rows]
     reach, nulls = lengths.max(initial=0), pa.nulls(len(rows), TEXT)
     for position, name in enumerate(names[:reach]):
@@ -71,10 +98,10 @@ def from_rows(lists: pa.Array, layout: Layout) -> Table:
     if (bad := odd & ~comments).any():
         row = lists[rows[bad.argmax()]].as_py()
         hint = f"; quote a cell that holds {separator!r}" if len(row) > len(names) and separator else ""
-        raise ValueError(f"row {rows[bad][0] + 1} has {len(row)} of {len(names)} cells: {quote(row)}{hint}")
+        raise ValueError(f"row {table.rows[bad][0]} has {len(row)} of {len(names)} cells: {quote(row)}{hint}")
     table.drop(comments, "a comment")
-    if header and len(table.columns) > 1:  # as when files are joined
-        named = [(name, cell) for name, cell in zip(names, first, strict=True) if cell]
+    if heading.header and len(table.columns) > 1:  # as when files are joined
+        named = [(name, cell) for name, cell in zip(names, heading.cells, strict=True) if cell]
         same = [mask(pc.equal(table.columns[name], cell)) for name, cell in named]
         table.drop(np.logical_and.reduce(same), "the header again")
     return table

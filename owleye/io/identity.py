@@ -2,12 +2,16 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import reduce
+from itertools import compress
 
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
 from owleye.arrays import lists, sorting, threads
+from owleye.arrays.arrow import computed, concatenated, encoded_together, first_places
+from owleye.arrays.operations import arange, length, operation, tallied
 from owleye.data.checks import MAX_COUNT
 from owleye.data.ids import ASK, keys, lookalikes
 from owleye.io import cells, headings
@@ -15,7 +19,7 @@ from owleye.io.ends import end_types
 from owleye.io.errors import listing, naming
 from owleye.io.node_table import listed_ids, row_types
 from owleye.io.roles import Roles
-from owleye.io.table import Table, comparable, encoded, is_text, matches
+from owleye.io.table import Table, comparable, is_text, matches
 
 Rows = list[np.ndarray]
 
@@ -41,7 +45,7 @@ def identify(edges: Table, tables: Sequence[Table], roles: Roles) -> Nodes:
     """A node is an id and a type."""
     ends = edges.having("source", "target")
     ids, codes, rows = _joined(edges, tables, roles.ids)
-    used = _counts(codes, len(ids)) > 0
+    used = [lists.counted(column, length(ids)) > 0 for column in codes]
     given = roles.types or ("source", "target") * edges.bipartite
     of_ends, doubtful = end_types(ends, used, ids, given, bool(tables)), roles.ids is None and is_text(ids)
     if doubtful and len(set(given)) < 2 and headings.name_one_type(*ends[:2]) is not False:
@@ -51,24 +55,36 @@ def identify(edges: Table, tables: Sequence[Table], roles: Roles) -> Nodes:
 
     names = list(dict.fromkeys(of_ends))
     kinds = np.array([names.index(name) for name in of_ends])
-    used, listed = np.stack([used[kinds == at].any(axis=0) for at in range(len(names))]), []
+    used = [reduce(np.logical_or, compress(used, kinds == at)) for at in range(len(names))]
+    listed = []
     for table, own in zip(tables, rows, strict=True):
         with naming(table.title):
             types = row_types(table, own, used, names)
             listed.append(own.astype(np.int64) * len(names) + types)
-            _refuse_repeats(table, listed[-1])
-            if doubtful:
-                in_edges, in_table = used[np.unique(types)].any(axis=0), np.isin(np.arange(len(ids)), own)
+            table.refuse_repeats(table.having("id")[0], computed(pa.array, listed[-1]), counting=True)
+            if doubtful and len(own):
+                in_edges = reduce(np.logical_or, compress(used, tallied(types)))
+                in_table = lists.counted(own, length(ids)) > 0
                 _refuse_lookalikes(ids, in_edges, in_table, "the edges and this table")
-    order = _as_they_appear(listed, codes, kinds, len(ids))
-    places = np.append(sorting.inverse(order, len(ids) * len(names)), np.full(len(names), -1, np.int32))
-    at_ends = [threads.take(places[kind :: len(names)], own) for kind, own in zip(kinds, codes, strict=True)]
-    which, types = np.divmod(order, len(names))
+    order, places = as_they_appear(listed, codes, kinds, length(ids))
+    of_kinds = (of_type(places, kind, len(names)) for kind in kinds)
+    at_ends = [*map(threads.decoded, of_kinds, codes)]
+    which, types = order // len(names), order % len(names)
     return Nodes(ids.take(which), types, names, of_ends, at_ends, [places[each] for each in listed])
 
 
-def _as_they_appear(listed: Rows, codes: Rows, kinds: np.ndarray, ids: int) -> np.ndarray:
-    """The nodes, each as `id * types + type`: the `listed` ones, then those of the edges, row by row."""
+@operation
+def of_type(values: np.ndarray, kind: int, types: int) -> np.ndarray:
+    """From a value for each `id * types + type`, to one for each id."""
+    return values[kind::types]
+
+
+@operation
+def as_they_appear(listed: Rows, codes: Rows, kinds: np.ndarray, ids: int) -> tuple[np.ndarray, np.ndarray]:
+    """The nodes, each as `id * types + type`: the `listed` ones, then those of the edges, row by row.
+
+    Also the place among them of each such number, or -1.
+    """
     types, never = kinds.max() + 1, np.iinfo(np.int64).max
     before = np.concatenate([np.zeros(0, int), *listed])
     firsts = threads.PerThread(lambda: np.full((ids + 1) * types, never))  # the last id is for empty cells
@@ -81,52 +97,63 @@ def _as_they_appear(listed: Rows, codes: Rows, kinds: np.ndarray, ids: int) -> n
     threads.each(note, threads.chunks(len(codes[0])))
     first = np.min(firsts.all(), axis=0)[: ids * types]
     np.minimum.at(first, before, np.arange(len(before)))
-    return first.argsort()[: np.count_nonzero(first < never)]
+    order = first.argsort()[: np.count_nonzero(first < never)]
+    return order, sorting.inverse(order, len(first))
 
 
 def _joined(edges: Table, tables: Sequence[Table], mode: str | None) -> tuple[pa.Array, Rows, Rows]:
     """The ids in one spelling each, then the place among them of each end's cell and each table's row."""
     ends = edges.having("source", "target")
-    spelled, columns = _numbered([edges.columns[name] for name in ends]) or _encoded(
+    spelled, columns = _numbers(edges, ends) or _encoded(
         *(cells.ids(edges, name, mode == "exact") for name in ends)
     )
     *listed, spelled = comparable(*(listed_ids(table, spelled, mode) for table in tables), spelled)
     # Spaces around an id are a slip, unless a node table shows that they tell two nodes apart.
     text = is_text(spelled) and mode != "exact"
-    trim = text and all(len(pc.utf8_trim_whitespace(it).unique()) == len(it.unique()) for it in listed)
-    spelled = pc.utf8_trim_whitespace(spelled) if trim else spelled
+    trim = text and all(len(_trimmed(it).unique()) == len(it.unique()) for it in listed)
+    spelled = _trimmed(spelled) if trim else spelled
     if not listed and not is_text(spelled):  # a number has only one spelling
         return spelled, columns, []
     _, (*rows, named) = _encoded(*(keys(it, mode, trim) for it in (*listed, spelled)))
-    if joined := len(spelled) - np.count_nonzero(np.bincount(named)):
+    first = first_places(np.concatenate([*rows, named]))
+    ids = concatenated(*listed, spelled).take(first)
+    if joined := len(spelled) - np.count_nonzero(lists.counted(named, length(ids))):
         edges.notes.append(f"other spellings of an id, joined to its node: {joined:,}")
-    # Codes are given in the order that ids appear, so a new one is the highest so far.
-    first = np.flatnonzero(np.diff(np.maximum.accumulate(np.concatenate([*rows, named])), prepend=-1))
-    ids = pa.concat_arrays([*listed, spelled]).take(first)
-    codes = _recoded(columns, named) if (named != np.arange(len(named))).any() else columns
-    if text:
-        counts = _counts(codes, len(ids))
-        totals = counts.sum(axis=0)
-        lopsided = (counts.max(axis=0) >= 0.9 * totals) | (totals == totals.max(initial=0))
-        empty = matches(ids, _NO_ID) | (matches(ids, _MAYBE_NO_ID) & lopsided & (totals >= _OFTEN))
-        empty &= first >= sum(map(len, listed))  # unless a node table lists it
-        codes = _recoded(codes, np.where(empty, -1, np.arange(len(ids)))) if empty.any() else codes
+    codes = _recoded(columns, named) if (named != arange(length(named))).any() else columns
+    if text and (empty := _name_no_node(ids, codes) & (first >= sum(map(len, listed)))).any():
+        codes = _recoded(codes, np.where(empty, -1, arange(length(ids))).astype(np.int32))
     return ids, codes, rows
+
+
+def _name_no_node(ids: pa.Array, codes: Rows) -> np.ndarray:
+    """Which ids stand for an empty cell, unless a node table lists them."""
+    sure, doubtful = matches(ids, _NO_ID), matches(ids, _MAYBE_NO_ID)
+    if not doubtful.any():
+        return sure
+    counts = [lists.counted(column, length(ids)).astype(int) for column in codes]
+    totals = reduce(np.add, counts)
+    lopsided = (reduce(np.maximum, counts) >= 0.9 * totals) | (totals == totals.max())
+    return sure | (doubtful & lopsided & (totals >= _OFTEN))
+
+
+def _trimmed(text: pa.Array) -> pa.Array:
+    return computed(pc.utf8_trim_whitespace, text)
 
 
 def _recoded(codes: Rows, new: np.ndarray) -> Rows:
     """-1 stays as it is."""
-    return [threads.take(np.append(new, -1).astype(np.int32), column) for column in codes]
+    return [threads.decoded(new, column) for column in codes]
 
 
-def _counts(codes: Rows, ids: int) -> np.ndarray:
-    return np.stack([lists.counted(column, ids) for column in codes])
+def _numbers(edges: Table, ends: list[str]) -> tuple[pa.Array, Rows] | None:
+    columns = [edges.columns[name] for name in ends]
+    whole = all(pa.types.is_signed_integer(it.type) and len(it) and not it.null_count for it in columns)
+    return numbered(*columns) if whole else None
 
 
-def _numbered(columns: list[pa.Array]) -> tuple[pa.Array, Rows] | None:
-    """As `_encoded`, for whole numbers that lie close together, and so need no hashing."""
-    if not all(pa.types.is_signed_integer(it.type) and len(it) and not it.null_count for it in columns):
-        return None
+@operation
+def numbered(*columns: pa.Array) -> tuple[pa.Array, Rows] | None:
+    """As `_encoded` but in any order, for whole numbers that lie close together, and so need no hashing."""
     numbers = [*map(np.asarray, columns)]
     lowest, *_, highest = sorted(extreme for own in numbers for extreme in threads.extremes(own))
     if highest - lowest >= min(2 * len(numbers[0]), MAX_COUNT):
@@ -146,22 +173,10 @@ def _numbered(columns: list[pa.Array]) -> tuple[pa.Array, Rows] | None:
 
 def _encoded(*columns: pa.Array) -> tuple[pa.Array, list[np.ndarray]]:
     """The distinct values of all the columns, and each column's places among them."""
-    own, codes = zip(*threads.each(encoded, comparable(*columns)), strict=True)
-    if len(own) == 1:
-        return own[0], [*codes]
-    distinct, places = encoded(pa.concat_arrays(own))
-    later = np.split(places, np.cumsum([*map(len, own)])[:-1])[1:]
-    return distinct, [codes[0], *(_recoded([it], new)[0] for it, new in zip(codes[1:], later, strict=True))]
-
-
-def _refuse_repeats(table: Table, nodes: np.ndarray) -> None:
-    _, first, places = np.unique(nodes, return_index=True, return_inverse=True)
-    if (repeats := first[places] != np.arange(len(nodes))).any():
-        more = f" ({repeats.sum():,} rows repeat an id)" * int(repeats.sum() > 1)
-        cause = f"is repeated from {table.where(first[places[repeats.argmax()]])}{more}"
-        raise table.fault(table.having("id")[0], repeats, cause)
+    return encoded_together(*comparable(*columns))
 
 
 def _refuse_lookalikes(ids: pa.Array, ones: np.ndarray, others: np.ndarray, where: str) -> None:
-    if len(pairs := lookalikes(ids.filter(ones & ~others), ids.filter(others & ~ones))) >= _MANY:
-        raise ValueError(f"{where} spell {len(pairs):,} ids differently, as in {pairs[0]}; {ASK}")
+    count, pair = lookalikes(ids.filter(ones & ~others), ids.filter(others & ~ones))
+    if count >= _MANY:
+        raise ValueError(f"{where} spell {count:,} ids differently, as in {pair}; {ASK}")

@@ -109,6 +109,7 @@ def _known_table(table: "Table", graph: Graph, every_row: bool) -> KnownTable:
         labels_at(
             graph, indices[labelled], marked, labels[labelled].tolist(), lambda at: table.where(labelled[at])
         )
+        ids = graph.node_ids()[indices].tolist()
         notes = as_text(table.columns[note]).to_pylist() if note else [None] * len(names)
     return KnownTable(
         node,
@@ -117,7 +118,7 @@ def _known_table(table: "Table", graph: Graph, every_row: bool) -> KnownTable:
         table.separator,
         table.header is not False,
         table.rows.tolist(),
-        [name if at < 0 else graph.id_of(at) for name, at in zip(names, indices.tolist(), strict=True)],
+        [name if at < 0 else id for name, id, at in zip(names, ids, indices.tolist(), strict=True)],
         indices,
         labels.tolist(),
         [unguard(text or "") for text in notes],

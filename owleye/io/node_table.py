@@ -1,18 +1,22 @@
 """A node table: which column names its nodes, their type, and the features that the other columns give."""
 
+from collections.abc import Sequence
 from contextlib import suppress
+from functools import partial
 
 import numpy as np
 import pyarrow as pa
-import pyarrow.compute as pc
 
+from owleye.arrays.arrow import computed, places_in
+from owleye.arrays.operations import arange, full, length, of_whole
+from owleye.arrays.threads import decoded
 from owleye.data import features
 from owleye.data.ids import keys
 from owleye.io import cells, headings
 from owleye.io.column_roles import barred, has_leading_zeros, holds_ids
 from owleye.io.errors import listing, naming, quote
 from owleye.io.roles import Roles, unused
-from owleye.io.table import TEXT, Table, as_text, comparable, mask, matches, words
+from owleye.io.table import TEXT, Table, as_text, comparable, matches, words
 
 _VALUES = (cells.NUMBERS, cells.DATES, cells.CLOCK, cells.LISTS)
 
@@ -25,7 +29,7 @@ def listed_ids(table: Table, wanted: pa.Array, mode: str | None) -> pa.Array:
             raise ValueError(f"--id names one column of a table, and not {listing([name, *more])}")
         table.roles = {name: "id"} | table.roles | {name: "id"}
         last = as_text(table.columns[name][-1:])
-        if matches(last, cells.TOTAL).any() and not mask(pc.is_in(last, wanted.cast(TEXT))).any():
+        if matches(last, cells.TOTAL).any() and places_in(last, wanted.cast(TEXT))[0] < 0:
             table.drop(table.rows == table.rows[-1], "totals")
         table.require_filled(name)
         if len(ids := cells.ids(table, name, mode == "exact")) and not _coverage(ids, wanted):
@@ -37,8 +41,8 @@ def listed_ids(table: Table, wanted: pa.Array, mode: str | None) -> pa.Array:
 
 
 def _coverage(ids: pa.Array, wanted: pa.Array) -> float:
-    held = pc.is_in(*(keys(it, "loose") for it in comparable(wanted, ids)))
-    return float(mask(held).mean()) if len(wanted) else 1.0
+    held = places_in(*(keys(it, "loose") for it in comparable(wanted, ids))) >= 0
+    return float(held.mean()) if len(wanted) else 1.0
 
 
 def _id_column(table: Table, wanted: pa.Array) -> str:
@@ -55,7 +59,7 @@ def _id_column(table: Table, wanted: pa.Array) -> str:
     # Any column of small numbers holds some ids by chance, and rows are counted from 0 in any table.
     likely = {k: v for k, v in shares.items() if v and (k in named or cells.kind(table, k) == cells.WORDS)}
     if table.separator is None and not (table.index or likely.keys() & usual or 1 in shares.values()):
-        counter = pa.array(np.arange(len(table.rows)))
+        counter = computed(pa.array, arange(length(table.rows)))
         if _coverage(counter, wanted) == 1:
             table.columns[headings.INDEX], shares = counter, {headings.INDEX: 1.0}
     best = max(shares, key=shares.__getitem__, default="")
@@ -70,7 +74,7 @@ def _id_column(table: Table, wanted: pa.Array) -> str:
     return best
 
 
-def row_types(table: Table, rows: np.ndarray, used: np.ndarray, names: list[str]) -> np.ndarray:
+def row_types(table: Table, rows: np.ndarray, used: Sequence[np.ndarray], names: list[str]) -> np.ndarray:
     """A table is about the type that its id column names, else the one whose ids it has.
 
     `rows` are places among all the ids, and `used` is [types, ids]: which of them the edges name.
@@ -80,13 +84,16 @@ def row_types(table: Table, rows: np.ndarray, used: np.ndarray, names: list[str]
     for column in table.having("type") if len(names) > 1 else ():
         codes, values = cells.categories(table.columns[column])
         if (codes >= 0).all() and all(found := [headings.find(names, value) for value in values]):
-            return np.array([names.index(str(name)) for name in found], int)[codes]
-    held, thing = used[:, rows].sum(axis=1), headings.thing(table.having("id")[0])
-    overlaps = held / np.maximum(used.sum(axis=1) + len(rows) - held, 1)
-    types = np.full(len(rows), main := names.index(thing) if thing in names else overlaps.argmax())
+            return decoded(np.array([names.index(str(name)) for name in found], int), codes)
+    if len(names) == 1:
+        return full(length(rows), 0)
+    named, thing = [each[rows] for each in used], headings.thing(table.having("id")[0])
+    held, sizes = (np.array([each.sum() for each in masks]) for masks in (named, used))
+    overlaps = held / np.maximum(sizes + len(rows) - held, 1)
+    types = full(length(rows), main := names.index(thing) if thing in names else int(overlaps.argmax()))
     for other in range(len(names)):
         if not (used[other] & used[main]).any():  # else row 1 is customer 1, and not terminal 1
-            types[used[other, rows]] = other
+            types[named[other]] = other
     return types
 
 
@@ -121,11 +128,14 @@ def _role(table: Table, name: str) -> str:
         return unused("an id") if kind == cells.NUMBERS and holds_ids(table, name) else "value"
     if kind != cells.WORDS and not coded:
         return unused(f"values of the type {kind}")
-    spelled = words(table.columns[name]).drop_null()
+    free = of_whole(partial(_is_free_text, name), table.columns[name])
+    return unused("free text, or too many different values") if free else "code"
+
+
+def _is_free_text(name: str, column: pa.Array) -> bool:
+    spelled = words(column).drop_null()
     counts = np.sort(spelled.value_counts().field("counts"))
     prose = headings.is_free_text(name) and not headings.has(name, "country type category")
     wordy = prose or matches(spelled[:1000], r"( \S+){3}").mean() > 0.5
     varied = len(counts) == len(spelled) > 1 or len(counts) > max(20, len(spelled) / 2)
-    if wordy or varied or counts[-features.MAX_CATEGORIES :].sum() < len(spelled) / 10:
-        return unused("free text, or too many different values")
-    return "code"
+    return bool(wordy or varied or counts[-features.MAX_CATEGORIES :].sum() < len(spelled) / 10)

@@ -1,13 +1,13 @@
 """Numbers as people and spreadsheets write them, and the question of their decimal mark."""
 
-from contextlib import suppress
-
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
+from owleye.arrays.arrow import attempted, computed, encoded, places_in
+from owleye.arrays.threads import decoded
 from owleye.data import labels as classes
-from owleye.io.table import MEND, TEXT, Table, encoded, floats, is_text, mask, matches, plain
+from owleye.io.table import MEND, TEXT, Table, floats, is_text, mask, matches, plain
 
 _CURRENCY = r"r?\p{Sc}|usdt?|eur|gbp|chf|jpy|cad|aud|inr|cny|eth|btc"
 _NUMBER = r"^[+-]?(([1-9]\d{0,2}([G]\d{2,3})*[G]\d{3}|\d+)([M]\d*)?|[M]\d+|inf(inity)?)(e[+-]?\d+)?$"
@@ -16,8 +16,12 @@ WITH_MARK = {mark: _NUMBER.replace("M", mark).replace("G", group) for mark, grou
 
 def bare_numbers(text: pa.Array) -> pa.Array:
     """Without currencies and spaces between thousands, and with an accountant's minus put in front."""
-    if mask(pc.is_in(text, pa.array(classes.TRUE + classes.FALSE))).all():
-        return pc.is_in(text, pa.array(classes.TRUE)).cast(pa.int8()).cast(TEXT)
+    if (places_in(text, pa.array(classes.TRUE + classes.FALSE)) >= 0).all():
+        return computed(pc.is_in, text, pa.array(classes.TRUE)).cast(pa.int8()).cast(TEXT)
+    return computed(_undecorated, text)
+
+
+def _undecorated(text: pa.Array) -> pa.Array:
     text = pc.replace_substring(pc.utf8_normalize(text, "NFKC"), "\u2212", "-")
     text = pc.replace_substring_regex(text, rf" *(?:{_CURRENCY}|%) *|[ '\x{{2019}}](\d{{3}})", r"\1")
     return pc.replace_substring_regex(text, r"^(?:\((.+)\)|([\d.,]+)-|- (.+))$", r"-\1\2\3")
@@ -25,8 +29,8 @@ def bare_numbers(text: pa.Array) -> pa.Array:
 
 def read_numbers(table: Table, name: str) -> np.ndarray:
     cells = table.columns[name]
-    with suppress(pa.ArrowException):
-        direct, sample = floats(cells), table.sample(name)
+    if (direct := attempted(floats, cells, pa.ArrowException)) is not None:
+        sample = table.sample(name) if is_text(cells) else None
         if not (is_text(cells) and matches(sample, WITH_MARK[","]).all() and matches(cells, r"\.").any()):
             table.shown |= {"decimal": "."} if is_text(cells) and matches(sample, r"\.").any() else {}
             return direct
@@ -34,24 +38,25 @@ def read_numbers(table: Table, name: str) -> np.ndarray:
         raise ValueError(f"the column {name!r} holds {cells.type}, and not numbers")
     text, codes = encoded(plain(cells))
     bare = bare_numbers(text)
-    fits = {mark: np.r_[matches(bare, pattern), True][codes] for mark, pattern in WITH_MARK.items()}
+    fits = {mark: decoded(matches(bare, pattern), codes, True) for mark, pattern in WITH_MARK.items()}
     mark = max(fits, key=lambda mark: fits[mark].sum())
     if not fits[mark].all():
         raise table.fault(name, ~fits[mark], f"is not a number; {MEND}")
-    units = pc.extract_regex(text, f"(?P<unit>{_CURRENCY})").flatten()[0]
-    if len(found := units.drop_null().unique()) > 1:
-        other = np.r_[mask(pc.equal(units, found[1])), False][codes]
+    units = computed(lambda own: pc.extract_regex(own, f"(?P<unit>{_CURRENCY})").flatten()[0], text)
+    if len(found := encoded(units)[0][:2]) > 1:
+        other = decoded(mask(computed(pc.equal, units, found[1])), codes, False)
         fault = table.fault(name, other, f"is not in {found[0]}")
         if "source" in table.roles.values():  # events are added together
             raise ValueError(f"{fault}; give the currency a column of its own")
         table.notes.append(f"{fault}, and is not converted")
-    unsure = np.r_[matches(bare, "[.,]"), False][codes] & fits["."].all() & fits[","].all()
+    unsure = decoded(matches(bare, "[.,]"), codes, False) & fits["."].all() & fits[","].all()
     if unsure.any() and not (mark := table.style.get("decimal") or _likely_mark(table, bare)):
         raise table.fault(name, unsure, "could be a decimal or thousands; give --decimal , or --decimal .")
     if matches(bare, "[.,]").any():
         table.shown["decimal"] = mark
-    digits = pc.replace_substring(pc.replace_substring(bare, "," if mark == "." else ".", ""), ",", ".")
-    return np.r_[floats(digits) / np.where(matches(text, "%"), 100, 1), np.nan][codes]
+    digits = computed(pc.replace_substring, bare, "," if mark == "." else ".", "")
+    numbers = floats(computed(pc.replace_substring, digits, ",", "."))
+    return decoded(numbers / np.where(matches(text, "%"), 100, 1), codes, np.nan)
 
 
 def _likely_mark(table: Table, bare: pa.Array) -> str:

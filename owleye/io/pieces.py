@@ -25,7 +25,7 @@ _OWN_OUTPUT = rb'(?s)\W*node[,;\t](score[,;\t]rank|label\b)|\{\n  ".*\n  "edges"
 
 @dataclass(frozen=True)
 class Piece:
-    """A file, or some of its row groups. `table_formats.read_pieces` loads any list of them."""
+    """A file, or some of its row groups. `table_formats.load_pieces` loads any list of them."""
 
     source: Source
     keys: Keys = field(default_factory=dict)  # the columns that its path gives
@@ -185,11 +185,11 @@ def _shape(piece: Piece) -> str:
 
 def _is_own_output(source: Source) -> bool:
     with suppress(ValueError, OSError):  # which reading the file will report
-        if source.kind in (sources.TEXT, sources.PARQUET):
-            with source.open() as file:
-                if source.kind == sources.TEXT:
-                    return bool(re.match(_OWN_OUTPUT, file.read(1 << 12)))
-                import pyarrow.parquet as pq
+        if source.kind == sources.TEXT:
+            return bool(re.match(_OWN_OUTPUT, source.head(1 << 12)))
+        if source.kind == sources.PARQUET:
+            import pyarrow.parquet as pq
 
+            with source.open() as file:
                 return bool(re.match(_OWN_OUTPUT, ",".join(pq.read_schema(file).names).encode()))
     return False

@@ -2,13 +2,14 @@
 
 import os
 import re
-from dataclasses import replace
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 
 from owleye import folders
+from owleye.arrays.operations import blockwise
 from owleye.data.graph import Graph
 from owleye.io import sources
 from owleye.io.alignment import with_features, with_labels
@@ -24,7 +25,50 @@ from owleye.io.sources import Source, is_frame
 from owleye.io.window import Window
 from owleye.io.windowing import windowed
 
-_WHOLE_GRAPHS = (sources.DGL, sources.MAT, sources.NPZ, sources.GRAPHML)
+WHOLE_GRAPHS = (sources.DGL, sources.MAT, sources.NPZ, sources.GRAPHML)
+
+
+@dataclass(frozen=True)
+class Input:
+    """What `read_graph` was given, with its files found and none of them loaded."""
+
+    files: sources.Files
+    tables: list[list[Source]]  # the parts of each node table
+    roles: Roles
+    index: int | None
+    name: str
+
+    @classmethod
+    def of(cls, path: Any, *, nodes: Any, roles: Any, index: int | None, **options: Any) -> "Input":
+        window = Window.of(*(options.pop(name, None) for name in ("since", "until", "history")))
+        given = Roles.of(options | {"window": window}, roles)
+        files = sources.gather(_several(path), "edges")
+        tables = [sources.find(it, "nodes")[0] for it in _several(nodes)] or [files.nodes] * bool(files.nodes)
+        if not files.parts:
+            raise ValueError("the list of files is empty")
+        return cls(files, tables, given, index, _name(_several(path)[0], files.parts[0]))
+
+    @property
+    def kind(self) -> str | None:
+        """Of the only file."""
+        with naming(self.files.parts[0].name):
+            return self.files.parts[0].kind if len(self.files.parts) == 1 else None
+
+    def read(self, load: Any = None) -> Graph:
+        """`load` takes the place of `table_formats.load_pieces`."""
+        given, kind, first = self.roles, self.kind, self.files.parts[0]
+        whole = kind in WHOLE_GRAPHS
+        misplaced = {"index": self.index is not None and kind != sources.DGL, "nodes": whole and self.tables}
+        misplaced |= {it: whole and getattr(given, it) for it in ("source", "target", "types", "id")}
+        with naming(first.name):
+            for option in filter(misplaced.get, misplaced):
+                raise ValueError(f"--{option} does not apply to {kind if whole else 'a table'}")
+            if whole:
+                graph = _windowed(_whole_graph(first, given, self.index), given)
+            else:
+                graph = _tables(self.files, self.tables, given, load)
+            graph = _listing(replace(graph, name=self.name), given.node_type)
+            return _with_scaled_rows(graph) if given.scale_rows else graph
 
 
 def read_graph(
@@ -67,27 +111,8 @@ def read_graph(
     >>> graph.ids.tolist(), graph.event_table()["amount"].tolist()
     (['ann', 'bob', 'cy'], [5.0, 7.5])
     """
-    given = Roles.of(options | {"window": Window.of(since, until, history)}, roles)
-    files = sources.gather(_several(path), "edges")
-    parts, beside = files.parts, files.nodes
-    tables = [sources.find(each, "nodes")[0] for each in _several(nodes)] or [beside] * bool(beside)
-    if not parts:
-        raise ValueError("the list of files is empty")
-    with naming(parts[0].name):
-        kind = parts[0].kind if len(parts) == 1 else None
-        whole = kind in _WHOLE_GRAPHS
-        misplaced = {"index": index is not None and kind != sources.DGL, "nodes": whole and tables}
-        misplaced |= {
-            option: whole and getattr(given, option) for option in ("source", "target", "types", "id")
-        }
-        for option in filter(misplaced.get, misplaced):
-            raise ValueError(f"--{option} does not apply to {kind if whole else 'a table'}")
-        if whole:
-            graph = _windowed(_whole_graph(parts[0], given, index), given)
-        else:
-            graph = _tables(files, tables, given)
-        graph = _listing(replace(graph, name=_name(_several(path)[0], parts[0])), given.node_type)
-        return _with_scaled_rows(graph) if given.scale_rows else graph
+    window = {"since": since, "until": until, "history": history}
+    return Input.of(path, nodes=nodes, roles=roles, index=index, **window, **options).read()
 
 
 def as_graph(obj: Any, features: Any = None, *, labels: Any = None, **options: Any) -> Graph:
@@ -153,14 +178,14 @@ def _windowed(graph: Graph, roles: Roles) -> Graph:
     return windowed(graph, roles.window.over(None if graph.events is None else graph.events.times))
 
 
-def _tables(files: sources.Files, tables: list[list[Source]], roles: Roles) -> Graph:
+def _tables(files: sources.Files, tables: list[list[Source]], roles: Roles, load: Any) -> Graph:
     import pyarrow as pa  # loaded only for tables
 
     from owleye.io.table_files import from_files
 
     if roles.features and not tables:
         raise ValueError("--features names a column of the node table, but no --nodes was given")
-    graph = from_files(files, tables, roles)
+    graph = from_files(files, tables, roles, load)
     pa.default_memory_pool().release_unused()
     return graph
 
@@ -181,7 +206,11 @@ def _listing(graph: Graph, node_type: str | None) -> Graph:
 
 
 def _with_scaled_rows(graph: Graph) -> Graph:
+    scaled = blockwise(_scaled, graph.features)
+    return replace(graph, features=scaled, notes=(*graph.notes, "features: rows scaled to sum 1"))
+
+
+def _scaled(rows: Any) -> Any:
     from sklearn.preprocessing import normalize
 
-    scaled = normalize(graph.features.astype(np.float64), "l1") if graph.features.shape[1] else graph.features
-    return replace(graph, features=scaled, notes=(*graph.notes, "features: rows scaled to sum 1"))
+    return normalize(rows.astype(np.float64), "l1").astype(np.float32) if all(rows.shape) else rows

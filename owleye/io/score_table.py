@@ -3,7 +3,6 @@
 import os
 from collections.abc import Sequence
 from dataclasses import dataclass
-from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -11,14 +10,15 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
+from owleye.arrays.arrow import computed
 from owleye.data.labels import Classes
 from owleye.io import cells, headings, sources
 from owleye.io.errors import listing, naming
 from owleye.io.grid import Layout
 from owleye.io.numbers import read_numbers
 from owleye.io.scores import FORMULA_START, SIGNED_NUMBER
-from owleye.io.table import MEND, TEXT, Table, as_text, encoded, mask, matches
-from owleye.io.table_formats import read_table
+from owleye.io.table import MEND, TEXT, Table, as_text, mask, matches
+from owleye.io.table_formats import Load, load_pieces, read_table
 
 NEEDED = "node", "rank", "flagged"
 PARTS = "part-*.parquet"
@@ -39,19 +39,21 @@ class ScoreTable:
         return cls(name, pa.array([], TEXT), pa.array([], TEXT), np.zeros(0, np.int64), np.zeros(0, bool))
 
 
-def read_scores(given: Any) -> ScoreTable:
+def read_scores(given: Any, load: Load = load_pieces) -> ScoreTable:
     """From a file, a folder of `part-*.parquet` files or a DataFrame. It may have no rows."""
     parts = _parts(given)
-    table = read_table(parts, Layout(_is_header))
+    table = read_table(parts, Layout(_is_header), load)
     with naming(table.title):
         node, rank, flagged = _needed_columns(table)
-        table.drop(mask(pc.and_(table.columns[rank].is_null(), table.columns[flagged].is_null())), "no rank")
+        table.drop(mask(table.columns[rank].is_null()) & mask(table.columns[flagged].is_null()), "no rank")
         table.require_filled(node)
         nodes, kind = _names(table, node), headings.find(table.columns, "type")
-        types = as_text(table.columns[kind]) if kind else pa.nulls(len(nodes), TEXT)
+        types = (
+            as_text(table.columns[kind]) if kind else computed(lambda own: pa.nulls(len(own), TEXT), nodes)
+        )
         if parts[0].kind != sources.PARQUET:
             nodes, types = _unguarded(nodes), _unguarded(types)
-        _refuse_repeats(table, node, nodes)
+        table.refuse_repeats(node, nodes)
         name = table.title if len(parts) == 1 else str(given)
         return ScoreTable(name, nodes, types, _ranks(table, rank), _flags(table, flagged))
 
@@ -61,7 +63,7 @@ def _parts(given: Any) -> list[sources.Source]:
         with naming(given):
             if not (files := sorted(Path(given).glob(PARTS))):
                 raise ValueError(f"it holds no {PARTS}; name the table of scores")
-        return [sources.Source(str(file), partial(Path, file)) for file in files]
+        return [*map(sources.on_disk, files)]
     return sources.find(given, "scores")[0]
 
 
@@ -90,23 +92,16 @@ def _unguarded(texts: pa.Array) -> pa.Array:
     """`unguard` for a column. One that holds a bare formula was never guarded, as in `to_frame`."""
     if not (formulas := _are_formulas(texts)).any():
         return texts
-    if not mask(pc.starts_with(texts, "'"))[formulas].all():
+    if not mask(computed(pc.starts_with, texts, "'"))[formulas].all():
         return texts
-    rest = pc.utf8_slice_codeunits(texts, 1)
-    return pc.if_else(formulas & _are_formulas(rest), rest, texts)
+    rest = computed(pc.utf8_slice_codeunits, texts, 1)
+    return computed(pc.if_else, formulas & _are_formulas(rest), rest, texts)
 
 
 def _are_formulas(texts: pa.Array) -> np.ndarray:
     # These are the characters that Python's \s stands for.
     found = matches(texts, "^" + FORMULA_START.replace(r"\s", r"[\pZ\t-\r\x1c-\x1f\x85]"))
     return found & ~matches(texts, f"^{SIGNED_NUMBER}$") if found.any() else found
-
-
-def _refuse_repeats(table: Table, column: str, nodes: pa.Array) -> None:
-    distinct, codes = encoded(nodes)
-    if len(distinct) < len(nodes):
-        repeats = codes != np.arange(len(nodes))  # up to the first repeat, a row's code is its place
-        raise table.fault(column, repeats, f"is repeated from {table.where(codes[repeats.argmax()])}")
 
 
 def _ranks(table: Table, column: str) -> np.ndarray:

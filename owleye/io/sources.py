@@ -13,7 +13,7 @@ import zipfile
 from collections.abc import Callable, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field
-from functools import cached_property, partial
+from functools import cache, cached_property, partial
 from pathlib import Path
 from typing import Any, BinaryIO
 
@@ -57,6 +57,8 @@ class EmptyFileError(ValueError):
 class Source:
     name: str
     load: Callable[[], Any]  # gives a path, bytes, a worksheet or a DataFrame
+    path: Path | None = None  # absolute, of the file that it is or that holds it
+    peek: Callable[[int], bytes] | None = None  # gives so many first bytes, if loading them all is costly
 
     @cached_property
     def content(self) -> Any:
@@ -64,29 +66,46 @@ class Source:
         if not (isinstance(content, bytes) or (isinstance(content, Path) and not content.is_dir())):
             return content
         with _opened(content) as file:
-            head = file.read(8)
-            for signature, module in _PACKINGS.items():
-                if re.match(signature, head):
-                    file.seek(0)
-                    with decoding(f"{module.__name__} file"), module.open(file) as stream:
-                        size = 0
-                        while block := stream.read(1 << 24):  # measured first, and not yet kept
-                            memory.require(BYTES_PER_BYTE * (size := size + len(block)), "its first part")
-                        stream.seek(0)
-                        return stream.read()
-        return content
+            if not (module := _packing(file.read(8))):
+                return content
+            file.seek(0)
+            with decoding(f"{module.__name__} file"), module.open(file) as stream:
+                size = 0
+                while block := stream.read(1 << 24):  # measured first, and not yet kept
+                    memory.require(BYTES_PER_BYTE * (size := size + len(block)), "its first part")
+                stream.seek(0)
+                return stream.read()
+
+    @property
+    def is_plain_file(self) -> bool:
+        """Whether any of its bytes can be read without those before them."""
+        if self.peek or not (self.path and self.path.is_file() and self.load() == self.path):
+            return False
+        with open(self.path, "rb") as file:
+            return not _packing(file.read(8))
+
+    def head(self, size: int) -> bytes:
+        """Its first bytes. Of a compressed file, no more than these are unpacked."""
+        if self.peek and not _packing(head := self.peek(size)):
+            return head
+        with _opened(self.load()) as file:
+            module = _packing(file.read(8))
+            file.seek(0)
+            if not module:
+                return file.read(size)
+            with decoding(f"{module.__name__} file"), module.open(file) as stream:
+                return bytes(stream.read(size))
 
     def open(self) -> BinaryIO:
         return _opened(self.content)
 
     @cached_property
     def kind(self) -> str:
-        if not isinstance(self.content, bytes | Path):
-            return FRAME if is_frame(self.content) else SHEET
-        if isinstance(self.content, Path) and self.content.is_dir():
+        if not (self.peek or isinstance(given := self.load(), bytes | Path)):
+            return FRAME if is_frame(given) else SHEET
+        if self.path and self.path.is_dir():
             return FOLDER
-        with self.open() as file:
-            head = file.read(2048)
+        head = self.head(2048)
         kind = next((kind for start, kind in _SIGNATURES.items() if re.match(start, head, re.S)), TEXT)
         if kind == ZIP:
             names = " ".join(member.filename for member in self._members)
@@ -113,8 +132,9 @@ class Source:
         loaders: dict[str, Callable[[], Any]] = {}
         if self.kind == ZIP:
             files = [it for it in self._members if not re.search(r"(^|/)(\.|__MACOSX|$)", it.filename)]
-            loaders = {member.filename: partial(self._unzipped, member) for member in files}
-        elif self.kind == WORKBOOK:
+            members = {it.filename: partial(self._unzipped, it) for it in files}
+            return {name: Source(f"{self.name}/{name}", it, self.path, it) for name, it in members.items()}
+        if self.kind == WORKBOOK:
             import openpyxl
 
             memory.require(2 * sum(member.file_size for member in self._members), "this workbook")
@@ -125,10 +145,10 @@ class Source:
                 loaders = {it.title: partial(book.__getitem__, it.title) for it in book if any(it.values)}
         return {name: Source(f"{self.name}/{name}", load) for name, load in loaders.items()}
 
-    def _unzipped(self, member: zipfile.ZipInfo) -> bytes:
-        memory.require(BYTES_PER_BYTE * member.file_size, "unpacking it")
+    def _unzipped(self, member: zipfile.ZipInfo, most: int | None = None) -> bytes:
+        memory.require(BYTES_PER_BYTE * (most or member.file_size), "unpacking it")
         with self.open() as file, decoding("zip archive"), zipfile.ZipFile(file).open(member) as stream:
-            return stream.read(member.file_size + 1)
+            return stream.read(most or member.file_size + 1)
 
 
 @dataclass
@@ -145,11 +165,11 @@ def is_frame(given: Any) -> bool:
     return hasattr(given, "columns") and hasattr(given, "iloc")
 
 
-def has_default_index(frame: Any) -> bool:
+def has_default_index(frame: Any, before: int = 0) -> bool:
     """Whether the index is the one that pandas gives any table, and so says nothing."""
     import pandas as pd
 
-    return frame.index.name is None and bool(frame.index.equals(pd.RangeIndex(len(frame))))
+    return frame.index.name is None and bool(frame.index.equals(pd.RangeIndex(before, before + len(frame))))
 
 
 def find(given: Any, side: str) -> tuple[list[Source], list[Source]]:
@@ -190,8 +210,14 @@ def _is_marker(name: str) -> bool:
     return (folders.is_bookkeeping(base) and not folders.is_table(base)) or bool(re.match("(?i)readme", base))
 
 
-def _on_disk(path: str | Path) -> Source:
-    return Source(str(path), partial(Path, path))
+def on_disk(path: str | Path) -> Source:
+    absolute = Path(path).absolute()
+    return Source(str(path), partial(Path, absolute), absolute)
+
+
+def _packing(head: bytes) -> Any:
+    """The module that unpacks a file which begins so, if it is compressed."""
+    return next((module for signature, module in _PACKINGS.items() if re.match(signature, head)), None)
 
 
 def _listed(source: Source, side: str, files: Files) -> list[Source]:
@@ -202,11 +228,11 @@ def _listed(source: Source, side: str, files: Files) -> list[Source]:
         found = folders.contents(Path(source.name), side)
         if not (found.tables or (files.listed and "=" in os.path.basename(source.name))):
             raise ValueError(f"it holds no {side}.csv, {side}.parquet or the like; name the file to read")
-    files.nodes += map(_on_disk, found.nodes)
+    files.nodes += map(on_disk, found.nodes)
     files.listed |= not folders.called(side, [it.name for it in found.tables]) or len(found.tables) > 1
     others = [it.relative_to(source.name) for it in found.others]
     files.notes += [f"not used (not named like a table): {listing(others, 5)}"] * bool(others)
-    return [*map(_on_disk, found.tables)]
+    return [*map(on_disk, found.tables)]
 
 
 def _unpacked(source: Source, side: str, files: Files) -> Source:
@@ -221,7 +247,7 @@ def _unpacked(source: Source, side: str, files: Files) -> Source:
 
 def _matching(path: Path) -> list[Source]:
     if str(path) == "-":
-        return [Source("stdin", lambda: _drained(sys.stdin.buffer))]
+        return [Source("stdin", cache(lambda: _drained(sys.stdin.buffer)))]
     if path.is_fifo():
         with open(path, "rb") as stream:
             return [Source(str(path), partial(bytes, _drained(stream)))]
@@ -229,14 +255,14 @@ def _matching(path: Path) -> list[Source]:
         raise ValueError("not a regular file")
     names = [str(path)] if path.exists() else sorted(glob.glob(str(path), recursive=True))
     if outer := next(filter(Path.is_file, path.parents), None):  # as in book.xlsx/March
-        parts, inner = Source(str(outer), lambda: outer).parts(), path.relative_to(outer).as_posix()
+        parts, inner = on_disk(outer).parts(), path.relative_to(outer).as_posix()
         if not (names := [inner] if inner in parts else fnmatch.filter(parts, inner)):
             raise ValueError(f"no such part; {outer.name} holds {listing(parts)}")
         return [parts[name] for name in names]
     if not names:
         raise FileNotFoundError
     matched = set(map(Path, names))  # ** matches a folder and also what lies in it
-    return [_on_disk(name) for name in names if matched.isdisjoint(Path(name).parents)]
+    return [on_disk(name) for name in names if matched.isdisjoint(Path(name).parents)]
 
 
 def _called(stem: str, parts: dict[str, Source]) -> list[Source]:

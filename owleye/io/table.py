@@ -3,6 +3,7 @@
 from collections.abc import Iterable, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -11,6 +12,8 @@ import pyarrow.compute as pc
 
 from owleye import memory
 from owleye.arrays import threads
+from owleye.arrays.arrow import computed, encoded, first_places
+from owleye.arrays.operations import full, length, operation
 from owleye.data.checks import as_array
 from owleye.data.ids import TEXT
 from owleye.data.labels import NO_NUMBER, NO_WORD
@@ -52,8 +55,11 @@ class Table:
         return [name for name in self.columns if name not in self.roles]
 
     def sample(self, name: str) -> pa.Array:
-        cells = self.columns[name].drop_null()
-        return cells if len(cells) <= SAMPLE else cells.take(np.arange(SAMPLE) * len(cells) // SAMPLE)
+        if (name, "sample") not in self.cache:
+            cells = self.columns[name].drop_null()
+            count = min(len(cells), SAMPLE)
+            self.cache[name, "sample"] = cells.take(np.arange(count) * len(cells) // max(count, 1))
+        return self.cache[name, "sample"]
 
     def where(self, at: int) -> str:
         file, row = divmod(int(self.rows[at]), 1 << FILE_SHIFT)
@@ -68,6 +74,16 @@ class Table:
     def require_filled(self, name: str) -> None:
         if self.columns[name].null_count:
             raise self.fault(name, mask(self.columns[name].is_null()), "names no node")
+
+    def refuse_repeats(self, name: str, cells: pa.Array, counting: bool = False) -> None:
+        """`cells` are what a column's own stand for."""
+        distinct, codes = encoded(cells)
+        if count := len(cells) - len(distinct):
+            first, repeats = first_places(codes), full(length(codes), True)
+            repeats[first] = False
+            more = f" ({count:,} rows repeat an id)" * (counting and count > 1)
+            cause = f"is repeated from {self.where(first[codes[repeats.argmax()]])}{more}"
+            raise self.fault(name, repeats, cause)
 
     def drop(self, rows: np.ndarray, why: str) -> None:
         if count := int(rows.sum()):
@@ -84,10 +100,12 @@ def is_text(cells: pa.Array) -> bool:
     return bool(cells.type == TEXT)
 
 
+@operation
 def mask(hits: pa.Array) -> np.ndarray:
     return np.asarray(hits.fill_null(False), bool)
 
 
+@operation
 def matches(text: pa.Array, pattern: str) -> np.ndarray:
     parts = threads.chunks(len(text))
     return np.concatenate(
@@ -101,26 +119,23 @@ def as_text(cells: pa.Array) -> pa.Array:
     return cells.cast(TEXT)
 
 
+@operation
 def plain(cells: pa.Array) -> pa.Array:
     return pc.utf8_lower(words(cells, NO_NUMBER))
 
 
+@operation
 def floats(cells: pa.Array) -> np.ndarray:
     if (pa.types.is_integer(cells.type) or cells.type == pa.float64()) and not cells.null_count:
         return threads.cast(np.asarray(cells), np.float64)
     return np.asarray(cells.cast(pa.float64(), safe=False).fill_null(np.nan))
 
 
+@operation
 def words(cells: pa.Array, empty: list[str] = NO_WORD) -> pa.Array:
     """Trimmed text, null where the cell is empty. `NA` is kept: it is also a country and a continent."""
     text = pc.utf8_trim_whitespace(as_text(cells))
     return pc.if_else(pc.is_in(pc.utf8_lower(text), pa.array(empty)), pa.scalar(None, TEXT), text)
-
-
-def encoded(cells: pa.Array) -> tuple[pa.Array, np.ndarray]:
-    """The distinct values in the order that they appear, and each cell's place among them, or -1."""
-    found = cells.dictionary_encode()
-    return found.dictionary, np.asarray(found.indices.fill_null(-1))
 
 
 def comparable(*columns: pa.Array) -> list[pa.Array]:
@@ -128,7 +143,12 @@ def comparable(*columns: pa.Array) -> list[pa.Array]:
     kinds = {column.type for column in columns if column.null_count < len(column)} or {columns[0].type}
     if len(kinds) > 1:
         return list(map(as_text, columns))
-    return [it if it.null_count < len(it) else pa.nulls(len(it), *kinds) for it in columns]
+    return [it if it.null_count < len(it) else computed(partial(in_type, *kinds), it) for it in columns]
+
+
+def in_type(kind: pa.DataType, cells: pa.Array) -> pa.Array:
+    """An empty column can be of any type."""
+    return cells.cast(kind) if cells.null_count < len(cells) else pa.nulls(len(cells), kind)
 
 
 def from_columns(named: Iterable[tuple[Any, Any]], rows: int) -> Table:

@@ -5,6 +5,7 @@ from dataclasses import replace
 
 import numpy as np
 
+from owleye.arrays.operations import of_blocks
 from owleye.data.events import seconds_in_unit
 from owleye.data.graph import Graph
 from owleye.io import cells
@@ -15,23 +16,25 @@ from owleye.io.pieces import Piece, bear_out, choose_pieces
 from owleye.io.roles import Roles
 from owleye.io.sources import Files, Source
 from owleye.io.table import FILE_SHIFT, Table
-from owleye.io.table_formats import read_pieces, read_table
+from owleye.io.table_formats import Load, load_pieces, read_table
 from owleye.io.tables import assign_ends, from_ends
 from owleye.io.window import Span
 from owleye.io.windowing import windowed
 
 
-def from_files(files: Files, nodes: Sequence[Sequence[Source]], roles: Roles, by_name: bool = True) -> Graph:
+def from_files(
+    files: Files, nodes: Sequence[Sequence[Source]], roles: Roles, load: Load | None, by_name: bool = True
+) -> Graph:
+    load = load or load_pieces
     choice = choose_pieces(files, roles, by_name)
-    edges = read_pieces(
-        choice.pieces, Layout(roles.is_edge_header, roles.header, roles.separator), roles.ignore
-    )
+    layout = Layout(roles.is_edge_header, roles.header, roles.separator, of_edges=True, ignored=roles.ignore)
+    edges = load(choice.pieces, layout)
     if choice.trusts_names and not len(edges.rows):
-        return from_files(files, nodes, roles, by_name=False)
+        return from_files(files, nodes, roles, load, by_name=False)
     if not (edges.columns or len(edges.rows)) and len(files.parts) > 1:
         raise ValueError("this file is empty, and so are all the others")
     edges.notes += files.notes + choice.notes
-    tables = [read_table(each, Layout(roles.is_node_header)) for each in nodes] or edges.nodes
+    tables = [read_table(each, Layout(roles.is_node_header), load) for each in nodes] or edges.nodes
     assign_ends(edges, tables, roles)
     if roles.window is None:
         return from_ends(edges, tables, roles)
@@ -39,7 +42,7 @@ def from_files(files: Files, nodes: Sequence[Sequence[Source]], roles: Roles, by
         times = settle_times(edges)
         if choice.trusts_names and not _names_hold(edges, choice.pieces, times):
             del edges, tables, times
-            graph = from_files(files, nodes, roles, by_name=False)
+            graph = from_files(files, nodes, roles, load, by_name=False)
             return replace(graph, notes=(*graph.notes, "the files' names do not give their events' times"))
         span = roles.window.over(times, _are_dates(edges))
         assert times is not None
@@ -55,12 +58,18 @@ def _names_hold(edges: Table, pieces: Sequence[Piece], times: np.ndarray | None)
     if times is None:
         return False
     seconds = 1.0 if _are_dates(edges) else seconds_in_unit(times)
-    starts = np.flatnonzero(np.diff(files := edges.rows.astype(np.int64) >> FILE_SHIFT, prepend=-1))
-    named = {piece.source.name: piece for piece in pieces}
+    found = of_blocks(_extremes_by_file, edges.rows, times)
+    files, lows, highs = map(np.concatenate, zip(*found, strict=True))
+    named, starts = {it.source.name: it for it in pieces}, np.flatnonzero(np.diff(files, prepend=-1))
     extremes = zip(
-        files[starts], np.fmin.reduceat(times, starts), np.fmax.reduceat(times, starts), strict=True
+        files[starts], np.fmin.reduceat(lows, starts), np.fmax.reduceat(highs, starts), strict=True
     )
     return all(bear_out(named[edges.files[at]], low, high, seconds) for at, low, high in extremes)
+
+
+def _extremes_by_file(rows: np.ndarray, times: np.ndarray) -> tuple[np.ndarray, ...]:
+    starts = np.flatnonzero(np.diff(files := rows.astype(np.int64) >> FILE_SHIFT, prepend=-1))
+    return files[starts], np.fmin.reduceat(times, starts), np.fmax.reduceat(times, starts)
 
 
 def _trim(edges: Table, times: np.ndarray, span: Span) -> None:

@@ -2,7 +2,7 @@
 
 import io
 import re
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from contextlib import suppress
 from dataclasses import replace
 from functools import partial
@@ -20,31 +20,47 @@ from owleye.io.pieces import Piece
 from owleye.io.sources import Source
 from owleye.io.table import BYTES_PER_CELL, FILE_SHIFT, TEXT, Table, comparable, from_columns
 
+# Gives the pieces end to end, as `load_pieces` does. A cluster has its own.
+Load = Callable[[Sequence[Piece], Layout], Table]
 
-def read_table(parts: Sequence[Source], layout: Layout) -> Table:
+
+def load_pieces(pieces: Sequence[Piece], layout: Layout) -> Table:
+    read = [partial(read_piece, piece, layout) for piece in pieces]
+    tables = [loaded(*each, may_be_empty(pieces, layout)) for each in zip(pieces, read, strict=True)]
+    return end_to_end(pieces, [table for table in tables if table], layout)
+
+
+def read_table(parts: Sequence[Source], layout: Layout, load: Load = load_pieces) -> Table:
     """The parts, end to end."""
-    return _joined(_filled([*map(Piece, parts)], layout, may_be_empty=False))
+    return load([*map(Piece, parts)], layout)
 
 
-def read_pieces(pieces: Sequence[Piece], layout: Layout, ignored: Sequence[str] = ()) -> Table:
-    """The pieces of an edge table, end to end. Some may lack the `ignored` columns."""
-    tables = _filled(pieces, layout, may_be_empty=len(pieces) > 1 or bool(pieces[0].keys))
-    if not all(headings.INDEX in table.columns for table in tables):  # pandas saves it with only some slices
+def may_be_empty(pieces: Sequence[Piece], layout: Layout) -> bool:
+    return layout.of_edges and (len(pieces) > 1 or bool(pieces[0].keys))
+
+
+def loaded(piece: Piece, read: Callable[[], Table], may_be_empty: bool) -> Table | None:
+    """What `read` gives of a piece, with the columns of its path."""
+    with naming(piece.source.name), suppress(*[sources.EmptyFileError] * may_be_empty):
+        return _with_keys(read(), piece)
+    return None
+
+
+def end_to_end(pieces: Sequence[Piece], tables: list[Table], layout: Layout) -> Table:
+    tables = _filled(pieces, tables)
+    # pandas saves its index with only some slices of a frame.
+    if layout.of_edges and not all(headings.INDEX in it.columns for it in tables):
         for table in tables:
             table.columns.pop(headings.INDEX, None)
             table.index = [name for name in table.index if name in table.columns]
-    for name in filter(None, [headings.find(table.columns, it) for it in ignored for table in tables]):
+    for name in filter(None, [headings.find(table.columns, it) for it in layout.ignored for table in tables]):
         for table in (it for it in tables if not headings.find(it.columns, name)):
             table.columns[name] = pa.nulls(len(table.rows), TEXT)
     return _joined(tables)
 
 
-def _filled(pieces: Sequence[Piece], layout: Layout, may_be_empty: bool) -> list[Table]:
+def _filled(pieces: Sequence[Piece], tables: list[Table]) -> list[Table]:
     """Those with rows, if any has some."""
-    tables: list[Table] = []
-    for piece in pieces:
-        with naming(piece.source.name), suppress(*[sources.EmptyFileError] * may_be_empty):
-            tables.append(_with_keys(_read(piece, layout), piece))
     tables = tables or [Table({}, np.zeros(0, int), [pieces[0].source.name])]
     filled = [table for table in tables if len(table.rows)] or tables[:1]
     if empty := sorted({it.source.name for it in pieces} - {table.files[0] for table in filled}):
@@ -78,10 +94,10 @@ def _joined(tables: list[Table]) -> Table:
     return whole
 
 
-def _read(piece: Piece, layout: Layout) -> Table:
+def read_piece(piece: Piece, layout: Layout) -> Table:
     source = piece.source
     if source.kind == sources.FRAME:
-        return _frame(source.content)
+        return from_frame(source.content)
     if source.kind == sources.SHEET:
         with decoding("workbook"):
             rows = gathered([*map(_sheet_cell, row)] for row in source.content.values)
@@ -108,10 +124,10 @@ def _sheet_cell(cell: Any) -> str:
     return "" if cell is None else str(cell)
 
 
-def _frame(frame: Any) -> Table:
-    """The index follows the columns, unless it is the one that pandas gives any table."""
+def from_frame(frame: Any, before: int = 0) -> Table:
+    """The index follows the columns, unless it is the one that pandas gives the rows after so many."""
     index, levels = frame.index, {}
-    if not sources.has_default_index(frame):
+    if not sources.has_default_index(frame, before):
         unnamed = "time" if index.dtype.kind == "M" else headings.INDEX
         levels = {name or unnamed: index.get_level_values(at) for at, name in enumerate(index.names)}
     table = from_columns([*frame.items(), *(it for it in levels.items() if it[0] not in frame)], len(frame))
@@ -131,19 +147,19 @@ def _parquet(file: Any, chosen: Sequence[int] | None) -> Table:
         size = BYTES_PER_CELL * rows * parquet.metadata.num_columns + sum(g.total_byte_size for g in groups)
         memory.require(size, f"a table of {rows:,} rows")
         read = parquet.read if chosen is None else partial(parquet.read_row_groups, chosen)
-        table = _arrow_table(read(use_threads=False))
+        table = from_arrow(read(use_threads=False))
         if chosen:
             starts = np.cumsum([1, *(group.num_rows for group in every)])
             table.rows = np.concatenate([np.arange(starts[at], starts[at + 1]) for at in chosen])
         return table
 
 
-def _arrow_table(table: pa.Table) -> Table:
+def from_arrow(table: pa.Table, before: int = 0) -> Table:
     table.validate(full=True)
     if table.schema.pandas_metadata:  # which may hold the index
         import pandas as pd
 
-        return _frame(table.to_pandas(types_mapper=pd.ArrowDtype))
+        return from_frame(table.to_pandas(types_mapper=pd.ArrowDtype), before)
     return from_columns(zip(table.column_names, table.columns, strict=True), len(table))
 
 

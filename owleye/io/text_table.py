@@ -6,7 +6,8 @@ import io
 import json
 import re
 from collections.abc import Callable
-from dataclasses import replace
+from dataclasses import dataclass, replace
+from functools import partial
 from typing import Any
 
 import charset_normalizer
@@ -20,8 +21,15 @@ from owleye.io.errors import decoding, quote
 from owleye.io.table import TEXT, Table, from_records, matches
 
 _SEPARATORS = [",", ";", "\t", "|", " "]
-_HEAD = 1 << 14  # characters that the separator is found from
+NOT_TEXT = "not a graph file, nor text in UTF-8, Windows-1252 or UTF-16 with a byte-order mark"
+HEAD = 1 << 14  # characters that the separator is found from
 csv.field_size_limit(2**31 - 1)  # a cell may hold a long list of numbers
+
+
+@dataclass(frozen=True)
+class Dialect:
+    separator: str
+    padded: bool  # spaces belong to a cell, unless the file shows that they are layout
 
 
 def decoded(data: bytes) -> tuple[str, str]:
@@ -30,34 +38,50 @@ def decoded(data: bytes) -> tuple[str, str]:
     found = charset_normalizer.from_bytes(data, cp_isolation=["utf_8", "utf_16", "cp1252"], threshold=1e9)
     match = min(found, key=lambda each: each.encoding == "cp1252", default=None)
     if match is None or "\0" in str(match):
-        raise ValueError("not a graph file, nor text in UTF-8, Windows-1252 or UTF-16 with a byte-order mark")
+        raise ValueError(NOT_TEXT)
     return str(match).replace("\ufeff", ""), match.encoding  # joined files have a mark each
 
 
 def read_text(data: bytes, layout: grid.Layout) -> Table:
     text, encoding = decoded(data)
-    head = text.lstrip()[:_HEAD]
-    if re.match(r'\[\s*\{\s*"', head):
-        with decoding("JSON file"):
-            table = from_records(json.loads(text))
-    elif re.match(r'(.*\n)?(\{\s*"|[\[(][^\])\n]*,[^\])\n]*[\])],?\r?\n)', head):
-        table = _records(text, json.loads)
-    elif re.match(r"(# .*\n)*[^\s,;]+ \S+ \{['}]", head):
-        table = _records(text, _networkx_edge)
-    else:
-        table = _delimited(text, head, layout)
+    table = (
+        read(text) if (read := reader_of_records(text)) else delimited(text, dialect_of(text, layout), layout)
+    )
+    return with_encoding(table, encoding)
+
+
+def with_encoding(table: Table, encoding: str) -> Table:
     return replace(table, notes=table.notes + ["read as Windows-1252"] * (encoding == "cp1252"))
 
 
-def _delimited(text: str, head: str, layout: grid.Layout) -> Table:
+def reader_of_records(text: str) -> Callable[[str], Table] | None:
+    """None for a text that begins like a delimited one."""
+    head = text.lstrip()[:HEAD]
+    if re.match(r'\[\s*\{\s*"', head):
+        return _json_list
+    if re.match(r'(.*\n)?(\{\s*"|[\[(][^\])\n]*,[^\])\n]*[\])],?\r?\n)', head):
+        return partial(_records, parse=json.loads)
+    return (
+        partial(_records, parse=_networkx_edge) if re.match(r"(# .*\n)*[^\s,;]+ \S+ \{['}]", head) else None
+    )
+
+
+def dialect_of(text: str, layout: grid.Layout) -> Dialect:
+    head = text.lstrip()[:HEAD]
     first = next((line for line in head.splitlines() if not re.match(grid.COMMENT, line)), "")
     separator = {"\\t": "\t"}.get(layout.separator or "", layout.separator) or _separator(first, head, layout)
-    # Spaces belong to a cell, unless the file shows that they are layout.
-    padded = separator == " " or f"{separator} " in first or f'"{separator} "' in head
-    rows = _split(text, separator, padded)
-    table = grid.from_rows(rows, replace(layout, separator=separator))
-    if text[-1] not in "\r\n" and len(rows) in table.rows[-1:] and len(rows[-1]) < len(table.columns):
-        raise ValueError(f"row {len(rows)} has {len(rows[-1])} of {len(table.columns)} cells, as if cut off")
+    return Dialect(separator, separator == " " or f"{separator} " in first or f'"{separator} "' in head)
+
+
+def delimited(
+    text: str, dialect: Dialect, layout: grid.Layout, heading: grid.Heading | None = None, before: int = 0
+) -> Table:
+    """A part of a file has its `heading`, and rows `before` it."""
+    rows = split(text, dialect, before)
+    table = grid.from_rows(rows, replace(layout, separator=dialect.separator), heading, before)
+    last = before + len(rows)
+    if text[-1:] not in "\r\n" and last in table.rows[-1:] and len(rows[-1]) < len(table.columns):
+        raise ValueError(f"row {last} has {len(rows[-1])} of {len(table.columns)} cells, as if cut off")
     if '"' in text and (spanning := matches(rows.values, "\n").sum()):
         table.notes.append(f"cells in quotes that span several lines: {spanning:,}")
     return table
@@ -68,14 +92,15 @@ def _separator(first: str, head: str, layout: grid.Layout) -> str:
     known = [it for it in _SEPARATORS[:-1] if layout.is_header(first.split(it))]
     if "\t" in first and not known:
         return "\t"
-    sample = head.rpartition("\n")[0] if len(head) == _HEAD and "\n" in head else head
+    sample = head.rpartition("\n")[0] if len(head) == HEAD and "\n" in head else head
     choices = known[:1] if layout.is_header([first]) else known
     dialect = clevercsv.Detector().detect(sample or ",", delimiters=choices or _SEPARATORS)
     return str((dialect and dialect.delimiter) or (known or _SEPARATORS)[0])
 
 
-def _split(text: str, separator: str, padded: bool) -> pa.Array:
+def split(text: str, dialect: Dialect, before: int = 0) -> pa.Array:
     """A list of cells for each row."""
+    separator, padded = dialect.separator, dialect.padded
     if ('"' not in text and not padded) or len(separator) > 1:  # twice as fast
         whole = pa.array([text.replace("\r\n", "\n").replace("\r", "\n")], TEXT)
         return pc.split_pattern(pc.split_pattern(whole, "\n").values, separator)
@@ -87,8 +112,17 @@ def _split(text: str, separator: str, padded: bool) -> pa.Array:
             for _ in csv.reader(lines, reader.dialect, strict=True):
                 done += 1
         except csv.Error:
-            raise ValueError(f'row {done + 1} opens a quote (") that is not closed') from None
+            raise open_quote(before + done + 1) from None
     return rows
+
+
+def open_quote(row: int) -> ValueError:
+    return ValueError(f'row {row} opens a quote (") that is not closed')
+
+
+def _json_list(text: str) -> Table:
+    with decoding("JSON file"):
+        return from_records(json.loads(text))
 
 
 def _networkx_edge(line: str) -> dict[str, Any]:

@@ -4,6 +4,7 @@ from dataclasses import replace
 
 import numpy as np
 
+from owleye.arrays.operations import full
 from owleye.data.graph import Graph
 from owleye.data.history import History
 from owleye.io.window import Span
@@ -14,12 +15,12 @@ def windowed(graph: Graph, span: Span) -> Graph:
     events = graph.events
     assert events is not None and events.times is not None
     inside = events.take(span.holds(events.times))
-    active = np.zeros(graph.num_nodes, bool)
+    active = full(graph.num_nodes, False)
     active[inside.sources] = active[inside.targets] = True
     earlier = events.take((events.times >= span.start) & (events.times < span.since))
     assert earlier.times is not None
     history = History(earlier, float(earlier.times.min()), span.since) if len(earlier) else None
-    cut = graph.subgraph(np.flatnonzero(active), inside, history)
+    cut = graph.among(np.flatnonzero(active), inside, history)
     notes = [f"window: {span} ({len(inside):,} events)", *_history_notes(cut, span)]
     if idle := graph.num_nodes - cut.num_nodes:
         notes.append(f"not scored (no event in the window): {idle:,} nodes")
@@ -40,7 +41,7 @@ def _history_notes(graph: Graph, span: Span) -> list[str]:
     if graph.history is None:
         since = f" from {span.written(span.start)} on" if np.isfinite(span.start) else ""
         return [f"history: none, since there are no earlier events{since}"]
-    events, known = graph.history.events, np.zeros(graph.num_nodes, bool)
+    events, known = graph.history.events, full(graph.num_nodes, False)
     known[events.sources] = known[events.targets] = True
     return [
         f"history: from {span.written(graph.history.start)} "

@@ -13,6 +13,7 @@ from owleye.cluster.exchange import shuffle
 from owleye.cluster.forms.arrays import full
 from owleye.cluster.length import Length, partition_of
 from owleye.cluster.partitioned import Partitioned, Range, form_of, unpacked
+from owleye.cluster.routes import changed_at
 from owleye.cluster.workers import Blocks
 
 
@@ -83,9 +84,11 @@ def sorted_lists(owners: Partitioned, count: Length, *keys: Partitioned) -> tupl
 
 @form_of(lists.counted)
 def counted(owners: Partitioned, count: Length) -> Partitioned:
-    counts = full(count, 0, np.int32)
-    counts.change(np.add, owners, np.int32(1))
-    return counts
+    def ones(own: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        own = own[own >= 0]
+        return own, np.ones(len(own), np.int32)
+
+    return Partitioned(count, changed_at(count, full(count, 0, np.int32).blocks, np.add, ones, owners.blocks))
 
 
 @form_of(lists.owners_of)
