@@ -134,8 +134,15 @@ def analyse(
 
 
 def _previous(graph: Graph, given: Any) -> Previous:
+    from owleye.io.score_rows import rows_of  # pyarrow loads only for tables
+
+    table, flags = _earlier_scores(given)
+    return Previous(table.name, rows_of(graph, table), table.ranks, flags)
+
+
+def _earlier_scores(given: Any) -> tuple[Any, Any]:
     """Of an earlier analysis only arrays are kept, so that a run of days holds no chain of graphs."""
-    from owleye.io.score_rows import listed_names, rows_of  # pyarrow loads only for tables
+    from owleye.io.score_rows import listed_names
     from owleye.io.score_table import ScoreTable, read_scores
 
     if isinstance(given, Analysis):
@@ -146,7 +153,7 @@ def _previous(graph: Graph, given: Any) -> Previous:
         flags = partial(_as_written, table.flags)
     else:
         raise ValueError(f"previous must be a path, a DataFrame or an Analysis, not a {type(given).__name__}")
-    return Previous(table.name, rows_of(graph, table), table.ranks, flags)
+    return table, flags
 
 
 def _as_written(flags: np.ndarray, contamination: float) -> np.ndarray:

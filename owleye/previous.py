@@ -5,6 +5,8 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from owleye.arrays.threads import decoded
+
 
 @dataclass(frozen=True, eq=False)
 class Previous:
@@ -15,8 +17,11 @@ class Previous:
     flags: Callable[[float], np.ndarray]
 
     def columns(self, flags: np.ndarray, contamination: float) -> dict[str, np.ndarray]:
-        ranks, earlier = np.append(self.ranks, 0), np.append(self.flags(contamination), False)
-        return previous_columns(ranks[self.rows], earlier[self.rows], flags)
+        ranks, earlier = (
+            decoded(self.ranks, self.rows, 0),
+            decoded(self.flags(contamination), self.rows, False),
+        )
+        return previous_columns(ranks, earlier, flags)
 
 
 def previous_columns(

@@ -1,6 +1,7 @@
 """Which columns of an edge table name the nodes at its ends, and whether those are of one type or several."""
 
 from collections.abc import Sequence
+from typing import Any
 
 import numpy as np
 import pyarrow as pa
@@ -31,7 +32,7 @@ def choose_ends(table: Table, exact: bool) -> None:
     # Totals and footers lack an end, as real events may.
     ends = [table.columns[name] for name in table.having("source", "target")]
     if any(end.null_count or matches(as_text(end[-1:]), cells.TOTAL).any() for end in ends):
-        totals = sum(matches(as_text(end), cells.TOTAL) for end in ends)
+        totals: Any = sum(matches(as_text(end), cells.TOTAL) for end in ends)
         own = [it for name, it in table.columns.items() if name not in table.keys]
         named, filled = (sum(mask(it.is_valid()) for it in some) for some in (ends, own))
         footers = (named == 1) & (filled == 1) & (len(own) > 2)

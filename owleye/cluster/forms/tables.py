@@ -23,8 +23,8 @@ _NEVER = np.iinfo(np.int64).max
 
 for _function in table.mask, table.matches, table.floats:
     form_of(_function)(partial(apply, _function))
-for _function in table.plain, table.words, ids.keys, ids.spelled_ids:
-    form_of(_function)(partial(computed, _function))
+for _text in table.plain, table.words, ids.keys, ids.spelled_ids:
+    form_of(_text)(partial(computed, _text))
 
 
 def outcome(function: Callable[..., Any], *given: Any) -> Any:
@@ -88,7 +88,7 @@ def as_they_appear(listed: Any, codes: Any, kinds: np.ndarray, count: Length) ->
         return partition_of(bounds, own[found]), (own[found], found + node)
 
     workers, types, rows = count.workers, int(kinds.max()) + 1, codes[0].length
-    first, before, sizes = full(Length(workers, np.multiply(count.sizes, types)), _NEVER), 0, []
+    first, before, sizes = full(Length(workers, np.multiply(count.sizes, types)), _NEVER), 0, list[int]()
     for own in listed:
         first.change(np.minimum, own, operations.arange(own.length) + before)
         before, sizes = before + len(own), sizes + own.length.sizes

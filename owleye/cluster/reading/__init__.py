@@ -36,7 +36,7 @@ def read_graph(
     if found.kind not in (*WHOLE_GRAPHS, sources.MATRIX_MARKET):
         graph = found.read(partial(load_pieces, workers))
         assert isinstance(graph, PartitionedGraph)
-        return replace(graph, events=graph.log, history=graph.log and graph.history, labels=None)
+        return replace(graph, events=graph.log, history=graph.history if graph.log else None, labels=None)
     if not all(part.path for parts in found.tables for part in parts):
         return spread_held(workers, found.read())
     return spread(workers, partial(_read_whole, found))

@@ -57,7 +57,8 @@ def _read(piece: Piece, spans: list[Span]) -> Table:
             raise ValueError("it has fewer rows than its footer says")
         is_whole = piece.row_groups is None or len(piece.row_groups) == file.num_row_groups
         schema = _with_index(file.schema_arrow, rows, starts[-1] if is_whole else None)
-        table = from_arrow(cells.replace_schema_metadata(schema.metadata), int(rows[0]))
+        has_index = (schema.pandas_metadata or {}).get("index_columns")
+        table = from_arrow(cells.replace_schema_metadata(schema.metadata), int(rows[0]) if has_index else 0)
     table.rows = rows + 1
     return table
 

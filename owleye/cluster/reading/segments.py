@@ -62,7 +62,8 @@ def _cut(workers: Workers, piece: Piece, layout: Layout, count: int) -> Segments
         if source.path is None:
             return _held(workers, read_piece(piece, layout))
         piece = replace(piece, source=replace(source))  # without what it has loaded
-        readers, names = [partial(_read_whole, piece, layout)], list[str]()
+        readers: list[Callable[[], Table]] = [partial(_read_whole, piece, layout)]
+        names: list[str] = []
         if count > 1 and source.kind == sources.PARQUET:
             readers = parquet.readers(piece, count) or readers
         elif count > 1 and source.kind == sources.TEXT:
