@@ -70,7 +70,7 @@ def _peak(pid: int) -> float:
 
 
 def compared(one: Path, other: Path) -> list[str]:
-    """Spearman's correlation, the largest difference, and how many of the top 20 groups have the same members."""
+    """Spearman's correlation, the largest difference, and how many of the top groups are the same."""
     return run(1, "-m", "bench.cluster.comparing", one, other).printed.decode().split()
 
 
@@ -93,14 +93,15 @@ def generated(folder: Path, events: int, hub: int, workers: int, memory: str) ->
     alone = run(2, "-m", "owleye", "score", path, "-o", folder / "alone.parquet")
     found = on_cluster(path, folder / "scores", workers, memory)
     spearman, difference, _ = compared(folder / "alone.parquet", folder / "scores")
-    print(f"{events + hub:,} events, {workers} workers of {memory}")
+    total = events + hub
+    print(f"{total:,} events, {workers} workers of {memory}")
     for name, value in {
         "one machine": f"{alone.seconds:.0f} s, {alone.peak:.2f} GB",
         "cluster": f"{found.client.seconds:.0f} s, {found.tasks:,} tasks, {found.restarts} restarts",
         "CPU seconds": f"workers {found.busy:.0f}, scheduler and client {found.scheduling:.0f}",
         "peak GB": f"workers {', '.join(f'{it:.2f}' for it in found.peaks)}; "
         f"client {found.client.peak:.2f}; scheduler {found.scheduler_peak:.2f}",
-        "bytes an event": f"moved {found.moved / (events + hub):,.0f}, spilled {found.spilled / (events + hub):,.0f}",
+        "bytes an event": f"moved {found.moved / total:,.0f}, spilled {found.spilled / total:,.0f}",
         "agreement": f"Spearman {spearman}, largest difference {difference}",
     }.items():
         print(f"  {name}: {value}", flush=True)

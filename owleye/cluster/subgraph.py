@@ -117,9 +117,10 @@ def _each_edge_once(graph: PartitionedGraph) -> Events:
 
 
 def _fitting(nodes: np.ndarray, sizes: np.ndarray, left: float, room: int) -> np.ndarray:
-    """The first ones whose events fit in what is left, without the hubs."""
-    small = sizes <= HUB_SHARE * room
-    return np.asarray(nodes[small][np.cumsum(sizes[small]) <= left])
+    """Those whose events fit in what is left, in their order. The later a node, the fewer it may have."""
+    small = np.flatnonzero(sizes <= HUB_SHARE * room)
+    small = small[np.argsort(sizes[small] * np.sqrt(small + 1), kind="stable")]
+    return np.asarray(nodes[np.sort(small[np.cumsum(sizes[small]) <= left])])
 
 
 def _first_of_each(nodes: np.ndarray) -> np.ndarray:

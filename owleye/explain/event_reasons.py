@@ -182,8 +182,16 @@ class EventReasons:
         window = self._words.within(tracer.settings.burst_window * tracer.duration)
         verb = "paid" if self._words.pays else "acted on"
         text = f"{verb} the same {self._nodes.count(targets)} as {self._nodes.name(best)}, each time {window}"
-        text += f"; two or more of the same as {self._nodes.count(others)} besides" if len(others) else ""
         own = [self._index.of(each, "out") for each in (node, best)]
+        acted_on = self._index.targets[own[0]]
+        least = (
+            ""
+            if self._log.graph.complete[acted_on[acted_on < self._log.graph.num_nodes]].all()
+            else "at least "
+        )
+        text += (
+            f"; two or more of the same as {least}{self._nodes.count(others)} besides" if len(others) else ""
+        )
         visits = ([it[self._index.targets[it] == target] for it in own] for target in targets)
         met_at = [tracer.near(*pair) for ours, theirs in visits for pair in ((ours, theirs), (theirs, ours))]
         return Evidence(text, np.concatenate(met_at))

@@ -87,7 +87,7 @@ class Coincidences:
         return np.asarray(
             (pairs - 1) * (-np.log(expected * self._near(last - first)) - 1)
             + np.bincount(owners[repeats], np.maximum(quick - REPEAT_DISCOUNT, 0), count)
-            + loops.clip(min=0) * np.log(np.maximum(len(log.types) / (sizes * (others / sizes + 1)), 1))
+            + loops.clip(min=0) * np.log(np.maximum(len(log.whole.types) / (sizes * (others / sizes + 1)), 1))
             - self._needed
         )
 

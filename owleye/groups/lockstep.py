@@ -106,9 +106,15 @@ class Lockstep:
                 start, end = times[ours[[0, -1]]]
                 every, margin = self._log.index.of(target, "in"), (end - start) / 2
                 burst = every[(times[every] >= start - margin) & (times[every] <= end + margin)]
-                if self._suspects.flagged[np.unique(self._sources[burst])].mean() >= MIN_SHARE:
+                flagged = self._suspects.flagged[np.unique(self._sources[burst])].mean()
+                if flagged * self._share_at_hand(target) >= MIN_SHARE:
                     bursts.append(burst)
         return bursts
+
+    def _share_at_hand(self, node: int) -> float:
+        """Of its events. A cluster's subgraph lacks mostly those of nodes that are not flagged."""
+        index = self._log.index
+        return (len(index.of(node, "in")) + len(index.of(node, "out"))) / index.counts(np.array([node]))[0]
 
     def _taking_part(self, bursts: list[np.ndarray]) -> tuple[np.ndarray, np.ndarray]:
         events = np.concatenate([NOTHING, *bursts])
@@ -123,9 +129,11 @@ class Lockstep:
         met, (pairs, visits) = np.unique(keys[0]), np.unique(keys[1], return_counts=True)
         chances = visits[pairs.searchsorted(met)] * 4 * self._window / self._log.duration
         # A first visit has to pick the target too, and picks a popular one sooner.
-        popularity = self._log.index.counts(met & 0xFFFFFFFF) / len(self._sources)
+        popularity = self._log.index.counts(met & 0xFFFFFFFF) / len(self._log.whole.events)
         chances *= np.where(
             visits[pairs.searchsorted(met)] > 1, 1, (len(own) / len(members) * popularity).clip(max=1)
         )
         meetings = len(met) - len(members) - len(np.unique(self._targets[events])) + 1
-        return bool(meetings * (-np.log(chances).mean() - 1) > np.log(len(self._free)) + MIN_EVIDENCE)
+        return bool(
+            meetings * (-np.log(chances).mean() - 1) > np.log(len(self._log.whole.types)) + MIN_EVIDENCE
+        )

@@ -6,7 +6,7 @@ from typing import cast
 
 import numpy as np
 
-from owleye.arrays.operations import full
+from owleye.arrays.operations import full, length
 from owleye.data.checks import UNLABELLED
 from owleye.learning.cases import CaseRows, Cases
 from owleye.learning.columns import telling_columns
@@ -153,7 +153,7 @@ class Scorer:
             np.arange(len(found.places)),
             found.statistics,
             settings.column_weight,
-            np.zeros((len(table), 0), np.float32),
+            table.values[:, :0].astype(np.float32),
         )
         rows = CaseRows(
             stored.nodes,
@@ -163,5 +163,5 @@ class Scorer:
             self.zero_shot.score(stored.rows).scores.cpu().numpy(),
         )
         with working(f"Learning from {len(stored):,} cases"):
-            known = np.full(len(table), UNLABELLED)
+            known = full(length(table.nodes), UNLABELLED)
             return Cases.fit(stored.name, rows, features, self.scores, known, settings, seed)

@@ -31,6 +31,10 @@ class IndexedLog:
     def __init__(self, graph: Graph, settings: ProfileSettings, whole: "IndexedLog | None" = None) -> None:
         self.graph, self.settings, self._whole = graph, settings, whole
 
+    @property
+    def whole(self) -> "IndexedLog":
+        return self._whole or self
+
     @cached_property
     def _completed(self) -> tuple[Events, np.ndarray]:
         assert self.graph.log is not None
@@ -84,7 +88,7 @@ class IndexedLog:
 
     @cached_property
     def tracers(self) -> dict[str, Tracer]:
-        common, whole = (self.index, self.types, self.times), self._whole or self
+        common, whole = (self.index, self.types, self.times), self.whole
         return {
             name: Tracer(
                 name, *common, values, self._levels[name], self.duration, self.settings, whole._values[name]

@@ -1,0 +1,181 @@
+"""The table, the groups, the reasons and the page of a partitioned graph."""
+
+import base64
+import gzip
+import io
+import json
+import re
+
+import numpy as np
+import pandas as pd
+import pytest
+
+from owleye import OwlEye, cluster, synthetic
+from owleye.atomic import OutputError
+from owleye.cluster import subgraph, writing
+from owleye.cluster.workers import ClusterError
+from owleye.report import write_report
+from tests.cluster.inline import InlineWorkers
+from tests.frozen import FROZEN
+
+
+@pytest.fixture(scope="module")
+def log():
+    """On one machine, and on a cluster."""
+    detector, graph = OwlEye.load(FROZEN), synthetic.generate_log(1500, seed=2).graph
+    return detector.analyse(graph), detector.analyse(graph, cluster=InlineWorkers(3))
+
+
+@pytest.fixture
+def little_room(monkeypatch):
+    def limit(events):
+        monkeypatch.setattr(subgraph, "MAX_EVENTS", events)
+        monkeypatch.setattr(subgraph, "MIN_EVENTS", events)
+
+    return limit
+
+
+def test_a_small_logs_table_and_groups_are_those_of_one_machine(log):
+    theirs, ours = log
+    pd.testing.assert_frame_equal(
+        ours.to_frame().drop(columns="rank"), theirs.to_frame().drop(columns="rank"), atol=1e-4
+    )
+    assert (ours.to_frame()["rank"] - theirs.ranks).abs().max() <= 2
+    assert [*map(str, ours.groups())] == [*map(str, theirs.groups())] != []
+    assert ours.groups()[0].events.to_numpy().tolist() == theirs.groups()[0].events.to_numpy().tolist()
+    assert ours.to_frame(top=7)["node"].tolist() == theirs.graph.node_ids()[theirs.top(7)].tolist()
+
+
+def test_a_third_of_the_events_show_the_top_groups_with_the_whole_logs_figures(log, little_room):
+    theirs, ours = log[0], log[1].with_known({})
+    little_room(room := len(theirs.graph.log) // 3)
+    assert room / 2 < len(ours.subgraph().graph.log) <= room
+    assert [*map(str, ours.groups()[:3])] == [*map(str, theirs.groups()[:3])]
+    found, expected = (each.to_frame()["reason"][theirs.top(30)] for each in (ours, theirs))
+    assert (found == expected).mean() >= 0.9
+
+
+def test_a_reason_says_so_if_not_all_the_events_are_at_hand(log, little_room):
+    theirs, ours = log[0], log[1].with_known({})
+    little_room(200)
+    table, events = ours.to_frame(), theirs.graph.event_table()
+    counts = pd.concat([events["source"], events["target"]]).value_counts()
+    stated = (
+        table.set_index("node")["reason"].str.extract(r"has ([\d,]+) payments, of which not all")[0].dropna()
+    )
+    assert len(stated) > 20
+    assert stated.str.replace(",", "").astype(int).tolist() == counts[stated.index].tolist()
+    assert ((table["reason"] != "") == table["flagged"]).all()
+    part = ours.subgraph()
+    assert all(part.graph.complete[group.indices].all() for group in ours.groups())
+
+
+def test_no_reason_counts_links_that_were_left_behind(frozen, little_room):
+    graph = synthetic.generate(6000, features="table", width=6, seed=1).graph
+    little_room(1500)
+    table = frozen.analyse(graph, cluster=InlineWorkers(2)).to_frame()
+    stated = (
+        table["reason"]
+        .str.extract(r"has ([\d,]+) neighbours? \(usually")[0]
+        .dropna()
+        .str.replace(",", "")
+        .astype(int)
+    )
+    assert len(stated) > 20 and stated.tolist() == graph.degrees[stated.index].tolist()
+    assert not table["reason"].str.contains("% of nodes are as").any()
+    assert table["reason"].str.contains("% of 4,096 sampled nodes are as").any()
+
+
+def test_the_page_gives_the_whole_logs_counts_and_ranks(log, little_room, tmp_path):
+    def page(analysis):
+        write_report(analysis, tmp_path / "page.html", top=5)
+        text = (tmp_path / "page.html").read_text()
+        data = json.loads(gzip.decompress(base64.b64decode(re.search(r"H4sI[\w+/=]+", text)[0])))
+        queue = data["saved"]["queues"][0]
+        ranked = [(row["id"], row["rank"]) for row in queue["nodes"]]
+        return (
+            re.search(r'(?s)<ul class="facts">.*?</ul>', text)[0],
+            data["terms"],
+            ranked,
+            queue["totals"]["nodes"],
+        )
+
+    little_room(2000)
+    known = {log[0].graph.id_of(0): 0}
+    assert page(log[1].with_known(known)) == page(log[0].with_known(known))
+
+
+def test_earlier_ranks_come_from_a_folder_that_the_workers_wrote(frozen, log, tmp_path):
+    log[1].write(tmp_path / "earlier")
+    later = synthetic.generate_log(400, seed=3).graph
+    ours, theirs = (
+        frozen.analyse(later, previous=tmp_path / "earlier", cluster=it) for it in (InlineWorkers(2), None)
+    )
+    columns = ["node", "previous_rank", "new"]
+    pd.testing.assert_frame_equal(ours.to_frame()[columns], theirs.to_frame()[columns])
+    assert ours.to_frame()["new"].sum() > 0
+    write_report(ours, tmp_path / "page.html", top=3)
+    assert "compared with" in (tmp_path / "page.html").read_text()
+
+
+def test_a_folder_a_file_and_a_stream_hold_the_same_table(log, tmp_path):
+    ours, stream = log[1], io.StringIO()
+    for destination in tmp_path / "parts", tmp_path / "one.parquet", tmp_path / "one.csv", stream:
+        ours.write(destination)
+    assert sorted(it.name for it in (tmp_path / "parts").iterdir()) == [
+        f"part-0000{at}.parquet" for at in range(3)
+    ]
+    assert stream.getvalue() == (tmp_path / "one.csv").read_text()
+    table = pd.read_parquet(tmp_path / "parts")
+    pd.testing.assert_frame_equal(table, pd.read_parquet(tmp_path / "one.parquet"))
+    assert table["score"].tolist() == ours.to_frame()["score"].tolist()
+    assert pd.read_csv(tmp_path / "one.csv")["rank"].tolist() == table["rank"].tolist()
+
+
+def test_a_folder_of_earlier_scores_is_replaced_whole_and_no_other_is(log, tmp_path):
+    folder = tmp_path / "scores"
+    log[1].write(folder)
+    (folder / "part-00002.parquet").rename(folder / "part-00009.parquet")
+    log[1].write(folder)
+    assert len(pd.read_parquet(folder)) == len(log[0].scores) and [*tmp_path.iterdir()] == [folder]
+    pd.DataFrame({"payer": [1]}).to_parquet(folder / "part-00000.parquet")
+    with pytest.raises(OutputError, match="no part of earlier scores"):
+        log[1].write(folder)
+    assert pd.read_parquet(folder / "part-00000.parquet").columns.tolist() == ["payer"]
+
+
+@pytest.mark.parametrize("name", ["scores", "scores.csv", None])
+def test_a_failure_while_writing_leaves_the_earlier_output(log, tmp_path, monkeypatch, name):
+    def contents():
+        return {it: it.read_bytes() for it in tmp_path.rglob("*") if it.is_file()}, stream.getvalue()
+
+    def lost_at_the_last(futures):
+        if futures[-1] is tables[-1].blocks[-1] or len(futures) > 1:
+            raise ClusterError("lost")
+        return InlineWorkers.gather(workers, futures)
+
+    stream, columns, tables, apply = io.StringIO(), log[1].columns(), [], writing.apply
+    destination, workers = stream if name is None else tmp_path / name, columns["score"].workers
+    log[1].write(destination, 0.2)
+    before = contents()
+    monkeypatch.setattr(writing, "apply", lambda *given: tables.append(apply(*given)) or tables[-1])
+    monkeypatch.setattr(workers, "gather", lost_at_the_last)
+    with pytest.raises(ClusterError):
+        writing.write_scores(columns, destination)
+    assert contents() == before and len([*tmp_path.iterdir()]) == bool(name)
+
+
+@pytest.mark.parametrize("method", ["explain", "add_patterns", "fit"])
+def test_what_needs_a_whole_graph_says_so(frozen, planted, method):
+    graph = cluster.read_graph(planted.graph, InlineWorkers(2))
+    with pytest.raises(ValueError, match="on a cluster"):
+        getattr(frozen, method)(graph, *[[0]] * (method == "explain"))
+
+
+def test_scores_and_flags_come_back_as_arrays(frozen, planted):
+    found = frozen.decision_function(planted.graph, cluster=InlineWorkers(2))
+    np.testing.assert_allclose(found, frozen.decision_function(planted.graph), atol=1e-4)
+    assert (
+        frozen.predict(planted.graph, cluster=InlineWorkers(2)).tolist()
+        == frozen.predict(planted.graph).tolist()
+    )
