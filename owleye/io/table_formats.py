@@ -16,6 +16,7 @@ from owleye.data.checks import require_room
 from owleye.io import headings, sources
 from owleye.io.errors import decoding, listing, naming
 from owleye.io.grid import Layout, from_rows, gathered
+from owleye.io.partitions import Keys
 from owleye.io.pieces import Piece
 from owleye.io.sources import Source
 from owleye.io.table import BYTES_PER_CELL, FILE_SHIFT, TEXT, Table, comparable, from_columns
@@ -25,8 +26,8 @@ Load = Callable[[Sequence[Piece], Layout], Table]
 
 
 def load_pieces(pieces: Sequence[Piece], layout: Layout) -> Table:
-    read = [partial(read_piece, piece, layout) for piece in pieces]
-    tables = [loaded(*each, may_be_empty(pieces, layout)) for each in zip(pieces, read, strict=True)]
+    lenient = may_be_empty(pieces, layout)
+    tables = [loaded(it.source.name, it.keys, partial(read_piece, it, layout), lenient) for it in pieces]
     return end_to_end(pieces, [table for table in tables if table], layout)
 
 
@@ -39,10 +40,10 @@ def may_be_empty(pieces: Sequence[Piece], layout: Layout) -> bool:
     return layout.of_edges and (len(pieces) > 1 or bool(pieces[0].keys))
 
 
-def loaded(piece: Piece, read: Callable[[], Table], may_be_empty: bool) -> Table | None:
-    """What `read` gives of a piece, with the columns of its path."""
-    with naming(piece.source.name), suppress(*[sources.EmptyFileError] * may_be_empty):
-        return _with_keys(read(), piece)
+def loaded(name: str, keys: Keys, read: Callable[[], Table], may_be_empty: bool) -> Table | None:
+    """What `read` gives of a file, with the columns that its path gives."""
+    with naming(name), suppress(*[sources.EmptyFileError] * may_be_empty):
+        return _with_keys(read(), name, keys)
     return None
 
 
@@ -68,10 +69,10 @@ def _filled(pieces: Sequence[Piece], tables: list[Table]) -> list[Table]:
     return filled
 
 
-def _with_keys(table: Table, piece: Piece) -> Table:
-    table.files = [piece.source.name]
-    table.keys = [name for name in piece.keys if not headings.find(table.columns, name)]
-    table.columns |= {it: pa.repeat(pa.scalar(piece.keys[it], TEXT), len(table.rows)) for it in table.keys}
+def _with_keys(table: Table, file: str, keys: Keys) -> Table:
+    table.files = [file]
+    table.keys = [name for name in keys if not headings.find(table.columns, name)]
+    table.columns |= {it: pa.repeat(pa.scalar(keys[it], TEXT), len(table.rows)) for it in table.keys}
     return table
 
 

@@ -6,7 +6,8 @@ from functools import partial
 from typing import Any
 
 from owleye.cluster.graph import PartitionedGraph
-from owleye.cluster.reading.loading import load_pieces, require_visible
+from owleye.cluster.reading.loading import load_pieces
+from owleye.cluster.reading.segments import require_visible
 from owleye.cluster.spreading import spread, spread_held
 from owleye.cluster.workers import Workers
 from owleye.io import sources

@@ -15,15 +15,13 @@ from owleye.cluster.column import Column
 from owleye.cluster.forms.tables import outcome, raised
 from owleye.cluster.length import Length
 from owleye.cluster.partitioned import Partitioned
-from owleye.cluster.reading.segments import Segments, require_visible, segments_of
+from owleye.cluster.reading.segments import Segments, segments_of
 from owleye.cluster.workers import Workers
 from owleye.io import headings
 from owleye.io.grid import Layout
 from owleye.io.pieces import Piece
 from owleye.io.table import FILE_SHIFT, Table, in_type
 from owleye.io.table_formats import end_to_end, loaded, may_be_empty
-
-__all__ = ["load_pieces", "require_visible"]
 
 _DROPPED = r"(not used \(.*\): row \d+)(?: and ([\d,]+) more)?"
 _COUNTED = r"(cells .*: )([\d,]+)"
@@ -40,9 +38,12 @@ class _Outline:
 def load_pieces(workers: Workers, pieces: Sequence[Piece], layout: Layout) -> Table:
     """As `table_formats.load_pieces`. The columns and the rows' numbers are partitioned."""
     plans = segments_of(workers, pieces, layout)
-    owners = [piece for piece, plan in zip(pieces, plans, strict=True) for _ in plan.readers]
-    load = partial(_load, may_be_empty(pieces, layout))
-    held = workers.map(load, [*map(_Task, owners, chain.from_iterable(it.readers for it in plans))])
+    tasks = [
+        partial(loaded, piece.source.name, piece.keys, read, may_be_empty(pieces, layout))
+        for piece, plan in zip(pieces, plans, strict=True)
+        for read in plan.readers
+    ]
+    held = workers.map(_load, tasks)
     outlines = raised(workers.results(itemgetter(0), held))
     spans = [slice(*ends) for ends in pairwise(accumulate((len(it.readers) for it in plans), initial=0))]
     files = [
@@ -69,15 +70,9 @@ def load_pieces(workers: Workers, pieces: Sequence[Piece], layout: Layout) -> Ta
     return whole
 
 
-@dataclass(frozen=True)
-class _Task:
-    piece: Piece
-    read: Callable[[], Table]
-
-
-def _load(may_be_empty: bool, task: _Task) -> tuple[Any, ...]:
+def _load(read: Callable[[], Table | None]) -> tuple[Any, ...]:
     """The outline, or what is wrong. Then the rows' numbers and the columns."""
-    table = outcome(loaded, task.piece, task.read, may_be_empty)
+    table = outcome(read)
     if not isinstance(table, Table):
         return (table,)
     shown = np.arange(min(len(table.rows), 1))

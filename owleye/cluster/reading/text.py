@@ -17,11 +17,12 @@ from typing import Any
 
 import numpy as np
 
+from owleye import memory
 from owleye.cluster.forms.tables import outcome, raised
 from owleye.cluster.workers import Workers
 from owleye.io import grid, text_table
 from owleye.io.grid import Heading, Layout
-from owleye.io.sources import Source
+from owleye.io.sources import BYTES_PER_BYTE, Source
 from owleye.io.table import Table
 from owleye.io.text_table import Dialect
 
@@ -100,6 +101,7 @@ def _line_end(path: Path, start: int) -> int:
 
 
 def _bytes(path: Path, start: int, end: int) -> bytes:
+    memory.require(BYTES_PER_BYTE * (end - start), "a part of this table")
     with open(path, "rb") as file:
         file.seek(start)
         if len(data := file.read(end - start)) < end - start:
