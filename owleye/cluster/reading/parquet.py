@@ -67,8 +67,8 @@ def _batches(file: Any, group: int, first: int, end: int) -> Iterator[pa.RecordB
     """Parquet cannot seek to a row, so those before `first` are decoded and let go."""
     done = 0
     for batch in file.iter_batches(BATCH, [group], use_threads=False):
-        if done + len(batch) > first:
-            yield batch[max(first - done, 0) : end - done]
+        if (rows := np.arange(max(first - done, 0), min(end - done, len(batch)))).size:
+            yield batch if len(rows) == len(batch) else batch.take(rows)  # a slice would keep all its bytes
         if (done := done + len(batch)) >= end:
             return
 
