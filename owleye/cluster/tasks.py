@@ -10,11 +10,16 @@ from typing import Any
 import numpy as np
 
 
+class Pickled(bytes):
+    """An argument that only the worker is to unpickle."""
+
+
 def run(pickled: bytes, *arguments: Any) -> Any:
     """Calls the pickled function. An argument that is a list of blocks is joined into one."""
     from owleye.arrays.threads import alone
 
-    given = (joined(each) if isinstance(each, list) else _compact(each) for each in arguments)
+    own = (pickle.loads(each) if isinstance(each, Pickled) else each for each in arguments)
+    given = (joined(each) if isinstance(each, list) else _compact(each) for each in own)
     return _compact(alone(pickle.loads(pickled), *given))
 
 

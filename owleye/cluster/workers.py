@@ -1,15 +1,16 @@
 """The workers of a Dask cluster. Dask schedules the tasks, moves their data, and repeats what is lost."""
 
+import asyncio
 import time
-import weakref
 from collections import defaultdict
 from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import CancelledError
-from contextlib import ExitStack, contextmanager
+from contextlib import contextmanager
+from dataclasses import is_dataclass
 from importlib.metadata import version
 from typing import Any
 
-from owleye.cluster.tasks import run
+from owleye.cluster.tasks import Pickled, run
 
 Blocks = list[Any]  # a future for each partition, or a list of futures that a task will join
 
@@ -21,6 +22,8 @@ LARGE_FUNCTION = 1 << 16  # bytes; such a one is sent once, and not with each ta
 LIBRARY_BYTES = 450e6  # that a worker takes before any data
 BYTES_PER_EVENT = 400  # of its partition, that a task may take
 MIN_PARTITION, MAX_PARTITION = 100_000, 16_000_000  # events
+
+_clients: dict[str, Any] = {}  # by address. Each stays connected, since it holds the results on the workers.
 
 
 class ClusterError(ConnectionError):
@@ -67,7 +70,7 @@ class Workers:
                 self.client.submit(bytes, pickled, pure=False) if len(pickled) > LARGE_FUNCTION else pickled
             )
             for home, rows in rows_at.items():
-                own = ([column[row] for row in rows] for column in columns)
+                own = ([_unread(column[row]) for row in rows] for column in columns)
                 options = {
                     "workers": home,
                     "allow_other_workers": True,
@@ -81,15 +84,14 @@ class Workers:
         return futures
 
     def gather(self, futures: Blocks) -> list[Any]:
-        from distributed import wait
-
         with self._reporting():
-            while True:
-                try:
-                    wait(futures, POLL_SECONDS)
-                    return list(self.client.gather(futures))
-                except TimeoutError:
-                    self._require_progress(self._wait_for_workers())
+            for future in futures:
+                while not future.done():
+                    try:
+                        future.exception(POLL_SECONDS)
+                    except asyncio.TimeoutError:
+                        self._require_progress(self._wait_for_workers())
+            return list(self.client.gather(futures))
 
     def results(self, function: Callable[..., Any], *columns: Sequence[Any]) -> list[Any]:
         """As `map`, for small results that this process waits for."""
@@ -126,15 +128,19 @@ class Workers:
             cause = "workers died repeatedly on one task, probably for lack of memory; give each thread more"
             raise ClusterError(f"{self.address}: {cause}") from error
         except (Exception, CancelledError) as error:
-            if isinstance(error, CancelledError) or self.client.status != "running":
-                raise ClusterError(
-                    f"{self.address}: the scheduler was lost before the work was done"
-                ) from error
-            raise
+            if self.client.status != "running":
+                cause = "the scheduler was lost before the work was done"
+            elif isinstance(error, CancelledError):
+                cause = (
+                    "the scheduler cancelled the work; its log says why. It needs this OwlEye installed too"
+                )
+            else:
+                raise
+            raise ClusterError(f"{self.address}: {cause}") from error
 
 
 def workers_of(cluster: Any, partition_size: int | None = None) -> Workers:
-    """`cluster` is a scheduler's address, a Dask cluster, or a `Client`, which is then left open."""
+    """`cluster` is a scheduler's address, a Dask cluster, or a `Client`."""
     if isinstance(cluster, Workers):
         return cluster
     try:
@@ -143,24 +149,29 @@ def workers_of(cluster: Any, partition_size: int | None = None) -> Workers:
         raise ValueError("a cluster needs Dask: pip install 'owleye[cluster]'") from error
     if isinstance(cluster, Client):
         return Workers(cluster, partition_size)
-    if not (isinstance(cluster, str) and cluster) and not hasattr(cluster, "scheduler_address"):
+    address = getattr(cluster, "scheduler_address", cluster)
+    if not (isinstance(address, str) and address):
         raise ValueError(
             f"cluster must be a scheduler's address, a Dask cluster or a Client, not {cluster!r}"
         )
-    try:
-        client = Client(cluster, timeout=CONNECT_SECONDS, set_as_default=False)
-    except (OSError, ValueError) as error:
-        raise ClusterError(f"{cluster}: no Dask scheduler answers there") from error
-    with ExitStack() as stack:
-        stack.callback(client.close)
-        workers = Workers(client, partition_size)
-        weakref.finalize(workers, stack.pop_all().close)
-    return workers
+    if address not in _clients or _clients[address].status != "running":
+        try:
+            _clients[address] = Client(cluster, timeout=CONNECT_SECONDS, set_as_default=False)
+        except (OSError, ValueError) as error:
+            raise ClusterError(f"{address}: no Dask scheduler answers there") from error
+    return Workers(_clients[address], partition_size)
 
 
 def _room(limit: float) -> float:
     """For a worker's running tasks. Dask spills to disk from 70% of the limit, and restarts it at 95%."""
     return min(0.25 * limit, 0.75 * limit - LIBRARY_BYTES)
+
+
+def _unread(argument: Any) -> Any:
+    """The scheduler unpickles a task's arguments, and would import all that one of our objects needs."""
+    import cloudpickle
+
+    return Pickled(cloudpickle.dumps(argument)) if callable(argument) or is_dataclass(argument) else argument
 
 
 def _name(function: Any) -> str:

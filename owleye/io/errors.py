@@ -17,7 +17,7 @@ def naming(path: str | os.PathLike[str]) -> Iterator[None]:
     """Turn what goes wrong in the block into an `InputError` about `path`."""
     try:
         yield
-    except InputError:
+    except (InputError, ConnectionError):  # a lost cluster is not the file's fault
         raise
     except FileNotFoundError as error:
         raise InputError(f"{path}: no such file") from error

@@ -98,6 +98,8 @@ def test_real_graphs_get_the_scores_of_one_machine(data, frozen, count, name):
     with loopback(count) as running:
         graph = cluster.read_graph(data / name, running.address, partition_size=100_000)
         found = frozen.decision_function(graph)
+        loaded = running.client.run_on_scheduler(lambda: [*__import__("sys").modules])
+        assert "owleye.cluster.tasks" in loaded and "torch" not in loaded
         assert len([held for held in running.client.has_what().values() if held]) == count
     assert spearmanr(found, frozen.decision_function(read_graph(data / name)))[0] >= 0.999
 
