@@ -160,8 +160,6 @@ def _from_events(
     names |= {it: tuple(names[it]) for it in ("columns", "notes", "type_names") if names.get(it) is not None}
     if names.get("types") is not None:
         names["types"] = names["types"].astype(np.min_scalar_type(len(names["type_names"])))
-    if labels is not None:
-        names["labels"] = labels.astype(np.int8)
     if names.get("described") is not None and names["described"].all():
         names["described"] = None
     if history := names.get("history"):

@@ -10,11 +10,10 @@ from owleye.arrays import lists
 from owleye.cluster.column import Column
 from owleye.cluster.exchange import whole
 from owleye.cluster.forms.neighbours import NODE_LOAD, by_load
-from owleye.cluster.forms.tables import outcome, raised
 from owleye.cluster.graph import EVENT_ARRAYS, NODE_ARRAYS, PartitionedEvents, PartitionedGraph, loads_of
 from owleye.cluster.length import Length
 from owleye.cluster.partitioned import Partitioned
-from owleye.cluster.tasks import joined
+from owleye.cluster.tasks import joined, outcome, raised
 from owleye.cluster.workers import Workers
 from owleye.data.events import Events
 from owleye.data.graph import Graph

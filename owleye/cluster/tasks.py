@@ -5,6 +5,7 @@ and gives the same result each time, because Dask runs it again if its worker is
 """
 
 import pickle
+from collections.abc import Callable
 from typing import Any
 
 import numpy as np
@@ -21,6 +22,21 @@ def run(pickled: bytes, *arguments: Any) -> Any:
     own = (pickle.loads(each) if isinstance(each, Pickled) else each for each in arguments)
     given = (joined(each) if isinstance(each, list) else _compact(each) for each in own)
     return _compact(alone(pickle.loads(pickled), *given))
+
+
+def outcome(function: Callable[..., Any], *given: Any) -> Any:
+    """Bad input is a result, so that the worker logs no failure, and the client can raise the first one."""
+    try:
+        return function(*given)
+    except ValueError as error:
+        return error
+
+
+def raised(outcomes: list[Any]) -> list[Any]:
+    for each in outcomes:
+        if isinstance(each, ValueError):
+            raise each
+    return outcomes
 
 
 def joined(blocks: list[Any]) -> Any:

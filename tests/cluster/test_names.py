@@ -116,3 +116,8 @@ def test_earlier_scores_are_matched_by_their_type_too(workers):
 
 def test_on_the_first_day_every_node_is_new(workers):
     assert previous_columns(read_graph(workers, PEOPLE), ScoreTable.empty("scores.csv")) == ({}, [])
+
+
+def test_a_window_of_one_type_may_lack_every_known_node(workers):
+    graph = read_graph(workers, CARDS, since=2, node_type="terminal")
+    assert known_labels(graph, {8: 1}).absent == {"8": 1}

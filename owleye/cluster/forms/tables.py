@@ -15,6 +15,7 @@ from owleye.cluster.forms.arrays import column_stack, full
 from owleye.cluster.length import Length, partition_of
 from owleye.cluster.partitioned import Partitioned, apply, form_of
 from owleye.cluster.routes import changed_at
+from owleye.cluster.tasks import outcome, raised
 from owleye.data import features, ids, node_types
 from owleye.io import dates, identity, table
 
@@ -25,21 +26,6 @@ for _function in table.mask, table.matches, table.floats:
     form_of(_function)(partial(apply, _function))
 for _text in table.plain, table.words, ids.keys, ids.spelled_ids:
     form_of(_text)(partial(computed, _text))
-
-
-def outcome(function: Callable[..., Any], *given: Any) -> Any:
-    """Bad input is a result, so that the worker logs no failure, and the client can raise the first one."""
-    try:
-        return function(*given)
-    except ValueError as error:
-        return error
-
-
-def raised(outcomes: list[Any]) -> list[Any]:
-    for each in outcomes:
-        if isinstance(each, ValueError):
-            raise each
-    return outcomes
 
 
 @form_of(operations.of_whole)

@@ -12,10 +12,10 @@ import numpy as np
 import pyarrow as pa
 
 from owleye.cluster.column import Column
-from owleye.cluster.forms.tables import outcome, raised
 from owleye.cluster.length import Length
 from owleye.cluster.partitioned import Partitioned
 from owleye.cluster.reading.segments import Segments, segments_of
+from owleye.cluster.tasks import outcome, raised
 from owleye.cluster.workers import Workers
 from owleye.io import headings
 from owleye.io.grid import Layout

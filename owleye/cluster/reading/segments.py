@@ -21,7 +21,7 @@ from owleye.io.sources import Source
 from owleye.io.table import Table
 from owleye.io.table_formats import read_piece
 
-BYTES_PER_EVENT = 40  # of text, which is reckoned by its size since its rows are not yet counted
+BYTES_PER_EVENT = 20  # of text, whose rows are not yet counted, and which takes many times its size to split
 
 
 @dataclass(frozen=True)

@@ -18,7 +18,7 @@ from typing import Any
 import numpy as np
 
 from owleye import memory
-from owleye.cluster.forms.tables import outcome, raised
+from owleye.cluster.tasks import outcome, raised
 from owleye.cluster.workers import Workers
 from owleye.io import grid, text_table
 from owleye.io.grid import Heading, Layout
