@@ -1,10 +1,14 @@
 """The spellings of a node's id: which are surely one node, and which may be."""
 
+import re
+from collections.abc import Iterable
+from typing import Any
+
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from owleye.arrays.arrow import places_in
+from owleye.arrays.arrow import computed, places_in
 from owleye.arrays.operations import full, operation
 from owleye.data.graph import Graph
 
@@ -46,6 +50,25 @@ def refuse_lookalikes(ones: pa.Array, others: pa.Array) -> None:
         raise ValueError(f"{pair} differ only in letter case or leading zeros; {ASK}")
 
 
+def types_tell_nodes_apart(graph: Graph) -> bool:
+    """Customer 17 is not terminal 17. But an account that only paid on one day may be a payee on the next."""
+    last = graph.num_nodes - 1
+    prefixed = str(graph.id_of(last)).startswith(f"{graph.type_of(last)}:")
+    return graph.types is not None and (prefixed or len(set(graph.roles.get("types", ()))) > 1)
+
+
+def saved_names(graph: Graph, nodes: Iterable[Any]) -> dict[str, str]:
+    """`type:id` for each of these ids that alone could name a node of another type on another day."""
+    names = list(map(str, nodes))
+    if not (names and types_tell_nodes_apart(graph)):
+        return {}
+    indices = graph.find(names)
+    prefixes = [f"{graph.type_names[code]}:" for code in graph.type_codes()[indices].tolist()]
+    # The id itself may begin with its type, and `find` takes that once on any day.
+    typed = [it + re.sub(f"^({re.escape(it)})+", "", name) for it, name in zip(prefixes, names, strict=True)]
+    return {names[at]: typed[at] for at in np.flatnonzero((indices >= 0) & (graph.find(typed) == indices))}
+
+
 def locate(graph: Graph, names: list[str], mode: str | None) -> np.ndarray:
     """The index of the node that each name means, or -1. A name that only may mean a node is an error."""
     found = graph.find(names)
@@ -55,6 +78,14 @@ def locate(graph: Graph, names: list[str], mode: str | None) -> np.ndarray:
     every = spelled_ids(graph.node_ids())
     by_key = places_in(spelled, keys(every, mode))
     found[lost] = np.where(by_key < 0, graph.find(spelled.to_pylist()), by_key)
+    for code, kind in enumerate(graph.type_names):  # the id after a type has its spellings too
+        prefix = f"{kind}:"
+        if own := [at for at in lost if found[at] < 0 and names[at].startswith(prefix)]:
+            bare = pa.array([names[at].removeprefix(prefix) for at in own], TEXT)
+            of_type = graph.type_codes() == code
+            ids = computed(pc.replace_substring_regex, every.filter(of_type), f"^{re.escape(prefix)}", "")
+            places = places_in(keys(bare, mode), keys(ids, mode))
+            found[np.array(own)[places >= 0]] = np.flatnonzero(of_type)[places[places >= 0]]
     absent = [names[at] for at in np.flatnonzero(found < 0)]
     typed = graph.find(f"{kind}:{name}" for name in absent for kind in graph.type_names)
     if (typed >= 0).any():

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from itertools import combinations
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
@@ -81,6 +82,11 @@ def read_known_table(source: sources.Source, graph: Graph) -> KnownTable:
     return _known_table(_table([source]), graph, every_row=True)
 
 
+def column_type(graph: Graph, column: str) -> str | None:
+    """The type that a header gives its ids, as in `terminal_id,label`."""
+    return headings.find(graph.type_names, headings.thing(column))
+
+
 def _table(parts: Sequence[sources.Source]) -> "Table":
     from owleye.io.grid import Layout  # pyarrow loads only for tables
     from owleye.io.table_formats import read_table
@@ -157,10 +163,25 @@ def _names(table: "Table", column: str, graph: Graph) -> list[str]:
         plain = list(map(str, cells.ids(table, column, graph.roles.get("ids") == "exact").to_pylist()))
         for at in np.flatnonzero(lost & (graph.find(plain) >= 0)):
             names[at] = plain[at]
-    if kind := headings.find(graph.type_names, headings.thing(column)):  # as in terminal_id,label
+    if lost.any() and (kinds := _joined_types(graph)):
+        typed_rows = [at for at in np.flatnonzero(lost) if names[at].partition(":")[0] in kinds]
+        bare = {at: names[at].partition(":")[2] for at in typed_rows}
+        for at, index in zip(bare, graph.find(bare.values()), strict=True):
+            names[at] = names[at] if index < 0 else bare[at]
+    if kind := column_type(graph, column):
         typed = tuple(f"{each}:" for each in graph.type_names)
         names = [name if name.startswith(typed) else f"{kind}:{name}" for name in names]
     return names
+
+
+def _joined_types(graph: Graph) -> set[str]:
+    """End columns whose names leave it open are one type here, but two on a day when they share no id."""
+    from owleye.data.ids import types_tell_nodes_apart
+
+    ends = [name for name, role in graph.roles.get("edges", {}).items() if role in ("source", "target")]
+    pairs = (pair for pair in combinations(ends, 2) if headings.name_one_type(*pair) is None)
+    kinds = {kind for pair in pairs for end in pair for kind in (end, headings.thing(end))}
+    return kinds - set(graph.type_names) if types_tell_nodes_apart(graph) else kinds
 
 
 def _is_header(row: Sequence[str]) -> bool:

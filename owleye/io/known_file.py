@@ -11,8 +11,9 @@ from filelock import FileLock, Timeout
 
 from owleye.atomic import OutputError, check_output, is_stream, replacing
 from owleye.data.graph import Graph
+from owleye.data.ids import saved_names
 from owleye.io.errors import naming
-from owleye.io.known import Change, KnownTable, Mark, read_known_table
+from owleye.io.known import Change, KnownTable, Mark, column_type, read_known_table
 from owleye.io.known_rows import KnownRows
 from owleye.io.sources import Source
 from owleye.io.text_table import decoded
@@ -74,10 +75,13 @@ class KnownFile:
                 marks[node] = Mark(change.label, old if note is None else note)
         with naming(str(self.path)):
             rows = KnownRows(decoded(before.data)[0], before.table)
+        ids = saved_names(self._graph, changes)
+        if kind := column_type(self._graph, before.table.node_column):
+            ids = {node: name.removeprefix(f"{kind}:") for node, name in ids.items()}
         for words in self._spellings(rows):
             try:
                 # Without the byte order mark, Excel misreads ids that are not ASCII.
-                after = self._parsed(rows.with_marks(edits, words).encode("utf-8-sig"))
+                after = self._parsed(rows.with_marks(edits, words, ids).encode("utf-8-sig"))
             except ValueError:
                 continue
             if after.marks == marks:

@@ -33,8 +33,11 @@ class KnownRows:
         rows = (row for row, its in zip(self._table.rows, self._table.labels, strict=True) if its == label)
         return next((self._cells[row - 1][self._label].strip() for row in rows), None)
 
-    def with_marks(self, marks: Mapping[Any, Change], words: tuple[str, str]) -> str:
-        """A row that loses its mark goes, unless a note or another column says something."""
+    def with_marks(self, marks: Mapping[Any, Change], words: tuple[str, str], ids: Mapping[str, str]) -> str:
+        """A row that loses its mark goes, unless a note or another column says something.
+
+        `ids` holds what to write for the nodes that need more than the graph's id.
+        """
         table, texts, names = self._table, list(self._texts), list(self._names)
         if not table.has_header:
             names[self._node], names[self._label] = "node", "label"
@@ -43,11 +46,15 @@ class KnownRows:
         note = names.index(table.note_column or "note") if table.note_column or "note" in names else None
         for row, node in zip(table.rows, table.nodes, strict=True):
             if node in marks:
-                texts[row - 1] = self._row(self._cells[row - 1], len(names), note, marks[node], words)
+                cells = list(self._cells[row - 1])
+                if str(node) in ids:
+                    cells[self._node] = guard(ids[str(node)])
+                texts[row - 1] = self._row(cells, len(names), note, marks[node], words)
         listed = set(table.nodes)
         for node, mark in marks.items():
             if node not in listed:
-                texts.append(self._row([""] * self._node + [guard(str(node))], len(names), note, mark, words))
+                cells = [""] * self._node + [guard(ids.get(str(node), str(node)))]
+                texts.append(self._row(cells, len(names), note, mark, words))
         if not table.has_header:  # with a note beside them, the columns could no longer be told by position
             texts.insert(self._header, self._joined(names))
         elif len(names) > len(self._names):

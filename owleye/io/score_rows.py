@@ -11,7 +11,7 @@ from owleye.arrays.arrow import computed, encoded, places_in
 from owleye.arrays.operations import arange, blockwise, full, length, tallied
 from owleye.arrays.threads import decoded
 from owleye.data.graph import Graph
-from owleye.data.ids import TEXT, keys, refuse_lookalikes, spelled_ids
+from owleye.data.ids import TEXT, keys, refuse_lookalikes, spelled_ids, types_tell_nodes_apart
 from owleye.io.errors import listing, naming
 from owleye.io.score_table import ScoreTable
 from owleye.io.table import mask
@@ -63,7 +63,7 @@ def rows_of(graph: Graph, table: ScoreTable) -> np.ndarray:
 
 def _named(graph: Graph, names: pa.Array, types: pa.Array) -> _Names:
     codes = full(length(names), ANY_TYPE)
-    if _types_tell_nodes_apart(graph):
+    if types_tell_nodes_apart(graph):
         codes = blockwise(_type_codes, types, pa.array(graph.type_names, TEXT))
     return _Names(arange(length(names)), names, codes)
 
@@ -74,16 +74,9 @@ def _type_codes(types: pa.Array, names: pa.Array) -> np.ndarray:
     return decoded(np.where(exact < 0, loose, exact), places, ANY_TYPE)
 
 
-def _types_tell_nodes_apart(graph: Graph) -> bool:
-    """Customer 17 is not terminal 17. But an account that only paid on one day may be a payee on the next."""
-    last = graph.num_nodes - 1
-    prefixed = str(graph.id_of(last)).startswith(f"{graph.type_of(last)}:")
-    return graph.types is not None and (prefixed or len(set(graph.roles.get("types", ()))) > 1)
-
-
 def _without_type(some: _Names, graph: Graph) -> _Names:
     """`customer:17` becomes 17, of the type customer. Ids get their type only when two types share one."""
-    names, types, apart = some.names, some.types.copy(), _types_tell_nodes_apart(graph)
+    names, types, apart = some.names, some.types.copy(), types_tell_nodes_apart(graph)
     for code, kind in enumerate(graph.type_names):
         typed = mask(computed(pc.starts_with, names, f"{kind}:")) & np.isin(types, (code, ANY_TYPE))
         types[typed] = code if apart else ANY_TYPE

@@ -1,6 +1,7 @@
 """The page as one file, with as much of the analysis as it has room for."""
 
 import os
+from collections.abc import Iterator
 from numbers import Integral
 from typing import Any
 
@@ -9,6 +10,7 @@ import numpy as np
 from owleye.analysis import Analysis
 from owleye.atomic import check_output, replacing
 from owleye.data.checks import UNLABELLED
+from owleye.data.ids import saved_names
 from owleye.io.known import Mark
 from owleye.progress import track
 from owleye.report.cases import Cases
@@ -51,7 +53,7 @@ def _saved(cases: Cases, top: int) -> dict[str, Any]:
     node_cases = list(track(cases.node_cases(nodes, NODE_EVENTS), "Writing the report", len(nodes)))
     rows = {node: case["row"] for node, case in zip(nodes, node_cases, strict=True)}
     ranked = np.setdiff1d(analysis.top(MAX_RANKED), nodes)
-    return {
+    saved = {
         "graph": analysis.graph.name,
         "queues": [cases.queue([rows[at] for at in own], listed, new) for own, listed, new in queues],
         "nodes": node_cases,
@@ -59,6 +61,17 @@ def _saved(cases: Cases, top: int) -> dict[str, Any]:
         "ranked": [*map(cases.describe, ranked.tolist())],
         "marks": cases.marks(_marks(analysis)),
     }
+    return saved | {"savedNames": [*saved_names(analysis.whole.graph, dict.fromkeys(_ids(saved))).items()]}
+
+
+def _ids(part: Any) -> Iterator[str]:
+    """Of every node that the page names, since it can be marked there."""
+    if isinstance(part, dict):
+        yield from [part["id"]] if "id" in part else ()
+        part = list(part.values())
+    for each in part if isinstance(part, list | tuple) else ():
+        if isinstance(each, dict | list | tuple):
+            yield from _ids(each)
 
 
 def _marks(analysis: Analysis) -> dict[Any, Mark]:

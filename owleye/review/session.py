@@ -4,6 +4,7 @@ import threading
 from typing import Any
 
 from owleye.analysis import Analysis
+from owleye.data.ids import saved_names
 from owleye.io.known import Change
 from owleye.io.known_file import Contents, KnownFile
 from owleye.report.cases import Cases
@@ -70,7 +71,9 @@ class Session:
         cases = self.cases
         if not (number := cases.explainer.group_numbers[self._graph.locate([member])[0]]):
             return None
-        return cases.group_case(cases.explainer.groups[number - 1], _bounded(most, "most", MAX_EVENTS))
+        group = cases.explainer.groups[number - 1]
+        case = cases.group_case(group, _bounded(most, "most", MAX_EVENTS))
+        return case | {"savedNames": [*saved_names(self._graph, group.nodes).items()]}
 
     def search(self, text: str, only_new: bool = False) -> dict[str, Any]:
         cases = self.cases

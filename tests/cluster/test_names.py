@@ -9,6 +9,7 @@ from owleye.analysis import _Labels, _previous
 from owleye.arrays.operations import full, gathered
 from owleye.cluster.names import known_labels, previous_of
 from owleye.cluster.reading import read_graph
+from owleye.data.ids import saved_names
 from owleye.io.score_table import ScoreTable
 from tests.cluster.inline import InlineWorkers
 
@@ -58,6 +59,15 @@ def test_known_labels_may_name_a_type_or_leave_it_out(workers):
     assert by_id(graph, found.known, -1) == {"terminal:1": 1, "customer:2": 1, "terminal:8": 0}
     found = known_labels(graph, pd.DataFrame({"customer_id": [1], "label": [0], "note": ["called"]}))
     assert (by_id(graph, found.known, -1), found.notes) == ({"customer:1": 0}, {"customer:1": "called"})
+
+
+def test_marks_are_saved_with_their_type_and_found_again(workers):
+    graph = read_graph(workers, CARDS.assign(customer_id=["0xAB", "2", "3", "2"]))
+    assert saved_names(graph, ["0xAB", 1, "gone"]) == {"0xAB": "customer:0xAB", "1": "terminal:1"}
+    assert saved_names(read_graph(workers, PEOPLE), ["ann"]) == {}
+    found = known_labels(graph, {"customer:0xab": 1, "customer:1": 1, "terminal:8": 0, "terminal:2": 0})
+    assert by_id(graph, found.known, -1) == {"0xAB": 1, "8": 0}
+    assert found.absent == {"customer:1": 1, "terminal:2": 0}
 
 
 def test_a_graph_without_ids_has_numbered_nodes(workers):

@@ -9,8 +9,15 @@ export class SavedSource {
     this.key = `owleye:${location.pathname}:${saved.graph}`;
     this.given = new Map(saved.marks.map((mark) => [mark.id, mark]));
     this.rows = [...saved.nodes.map((found) => found.row), ...saved.ranked];
+    this.savedNames = new Map(saved.savedNames);
+    this.idsBySavedName = new Map(saved.savedNames.map(([id, name]) => [name, id]));
     this.edits = new Map();
     this.stored = true;
+  }
+
+  // What outlasts this report says `customer:1`, since the next day's `1` may be a terminal.
+  savedName(id) {
+    return this.savedNames.get(id) ?? id;
   }
 
   watch(changed) {
@@ -78,7 +85,8 @@ export class SavedSource {
   // Another tab may have added to them.
   load() {
     try {
-      const edits = JSON.parse(localStorage.getItem(this.key)) ?? [];
+      const kept = JSON.parse(localStorage.getItem(this.key)) ?? [];
+      const edits = kept.map((edit) => ({ ...edit, id: this.idsBySavedName.get(edit.id) ?? edit.id }));
       if (this.stored) this.edits = new Map(edits.map((edit) => [edit.id, edit]));
     } catch {
       this.stored = false;
@@ -87,7 +95,8 @@ export class SavedSource {
 
   store() {
     try {
-      localStorage.setItem(this.key, JSON.stringify([...this.edits.values()]));
+      const edits = [...this.edits.values()].map((edit) => ({ ...edit, id: this.savedName(edit.id) }));
+      localStorage.setItem(this.key, JSON.stringify(edits));
     } catch {
       this.stored = false;
     }

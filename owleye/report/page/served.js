@@ -4,6 +4,7 @@ const POLL_MILLISECONDS = 1500;
 export class ServedSource {
   constructor() {
     this.version = null;
+    this.savedNames = new Map();
     // The token is in a cookie now, and should not end up in a bookmark or on a printed page.
     history.replaceState(history.state, "", location.pathname);
   }
@@ -22,8 +23,15 @@ export class ServedSource {
     return this.ask("node", { node: id, most });
   }
 
-  group(member, most) {
-    return this.ask("group", { member, most });
+  async group(member, most) {
+    const found = await this.ask("group", { member, most });
+    for (const [id, name] of found?.savedNames ?? []) this.savedNames.set(id, name);
+    return found;
+  }
+
+  // For an export of a group's members. The server names the marks that it writes.
+  savedName(id) {
+    return this.savedNames.get(id) ?? id;
   }
 
   search(text, onlyNew) {

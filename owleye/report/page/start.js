@@ -140,7 +140,7 @@ const CLICKS = {
   case: follow,
   undo: () => marks.undo(),
   print: printCase,
-  download: () => downloadMarks(marks),
+  download: () => downloadMarks(source, marks),
   more: () => {
     if (!data.served) return;
     rowsWanted += MORE_ROWS;

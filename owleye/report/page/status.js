@@ -26,7 +26,7 @@ export function showStatus(source, marks) {
 }
 
 // Every mark, the earlier ones too, so the new file can take the place of the old.
-export function downloadMarks(marks) {
-  const rows = [...marks.byId.values()].map(({ id, label, note }) => [id, label, note]);
+export function downloadMarks(source, marks) {
+  const rows = [...marks.byId.values()].map(({ id, label, note }) => [source.savedName(id), label, note]);
   download("known.csv", [["node", "label", "note"], ...rows]);
 }

@@ -104,7 +104,7 @@ export function memberRows(nodes, marks) {
     ];
   };
   const columns = [
-    ["node", (node) => node.id],
+    ["node", (node) => marks.source.savedName(node.id)],
     ["rank", (node) => node.rank],
     ...(terms.previous ? EXPORTED_CHANGES : []),
     ...(nodes[0].sent ? ["sent", "received"].flatMap(traffic) : []),
