@@ -12,6 +12,7 @@ from owleye.arrays.operations import operation
 
 _KEY_TYPES = [np.dtype(each) for each in (np.int32, np.uint64, np.float64)]  # as sorting.c numbers them
 _MARGIN = 1024  # places of the sample on each side of a quantile: over five standard errors
+_WORDS_PER_KEY = 16  # of a bitmap, beyond which a sort is faster
 _LISTED = 64  # hashes in each list, when they are grouped by their first bits
 
 
@@ -78,6 +79,20 @@ def run_starts(values: np.ndarray) -> np.ndarray:
 def distinct(values: np.ndarray) -> np.ndarray:
     """As `np.unique`, which hashes, and is far slower on long arrays."""
     return without_repeats(sort(values.flatten()))
+
+
+def numbered(keys: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """As `np.unique` with `return_inverse`. Indices that lie close enough together need no sort."""
+    if keys.dtype in (np.int32, np.int64) and len(keys):
+        lowest, highest = threads.extremes(keys)
+        if (words := (highest - lowest) // 64 + 1) < min(_WORDS_PER_KEY * len(keys), 2**25):
+            found, places = np.empty(len(keys), np.int32), np.empty(len(keys), np.int32)
+            offsets = (keys - keys.dtype.type(lowest)).astype(np.int32, copy=False)
+            table = words, np.zeros(words, np.uint64), np.empty(words, np.int32)
+            count = _number_keys(len(keys), offsets, *table, found, places)
+            return found[:count].astype(keys.dtype) + keys.dtype.type(lowest), places
+    rising, inverse = np.unique(keys, return_inverse=True)
+    return rising, inverse.astype(np.int32)
 
 
 def without_repeats(rising: np.ndarray) -> np.ndarray:
@@ -192,3 +207,7 @@ def places_among(hashes: np.ndarray, few: np.ndarray) -> np.ndarray:
 def _sort_lists(
     lists: slice, starts: Ints, count: int, keys: Hashes, order: Ints, scratch: Hashes
 ) -> None: ...
+@compiled
+def _number_keys(  # type: ignore[empty-body]
+    count: int, keys: Ints, words: int, bits: Hashes, before: Ints, found: Ints, places: Ints
+) -> int: ...

@@ -77,6 +77,8 @@ def score(
     earlier = read_previous(previous, may_be_missing=replaced, on_cluster=cluster is not None)
     detector, graph = running.load(model), reading.read(paths, cluster)
     analysis = detector.analyse(graph, known, previous=earlier)
+    # Before the output replaces an earlier table, which a cluster may have to read again.
+    notes = *summary(graph), *labels_summary(analysis), *previous_summary(analysis, contamination)
     guarded = 0
     with ExitStack() as stack:
         if report:  # it takes its place only once the scores are written too
@@ -91,7 +93,7 @@ def score(
         sys.stdout.reconfigure(encoding="utf-8")  # type: ignore[union-attr]  # as in a file, in any locale
         guarded = analysis.write(sys.stdout, contamination)
         sys.stdout.flush()
-    say(*summary(graph), *labels_summary(analysis), *previous_summary(analysis, contamination))
+    say(*notes)
     if sys.stdout.isatty():
         print_top(analysis.subgraph(contamination), top or TERMINAL_TOP, contamination)
     if guarded:

@@ -20,7 +20,7 @@ class Route:
         self, workers: Workers, keys: Blocks, owner_of: Callable[[np.ndarray], np.ndarray], owners: int
     ) -> None:
         def asked(own: np.ndarray) -> tuple[np.ndarray, ...]:
-            found, places = distinct(own)
+            found, places = sorting.numbered(own)
             return np.bincount(owner_of(found), minlength=owners), found, places
 
         found, self._workers = workers.map(asked, keys), workers
@@ -50,7 +50,7 @@ def changed_at(
     def addressed(*given: Any) -> tuple[np.ndarray, Any]:
         indices, rows = changes(*given)
         if ufunc is not None:
-            indices, places = distinct(indices)
+            indices, places = sorting.numbered(indices)
             rows = reduced(ufunc, places, len(indices), rows)
         return partition_of(bounds, indices), (indices, rows)
 
@@ -73,26 +73,6 @@ def reduced(ufunc: np.ufunc, places: np.ndarray, count: int, rows: np.ndarray) -
         out[places] = rows
     _apply_at(ufunc, out, places, rows)
     return out
-
-
-def distinct(keys: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    """The distinct keys, rising, and each key's place among them."""
-    if keys.dtype.kind != "i" or not len(keys):
-        found, places = np.unique(keys, return_inverse=True)
-        return found, places.astype(np.int32)
-    # Indices leave room for their places, and a plain sort is several times as fast as `argsort`.
-    bits = len(keys).bit_length()
-    if int(keys.max()).bit_length() + bits > 63:
-        found, places = distinct(keys.astype(np.uint64))
-        return found.astype(keys.dtype), places
-    packed = keys.astype(np.int64) << bits
-    packed |= np.arange(len(keys), dtype=np.int32)
-    packed.sort()
-    order = (packed & ((1 << bits) - 1)).astype(np.int32)
-    packed >>= bits
-    starts, places = sorting.run_starts(packed), np.empty(len(keys), np.int32)
-    places[order] = np.arange(len(starts) - 1, dtype=np.int32).repeat(np.diff(starts))
-    return packed[starts[:-1]].astype(keys.dtype), places
 
 
 def _apply_at(ufunc: np.ufunc, out: np.ndarray, places: np.ndarray, rows: np.ndarray) -> None:

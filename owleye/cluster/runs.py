@@ -7,9 +7,9 @@ from typing import Any, TypeVar
 
 import numpy as np
 
+from owleye.arrays import sorting
 from owleye.cluster.exchange import exchange, whole
 from owleye.cluster.length import Length, partition_of
-from owleye.cluster.routes import distinct
 from owleye.cluster.tasks import rows_of
 from owleye.cluster.workers import Blocks
 
@@ -89,9 +89,9 @@ def indices_in(first: np.ndarray, counts: np.ndarray) -> np.ndarray:
     return indices
 
 
-def numbered(*nodes: np.ndarray) -> tuple[np.ndarray, list[np.ndarray]]:
+def renumbered(*nodes: np.ndarray) -> tuple[np.ndarray, list[np.ndarray]]:
     """The distinct nodes, and the same arrays with those numbered from 0 in the same order."""
-    found, places = distinct(np.concatenate(nodes, dtype=np.int32))
+    found, places = sorting.numbered(np.concatenate(nodes, dtype=np.int32))
     return found, np.split(places, np.cumsum([*map(len, nodes)])[:-1])
 
 

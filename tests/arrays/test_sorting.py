@@ -59,3 +59,13 @@ def test_the_inverse_of_an_order():
     assert sorting.inverse(order, 100).tolist() == [
         order.tolist().index(at) if at in order else -1 for at in range(100)
     ]
+
+
+@pytest.mark.parametrize("dtype", [np.int32, np.int64, np.uint64, np.float64])
+@pytest.mark.parametrize("count, low, high", [(0, 0, 1), (1, 5, 6), (3000, -70, 900), (50, 0, 2**30)])
+def test_keys_are_numbered_as_unique_numbers_them(dtype, count, low, high):
+    keys = np.random.default_rng(0).integers(low, high, count).astype(dtype)
+    keys += 2**40 if dtype == np.int64 else 0
+    for found, expected in zip(sorting.numbered(keys), np.unique(keys, return_inverse=True), strict=True):
+        np.testing.assert_array_equal(found, expected)
+    assert sorting.numbered(keys)[0].dtype == dtype

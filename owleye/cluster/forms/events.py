@@ -8,7 +8,7 @@ import numpy as np
 from owleye.arrays import lists, sorting
 from owleye.cluster.forms.lists import at_owners, owners_of, starts_of
 from owleye.cluster.partitioned import Partitioned, form_of, unpacked
-from owleye.cluster.runs import Runs, Share, in_shares, numbered
+from owleye.cluster.runs import Runs, Share, in_shares, renumbered
 from owleye.cluster.workers import Blocks
 from owleye.statistics import coordination, event_lists
 from owleye.statistics.catalogue import Statistics
@@ -49,7 +49,7 @@ def local_lists(
     Returns its nodes, which of them have the lists, those lists, and `more` with the new numbers.
     """
     first, count = blocks[0][0], len(blocks[0][1]) - 1
-    nodes, (_, *renamed) = numbered(np.arange(first, first + count), *(it[2] for it in blocks), *more)
+    nodes, (_, *renamed) = renumbered(np.arange(first, first + count), *(it[2] for it in blocks), *more)
     before = int(nodes.searchsorted(first))
     padded = [
         EventLists(np.pad(starts, (before, len(nodes) - before - count), "edge"), _NO_EVENTS, others, *rest)

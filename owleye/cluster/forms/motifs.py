@@ -10,8 +10,7 @@ from owleye.cluster.exchange import whole
 from owleye.cluster.forms.arrays import full
 from owleye.cluster.forms.lists import Starts
 from owleye.cluster.partitioned import Partitioned, apply, form_of
-from owleye.cluster.routes import distinct
-from owleye.cluster.runs import Runs, Share, in_shares, indices_in, numbered
+from owleye.cluster.runs import Runs, Share, in_shares, indices_in, renumbered
 from owleye.cluster.workers import Blocks
 from owleye.statistics import motifs
 from owleye.statistics.motifs import MAX_LATER_NEIGHBOURS, MAX_WALKED_NEIGHBOURS, Edges, Triangles
@@ -36,7 +35,7 @@ class _Neighbourhoods:
         ) -> Listed:
             span = share.of_lists(starts)
             inside = slice(starts[span.start], starts[span.stop])
-            nodes, places = distinct(np.r_[first + np.arange(span.start, span.stop), entries[inside]])
+            nodes, places = sorting.numbered(np.r_[first + np.arange(span.start, span.stop), entries[inside]])
             runs = np.empty((len(nodes), 2), np.int64)
             runs[places] = np.concatenate([own[span], theirs[inside]])
             at = int(nodes.searchsorted(first + span.start))
@@ -52,7 +51,7 @@ class _Neighbourhoods:
 def _local_lists(listed: Listed, fetched: tuple[np.ndarray]) -> tuple[np.ndarray, np.ndarray, slice]:
     """`starts, entries` with the nodes numbered from 0, and which of those are the partition's own."""
     _, counts, nodes, own = listed
-    found, (owners, entries) = numbered(nodes, *fetched)
+    found, (owners, entries) = renumbered(nodes, *fetched)
     lengths, first = np.zeros(len(found), np.int32), int(owners[own.start]) if own.stop > own.start else 0
     lengths[owners] = counts
     return lists.starts_of(lengths), entries, slice(first, first + own.stop - own.start)
@@ -100,6 +99,6 @@ def _closed(listed: Listed, fetched: tuple[np.ndarray]) -> tuple[np.ndarray, tup
     """The places of the edges in a share's triangles, and those as the arguments of `Edges`."""
     starts, heads, own = _local_lists(listed, fetched)
     found = Triangles(Edges(starts, heads, int(starts[own.stop])))  # the own nodes come first
-    nodes, (tails, heads) = numbered(found.edges.tails, found.edges.heads)
+    nodes, (tails, heads) = renumbered(found.edges.tails, found.edges.heads)
     graph = lists.starts_of(lists.counted(tails, len(nodes))), heads, found.edges.own
     return indices_in(*listed[:2])[found.places], graph

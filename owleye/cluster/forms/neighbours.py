@@ -14,7 +14,7 @@ from owleye.cluster.forms.arrays import column_stack
 from owleye.cluster.forms.lists import Starts, at_owners, owners_of
 from owleye.cluster.length import Length
 from owleye.cluster.partitioned import Partitioned, Range, form_of
-from owleye.cluster.routes import changed_at, distinct
+from owleye.cluster.routes import changed_at
 from owleye.statistics import groups, motifs, ordering
 from owleye.statistics.messages import Adjacency
 
@@ -70,7 +70,7 @@ def among(adjacency: Any, nodes: Any) -> Adjacency:
 @form_of(ordering.summed_hashes)
 def summed_hashes(quantiles: Any, nodes: Length, *columns: Partitioned) -> list[Partitioned]:
     def sums(sources: np.ndarray, targets: np.ndarray, *own: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-        ends, places = distinct(np.r_[sources, targets])
+        ends, places = sorting.numbered(np.r_[sources, targets])
         return ends, ordering.summed_hashes(quantiles, len(ends), *np.split(places, 2), *own)[0]
 
     zeros = nodes.workers.map(lambda size: np.zeros((size, 2), np.uint64), nodes.sizes)

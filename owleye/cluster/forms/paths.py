@@ -132,7 +132,7 @@ class _Search:
         span, events = self._spans(sent[1])
         counts, targets, times, levels = (np.concatenate([it[at] for it in layers]) for at in range(1, 5))
         blocks, nowhere = [cut_to(sent, span, events), cut_to(received, span)], int(counts.max(initial=0))
-        ends = np.r_[targets, np.full(nowhere + 1, np.iinfo(np.int32).max, np.int32)]
+        ends = np.r_[targets, np.full(nowhere + 1, -1, np.int32)]
         nodes, _, (own, came), (ends,) = local_lists(blocks, ends)
         steps, bounds = np.zeros((len(ends), 3), np.int32), np.cumsum([0, *(len(it[0]) for it in layers)])
         steps[:, 0], steps[:, 1] = ends, len(counts)

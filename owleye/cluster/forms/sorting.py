@@ -12,7 +12,7 @@ from owleye.cluster.exchange import exchange, shuffle
 from owleye.cluster.forms.arrays import full
 from owleye.cluster.length import Length
 from owleye.cluster.partitioned import Partitioned, Range, apply, form_of
-from owleye.cluster.routes import Route, distinct, reduced
+from owleye.cluster.routes import Route, reduced
 
 SAMPLED = 64  # rows for each partition, from which its bounds are chosen
 
@@ -152,7 +152,7 @@ def _among_equal(
         return reduced(ufunc, places, places.max(initial=-1) + 1, own)
 
     def of_all(keys: np.ndarray, own: np.ndarray) -> np.ndarray:
-        places = distinct(keys)[1]
+        places = sorting.numbered(keys)[1]
         return reduce(places, own)[places]
 
     parts = route.send(workers.map(reduce, route.places, values.aligned(hashes.length).blocks))
