@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Any, TextIO
 
 import numpy as np
 
-from owleye.arrays.operations import full, length
+from owleye.arrays.operations import full, is_partitioned, length, operation
 from owleye.data.checks import UNLABELLED
 from owleye.data.graph import Graph
 from owleye.data.labels import of_nodes
@@ -41,10 +41,10 @@ class Analysis(ScoredGraph):
     @plain_torch()
     def with_known(self, known: Any) -> "Analysis":
         """A new analysis with these labels in place of any earlier ones. Nothing is profiled again."""
-        labels, base = _Labels.of(self.graph, known), self.base
+        labels, base = Labels.of(self.graph, known), self.base
         if self.model.network.constants is None:
             base = tuple(_scorer(self.model, it.table, labels.known, self.seed, self.backend) for it in base)
-        scorers, scores = learned(self.model, base, labels.known, self.seed)
+        scorers, scores = _learned(self.model, base, labels.known, self.seed)
         return replace(self, base=base, scorers=scorers, scores=scores, **vars(labels))
 
     def columns(self, contamination: float = 0.05) -> dict[str, np.ndarray]:
@@ -86,13 +86,15 @@ def score_frame(columns: dict[str, np.ndarray]) -> "pd.DataFrame":
 
 
 @dataclass(frozen=True, eq=False)
-class _Labels:
+class Labels:
+    """The user's, for the nodes of one graph."""
+
     known: np.ndarray
     absent: dict[str, int]
     notes: dict[Any, str]
 
     @classmethod
-    def of(cls, graph: Graph, known: Any) -> "_Labels":
+    def of(cls, graph: Graph, known: Any) -> "Labels":
         notes = {}
         if isinstance(known, str | os.PathLike) or hasattr(known, "columns"):
             marks = read_marks(known, graph)
@@ -114,33 +116,32 @@ class _Labels:
 def analyse(
     model: Model, graph: Graph, known: Any, seed: int, backend: str, previous: Any = None
 ) -> Analysis:
-    labels, constants = _Labels.of(graph, known), model.network.constants
-    earlier = None if previous is None else _previous(graph, previous)  # fails before the slow steps
-    base = base_scorers(model, graph, labels.known, seed, backend)
-    log = IndexedLog(graph, constants.profile if constants else ProfileSettings()) if graph.log else None
-    scorers, scores = learned(model, base, labels.known, seed)
-    return Analysis(
-        graph,
-        log,
-        model,
-        base,
-        scorers,
-        scores=scores,
-        seed=seed,
-        backend=backend,
-        previous=earlier,
-        **vars(labels),
-    )
+    labels, constants = Labels.of(graph, known), model.network.constants
+    earlier = None if previous is None else previous_of(graph, previous)  # fails before the slow steps
+    tables = checked_tables(model.network.tabulator(), graph, seed)
+    base = tuple(_scorer(model, table, labels.known, seed, backend) for table in tables)
+    scorers, scores = _learned(model, base, labels.known, seed)
+    settings = constants.profile if constants else ProfileSettings()
+    parts = {"base": base, "scorers": scorers, "scores": scores, "previous": earlier, **vars(labels)}
+    return analysis_of(graph, settings, model=model, seed=seed, backend=backend, **parts)
 
 
-def _previous(graph: Graph, given: Any) -> Previous:
+@operation
+def analysis_of(graph: Graph, settings: ProfileSettings, **parts: Any) -> Analysis:
+    return Analysis(graph, IndexedLog(graph, settings) if graph.log else None, **parts)
+
+
+@operation
+def previous_of(graph: Graph, given: Any) -> Previous:
     from owleye.io.score_rows import rows_of  # pyarrow loads only for tables
 
-    table, flags = _earlier_scores(given)
+    if isinstance(given, Analysis) and is_partitioned(given.graph):
+        given = given.to_frame()
+    table, flags = earlier_scores(given)
     return Previous(table.name, rows_of(graph, table), table.ranks, flags)
 
 
-def _earlier_scores(given: Any) -> tuple[Any, Any]:
+def earlier_scores(given: Any) -> tuple[Any, Any]:
     """Of an earlier analysis only arrays are kept, so that a run of days holds no chain of graphs."""
     from owleye.io.score_rows import listed_names
     from owleye.io.score_table import ScoreTable, read_scores
@@ -160,21 +161,13 @@ def _as_written(flags: np.ndarray, contamination: float) -> np.ndarray:
     return flags
 
 
-def base_scorers(
-    model: Model, graph: Graph, known: np.ndarray, seed: int, backend: str
-) -> tuple[Scorer, ...]:
-    """One for each listed type, before the known nodes count."""
-    tables = checked_tables(model.network.tabulator(), graph, seed)
-    return tuple(_scorer(model, table, known, seed, backend) for table in tables)
-
-
 def _scorer(model: Model, table: NodeTable, known: np.ndarray, seed: int, backend: str) -> Scorer:
     """A network that learns from no cases takes the labels itself, to choose its normal patterns."""
     labels = known[table.nodes] if model.network.constants is None else full(length(table.nodes), UNLABELLED)
     return Scorer.of(ZeroShotScorer.of(model, table, labels, backend), table, seed)
 
 
-def learned(
+def _learned(
     model: Model, base: tuple[Scorer, ...], known: np.ndarray, seed: int
 ) -> tuple[tuple[Scorer, ...], np.ndarray]:
     """The scorers and the scores, once the known nodes count."""

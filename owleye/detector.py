@@ -154,10 +154,6 @@ class OwlEye:
             graph = as_graph(graph) if cluster is None else read_on_cluster(graph, cluster)
         if previous is not None and not graph.is_window:  # such as one day's file
             graph = replace(graph, is_window=True)
-        if is_partitioned(graph):
-            from owleye.cluster.analysis import analyse as on_cluster
-
-            return on_cluster(self.model, graph, known, seed, self.backend, previous)
         return analyse(self.model, graph, known, seed, self.backend, previous)
 
     def decision_function(

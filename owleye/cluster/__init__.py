@@ -15,7 +15,7 @@ def read_graph(path: Any, cluster: Any, *, partition_size: int | None = None, **
 
     `OwlEye.analyse` takes the result. docs/cluster.md says what differs from one machine.
     """
-    from owleye.cluster import forms, reading  # noqa: F401  (importing the forms registers them)
+    from owleye.cluster import analysis, forms, previous, reading  # noqa: F401  (which registers their forms)
     from owleye.cluster.workers import workers_of
 
     if partition_size is not None and not (isinstance(partition_size, int) and partition_size > 0):

@@ -1,23 +1,24 @@
 """One partitioned graph, scored by one model."""
 
 import os
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 from typing import TYPE_CHECKING, Any, TextIO
 
 import numpy as np
 
-from owleye.analysis import Analysis, base_scorers, learned, score_frame
+from owleye.analysis import Analysis, analysis_of, score_frame
 from owleye.arrays.operations import gathered
-from owleye.cluster import names, writing
+from owleye.cluster import writing
 from owleye.cluster.forms.arrays import full
-from owleye.cluster.graph import PartitionedGraph
+from owleye.cluster.partitioned import form_of
 from owleye.cluster.subgraph_analysis import SubgraphAnalysis
 from owleye.cluster.subgraph_log import PartitionedLog
+from owleye.data.graph import Graph
 from owleye.explain.column import general_reasons, particular_reasons
 from owleye.groups import Group
-from owleye.models.model import Model
 from owleye.precision import plain_torch
 from owleye.progress import working
+from owleye.statistics.settings import ProfileSettings
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -32,13 +33,6 @@ class ClusterAnalysis(Analysis):
 
     def __repr__(self) -> str:
         return f"ClusterAnalysis({self.graph.name!r}, {len(self.scores):,} scores)"
-
-    @plain_torch()
-    def with_known(self, known: Any) -> "ClusterAnalysis":
-        """A new analysis with these labels in place of any earlier ones. Nothing is profiled again."""
-        labels = names.known_labels(self.graph, known)
-        scorers, scores = learned(self.model, self.base, labels.known, self.seed)
-        return replace(self, scorers=scorers, scores=scores, **vars(labels))
 
     def threshold(self, contamination: float = 0.05) -> float:
         if contamination not in self._thresholds:
@@ -105,28 +99,6 @@ class ClusterAnalysis(Analysis):
             return writing.write_scores(columns, destination)
 
 
-@plain_torch()
-def analyse(
-    model: Model, graph: PartitionedGraph, known: Any, seed: int, backend: str, previous: Any
-) -> ClusterAnalysis:
-    if (constants := model.network.constants) is None:
-        raise ValueError(
-            "a model of the paper preset needs the whole graph at once, and cannot run on a cluster"
-        )
-    labels = names.known_labels(graph, known)
-    earlier = None if previous is None else names.previous_of(graph, previous)
-    base = base_scorers(model, graph, labels.known, seed, backend)
-    scorers, scores = learned(model, base, labels.known, seed)
-    log = PartitionedLog(graph, constants.profile) if graph.log else None
-    return ClusterAnalysis(
-        graph,
-        log,
-        model,
-        base,
-        scorers,
-        scores=scores,
-        seed=seed,
-        backend=backend,
-        previous=earlier,
-        **vars(labels),
-    )
+@form_of(analysis_of)
+def _analysis_of(graph: Graph, settings: ProfileSettings, **parts: Any) -> ClusterAnalysis:
+    return ClusterAnalysis(graph, PartitionedLog(graph, settings) if graph.log else None, **parts)

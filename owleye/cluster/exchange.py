@@ -1,5 +1,6 @@
 """Moves rows between partitions, as tasks that each cut some slices from one block."""
 
+import math
 from collections.abc import Callable
 from functools import partial
 from itertools import pairwise
@@ -12,6 +13,8 @@ from owleye.arrays import lists
 from owleye.cluster.tasks import joined, rows_of
 from owleye.cluster.workers import Blocks, Workers
 
+WIDTH = 4  # events that a row may weigh as much as. What one group sends another is a partition's worth.
+
 
 def exchange(workers: Workers, blocks: Blocks, counts: np.ndarray, field: int | None = None) -> Blocks:
     """Block i, or one `field` of it, holds `counts[i, j]` rows for each receiver j in turn.
@@ -19,8 +22,9 @@ def exchange(workers: Workers, blocks: Blocks, counts: np.ndarray, field: int | 
     Each receiver gets a list of pieces, in the order of their senders.
     """
     senders, receivers = counts.shape
-    if np.count_nonzero(counts) > 2 * (senders * receivers**0.5 + receivers * senders**0.5):
-        return _in_two_steps(workers, blocks, counts, field)
+    groups = math.ceil(min(max(counts.shape), WIDTH * counts.sum() / workers.partition_size + 1) ** 0.5)
+    if np.count_nonzero(counts) > 1.5 * groups * (senders + groups + receivers):
+        return _in_two_steps(workers, blocks, counts, field, groups)
     ends = np.cumsum(counts, axis=1)
     spans = np.stack([ends - counts, ends], axis=2)[:, :, None]
     return _pieces(workers, blocks, {(i, j): spans[i, j] for i, j in _filled(counts)}, _homes(senders), field)
@@ -41,9 +45,11 @@ def shuffle(
     return exchange(workers, sent, counts, 1), counts.sum(axis=0)
 
 
-def _in_two_steps(workers: Workers, blocks: Blocks, counts: np.ndarray, field: int | None) -> Blocks:
-    """Through groups of senders and of receivers, which takes n^1.5 tasks for n partitions, and not n^2."""
-    ones, others = (_groups(count) for count in counts.shape)
+def _in_two_steps(
+    workers: Workers, blocks: Blocks, counts: np.ndarray, field: int | None, groups: int
+) -> Blocks:
+    """Through groups of senders and of receivers: for n partitions at most 2 n^1.5 tasks, and not n^2."""
+    ones, others = (_groups(count, min(groups, count)) for count in counts.shape)
     ends = np.cumsum(np.pad(counts, ((0, 0), (1, 0))), axis=1)
     first = {
         (i, g * len(others) + h): np.array([[ends[i, to.start], ends[i, to.stop]]])
@@ -87,8 +93,7 @@ def _filled(counts: np.ndarray) -> list[list[int]]:
     return list(np.argwhere(filled).tolist())
 
 
-def _groups(count: int) -> list[slice]:
-    groups = round(count**0.5)
+def _groups(count: int, groups: int) -> list[slice]:
     return [slice(*ends) for ends in pairwise(at * count // groups for at in range(groups + 1))]
 
 

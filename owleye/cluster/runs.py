@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
+from functools import partial
 from operator import itemgetter
 from typing import Any, TypeVar
 
@@ -10,22 +11,24 @@ import numpy as np
 from owleye.arrays import sorting
 from owleye.cluster.exchange import exchange, whole
 from owleye.cluster.length import Length, partition_of
-from owleye.cluster.tasks import rows_of
+from owleye.cluster.tasks import joined, rows_of
 from owleye.cluster.workers import Blocks
 
 T = TypeVar("T")
 
 BYTES_PER_EVENT = 200  # of a partition, that may be spent on what is fetched for it
+AIM = 0.8  # the load that a share is sized for
 BYTES_TO_NUMBER = 30  # each entry, while its node is given a number within the partition
 
 
-@dataclass(frozen=True)
+@dataclass
 class Share:
-    """Of each partition's searches. Each entry of its own lists may lead to `fan_out` others."""
+    """Of each partition's searches."""
 
     start: float
     stop: float
-    fan_out: int
+    is_least: bool  # whether it is too small to be split
+    load: float = 0  # the most that a partition has fetched for it, as a share of what it may
 
     def of_entries(self, starts: np.ndarray) -> slice:
         return slice(round(self.start * int(starts[-1])), round(self.stop * int(starts[-1])))
@@ -37,49 +40,79 @@ class Share:
 
 
 class _TooManyError(Exception):
-    """By the factor that is its argument."""
+    pass
 
 
 def in_shares(search: Callable[[Share], T], fan_out: int) -> Iterator[T]:
-    """The results of shares that make up the whole, in order. One that would fetch too much is split."""
-    waiting = [Share(0, 1, fan_out)]
-    while waiting:
-        share = waiting.pop()
+    """The results of shares that make up the whole, in order. The load of each gives the size of the next.
+
+    An entry of a partition's own lists leads to at most `fan_out` others. So in a share of 1 / `fan_out` only
+    a hub can want too much, and a smaller share would not divide its list.
+    """
+    start, size = 0.0, 1.0
+    while start < 1:
+        share = Share(start, 1 if start + 1.1 * size >= 1 else start + size, size <= 1 / fan_out)
+        size = share.stop - start
         try:
-            yield search(share)
-        except _TooManyError as error:
-            ends = np.linspace(share.start, share.stop, int(1.5 * error.args[0]) + 2).tolist()
-            waiting += reversed([*map(Share, ends[:-1], ends[1:], [fan_out] * len(ends))])
+            found = search(share)
+        except _TooManyError:
+            size = max(size * AIM / share.load / 1.5, 1 / fan_out)  # a part has fewer repeats than the whole
+        else:
+            start, size = share.stop, max(size * AIM / max(share.load, AIM / 3), 1 / fan_out)
+            yield found
 
 
 class Runs:
-    """Each block of `wanted` begins with the runs' first entries and their lengths. Runs may overlap.
+    """Each block of `wanted` begins with the runs' first entries and their lengths. Runs may overlap."""
 
-    `spent` is the bytes that this share has fetched already, and `size` those of an entry.
-    """
-
-    def __init__(self, entries: Length, wanted: Blocks, share: Share, size: int, spent: float = 0) -> None:
+    def __init__(self, entries: Length, wanted: Blocks, share: Share, entry_bytes: int) -> None:
         self._entries, workers, bounds = entries, entries.workers, entries.bounds
         merged = workers.map(lambda own: _merged(bounds, own[0], own[1]), wanted)
-        counts, self._sizes = np.array(workers.results(itemgetter(0), merged)).transpose(1, 0, 2)
-        asked, given = (self._sizes.sum(axis=axis).max() for axis in (1, 0))
-        self.spent = spent + asked * (size + BYTES_TO_NUMBER)
-        excess = max(self.spent, given * (size + 16)) / (BYTES_PER_EVENT * workers.partition_size)
-        # In a share this small only a hub can want too much, and a further split would not divide its list.
-        if excess > 1 and (share.stop - share.start) * share.fan_out > 1:
-            raise _TooManyError(excess)
-        self.is_empty, self._runs = not asked, exchange(workers, merged, counts, 1)
+        self._counts, self._sizes = np.array(workers.results(itemgetter(0), merged)).transpose(1, 0, 2)
+        room = BYTES_PER_EVENT * workers.partition_size
+        share.load += self._sizes.sum(axis=1).max() * (entry_bytes + BYTES_TO_NUMBER) / room
+        if share.load > 1 and not share.is_least:
+            raise _TooManyError
+        # All the partitions want the hubs' lists, and those answers together would be too large to hold.
+        self._is_busy = self._sizes.sum(axis=0) * (entry_bytes + 8) > room
+        self.is_empty = not self._sizes.any()
+        self._runs = [] if self.is_empty else exchange(workers, merged, self._counts, 1)
         self.places = workers.map(itemgetter(2), merged)  # where each run begins in what is fetched, or -1
 
     def fetch(self, *columns: Blocks) -> Blocks:
         """A tuple of these columns' entries for each block."""
+        workers, (askers, owners) = self._entries.workers, self._sizes.shape
+        if self.is_empty:
+            return workers.map(lambda *own: rows_of(own, slice(0)), *columns)
+        runs = workers.map(whole, self._runs) if self._is_busy.any() else self._runs
+        spans = [slice(0 if is_busy else None) for is_busy in self._is_busy]
+        answers = workers.map(_entries, runs, spans, self._entries.firsts, *columns)
+        pieces, apart = exchange(workers, answers, (self._sizes * ~self._is_busy).T), []
+        for owner in np.flatnonzero(self._is_busy).tolist():
+            spans = [*map(slice, *_ends(self._counts[:, owner]))]
+            asked, first, *own = ([each[owner]] * askers for each in (runs, self._entries.firsts, *columns))
+            apart.append(
+                workers.map(_entries, asked, spans, first, *own, homes=[(owner + 0.5) / owners] * askers)
+            )
+        return workers.map(partial(_in_order, self._is_busy), self._sizes, pieces, *apart)
 
-        def entries(runs: tuple[np.ndarray, np.ndarray], first: int, *own: np.ndarray) -> Any:
-            return rows_of(own, indices_in(runs[0] - first, runs[1]))
 
-        workers = self._entries.workers
-        answers = workers.map(entries, self._runs, self._entries.firsts, *columns)
-        return workers.map(whole, exchange(workers, answers, self._sizes.T))
+def _ends(counts: np.ndarray) -> tuple[list[int], list[int]]:
+    return (np.cumsum(counts) - counts).tolist(), np.cumsum(counts).tolist()
+
+
+def _entries(runs: tuple[np.ndarray, np.ndarray], span: slice, first: int, *columns: np.ndarray) -> Any:
+    return rows_of(columns, indices_in(runs[0][span] - first, runs[1][span]))
+
+
+def _in_order(is_busy: np.ndarray, sizes: np.ndarray, together: Any, *apart: Any) -> Any:
+    """Of their owners, from the answers of the busy ones and those of all the others."""
+    if not apart:
+        return together
+    spans, own = map(slice, *_ends(sizes * ~is_busy)), iter(apart)
+    return joined(
+        [next(own) if busy else rows_of(together, span) for busy, span in zip(is_busy, spans, strict=True)]
+    )
 
 
 def indices_in(first: np.ndarray, counts: np.ndarray) -> np.ndarray:

@@ -168,10 +168,24 @@ def _names(table: "Table", column: str, graph: Graph) -> list[str]:
         bare = {at: names[at].partition(":")[2] for at in typed_rows}
         for at, index in zip(bare, graph.find(bare.values()), strict=True):
             names[at] = names[at] if index < 0 else bare[at]
-    if kind := column_type(graph, column):
-        typed = tuple(f"{each}:" for each in graph.type_names)
-        names = [name if name.startswith(typed) else f"{kind}:{name}" for name in names]
-    return names
+    typed, pairs = (
+        tuple(f"{each}:" for each in graph.type_names),
+        zip(names, _types(table, column, graph), strict=True),
+    )
+    return [f"{kind}:{name}" if kind and not name.startswith(typed) else name for name, kind in pairs]
+
+
+def _types(table: "Table", column: str, graph: Graph) -> list[str | None]:
+    """What each row's id is of, by its header, or by the column `type` of a table of scores."""
+    from owleye.data.ids import types_tell_nodes_apart
+    from owleye.io.table import as_text
+
+    own, rank = (headings.find(table.columns, name) for name in ("type", "rank"))
+    if not (own and rank and types_tell_nodes_apart(graph)):
+        return [column_type(graph, column)] * len(table.rows)
+    cells = as_text(table.columns[own]).to_pylist()
+    kinds = {cell: headings.find(graph.type_names, cell or "") for cell in set(cells)}
+    return [kinds[cell] for cell in cells]
 
 
 def _joined_types(graph: Graph) -> set[str]:

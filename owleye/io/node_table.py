@@ -61,6 +61,10 @@ def _id_column(table: Table, wanted: pa.Array) -> str:
     if table.separator is None and not (table.index or likely.keys() & usual or 1 in shares.values()):
         counter = computed(pa.array, arange(length(table.rows)))
         if _coverage(counter, wanted) == 1:
+            for name in (it for it in others if shares.get(it, 0) >= 0.5):
+                raise ValueError(
+                    f"{quote(name)} lacks some of the edges' nodes, and the row numbers have all; give --id"
+                )
             table.columns[headings.INDEX], shares = counter, {headings.INDEX: 1.0}
     best = max(shares, key=shares.__getitem__, default="")
     if not (best in likely or best in usual or shares.get(best) == 1 or (best and not table.header)):

@@ -36,8 +36,16 @@ class Adjacency:
 
     @cached_property
     def _graph(self) -> Any:
-        starts, nodes = torch.from_numpy(self.starts), torch.from_numpy(self.nodes)
-        return dgl.graph(("csc", (starts, nodes, nodes[:0])), num_nodes=len(self))
+        return dgl.graph(self._csc, num_nodes=len(self))
+
+    @property
+    def _csc(self) -> Any:
+        """Where lists are long for the processor's cache, DGL copies the edges' ids, and crashes without any.
+
+        A sum does not use them, so the neighbours stand in.
+        """
+        nodes = torch.from_numpy(self.nodes)
+        return "csc", (torch.from_numpy(self.starts), nodes, nodes)
 
     @operation
     def sum(self, rows: np.ndarray) -> np.ndarray:

@@ -4,7 +4,7 @@ import pickle
 
 import cloudpickle
 
-from owleye.cluster import forms  # noqa: F401
+from owleye.cluster import analysis, forms, previous  # noqa: F401
 from owleye.cluster.tasks import run
 from owleye.cluster.workers import Workers
 

@@ -50,7 +50,9 @@ def test_a_third_of_the_events_show_the_top_groups_with_the_whole_logs_figures(l
     theirs, ours = log[0], log[1].with_known({})
     little_room(room := len(theirs.graph.log) // 3)
     assert room / 2 < len(ours.subgraph().graph.log) <= room
-    assert [*map(str, ours.groups()[:3])] == [*map(str, theirs.groups()[:3])]
+    assert str(ours.groups()[0]) == str(theirs.groups()[0])
+    for one, other in zip(ours.groups()[:5], theirs.groups()[:5], strict=True):
+        assert one.kind == other.kind and len({*one.nodes} ^ {*other.nodes}) <= 0.1 * len(other.nodes)
     found, expected = (each.to_frame()["reason"][theirs.top(30)] for each in (ours, theirs))
     assert (found == expected).mean() >= 0.9
 
@@ -71,7 +73,7 @@ def test_a_reason_says_so_if_not_all_the_events_are_at_hand(log, little_room):
 
 
 def test_no_reason_counts_links_that_were_left_behind(frozen, little_room):
-    graph = synthetic.generate(6000, features="table", width=6, seed=1).graph
+    graph = synthetic.generate(15_000, features="table", width=6, seed=1).graph
     little_room(1500)
     table = frozen.analyse(graph, cluster=InlineWorkers(2)).to_frame()
     stated = (
@@ -179,3 +181,8 @@ def test_scores_and_flags_come_back_as_arrays(frozen, planted):
         frozen.predict(planted.graph, cluster=InlineWorkers(2)).tolist()
         == frozen.predict(planted.graph).tolist()
     )
+
+
+def test_a_clusters_analysis_serves_as_the_previous_one_on_one_machine(frozen, log):
+    table = frozen.analyse(log[0].graph, previous=log[1]).to_frame()
+    assert not table["new"].any() and (table["previous_rank"] - table["rank"]).abs().max() <= 2

@@ -35,9 +35,10 @@ def cut(rng):
     return partitioned
 
 
-@pytest.mark.parametrize("senders, receivers", [(1, 1), (3, 5), (30, 26)])
-def test_each_receiver_gets_its_rows_in_the_order_of_the_senders(rng, senders, receivers):
-    counts, workers = rng.integers(0, 8, (senders, receivers)), InlineWorkers(1)
+@pytest.mark.parametrize("size", [10, 3000, 10**6])
+@pytest.mark.parametrize("senders, receivers", [(1, 1), (3, 5), (40, 36)])
+def test_each_receiver_gets_its_rows_in_the_order_of_the_senders(rng, senders, receivers, size):
+    counts, workers = rng.integers(0, 8, (senders, receivers)), InlineWorkers(1, size)
     counts[:, 0] = 0
     rows = [[(i, j, at) for j in range(receivers) for at in range(counts[i, j])] for i in range(senders)]
     blocks = workers.map(whole, [np.array(own, int).reshape(-1, 3) for own in rows])

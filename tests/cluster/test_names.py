@@ -5,9 +5,8 @@ import pandas as pd
 import pytest
 
 import owleye
-from owleye.analysis import _Labels, _previous
+from owleye.analysis import Labels, previous_of
 from owleye.arrays.operations import full, gathered
-from owleye.cluster.names import known_labels, previous_of
 from owleye.cluster.reading import read_graph
 from owleye.data.ids import saved_names
 from owleye.io.score_table import ScoreTable
@@ -44,7 +43,7 @@ def test_known_labels_match_other_spellings_and_count_the_absent(workers, tmp_pa
     graph, given = read_graph(workers, PEOPLE), {" cy": 1, "0xab": 0, "12.0": 1, "nobody": 0}
     frame = pd.DataFrame({"node": [*given], "label": [*given.values()]})
     frame.to_csv(tmp_path / "known.csv", index=False)
-    found = known_labels(
+    found = Labels.of(
         graph,
         {"frame": frame, "file": tmp_path / "known.csv"}[form] if isinstance(form, str) else form(given),
     )
@@ -55,9 +54,9 @@ def test_known_labels_match_other_spellings_and_count_the_absent(workers, tmp_pa
 
 def test_known_labels_may_name_a_type_or_leave_it_out(workers):
     graph = read_graph(workers, CARDS)
-    found = known_labels(graph, {"terminal:1": 1, 8: 0, 2: 1})
+    found = Labels.of(graph, {"terminal:1": 1, 8: 0, 2: 1})
     assert by_id(graph, found.known, -1) == {"terminal:1": 1, "customer:2": 1, "terminal:8": 0}
-    found = known_labels(graph, pd.DataFrame({"customer_id": [1], "label": [0], "note": ["called"]}))
+    found = Labels.of(graph, pd.DataFrame({"customer_id": [1], "label": [0], "note": ["called"]}))
     assert (by_id(graph, found.known, -1), found.notes) == ({"customer:1": 0}, {"customer:1": "called"})
 
 
@@ -65,15 +64,15 @@ def test_marks_are_saved_with_their_type_and_found_again(workers):
     graph = read_graph(workers, CARDS.assign(customer_id=["0xAB", "2", "3", "2"]))
     assert saved_names(graph, ["0xAB", 1, "gone"]) == {"0xAB": "customer:0xAB", "1": "terminal:1"}
     assert saved_names(read_graph(workers, PEOPLE), ["ann"]) == {}
-    found = known_labels(graph, {"customer:0xab": 1, "customer:1": 1, "terminal:8": 0, "terminal:2": 0})
+    found = Labels.of(graph, {"customer:0xab": 1, "customer:1": 1, "terminal:8": 0, "terminal:2": 0})
     assert by_id(graph, found.known, -1) == {"0xAB": 1, "8": 0}
     assert found.absent == {"customer:1": 1, "terminal:2": 0}
 
 
 def test_a_graph_without_ids_has_numbered_nodes(workers):
     graph = read_graph(workers, 1 - np.eye(4))
-    assert gathered(known_labels(graph, {3: 1, "0": 0, 4: 1}).known).tolist() == [0, -1, -1, 1]
-    assert gathered(known_labels(graph, {}).known).tolist() == [-1] * 4
+    assert gathered(Labels.of(graph, {3: 1, "0": 0, 4: 1}).known).tolist() == [0, -1, -1, 1]
+    assert gathered(Labels.of(graph, {}).known).tolist() == [-1] * 4
 
 
 @pytest.mark.parametrize(
@@ -96,13 +95,13 @@ def test_a_graph_without_ids_has_numbered_nodes(workers):
     ],
 )
 def test_the_refusals_are_those_of_one_machine(tmp_path, log, given, cause):
-    ours, theirs = (known_labels, _Labels.of) if isinstance(given, dict) else (previous_of, _previous)
+    match = Labels.of if isinstance(given, dict) else previous_of
     if not isinstance(given, dict):
         given.to_parquet(given := tmp_path / "scores.parquet")
     with pytest.raises(ValueError, match=cause) as spread:
-        ours(read_graph(InlineWorkers(3), log), given)
+        match(read_graph(InlineWorkers(3), log), given)
     with pytest.raises(ValueError) as alone:
-        theirs(owleye.read_graph(log), given)
+        match(owleye.read_graph(log), given)
     assert str(spread.value) == str(alone.value)
 
 
@@ -130,4 +129,4 @@ def test_on_the_first_day_every_node_is_new(workers):
 
 def test_a_window_of_one_type_may_lack_every_known_node(workers):
     graph = read_graph(workers, CARDS, since=2, node_type="terminal")
-    assert known_labels(graph, {8: 1}).absent == {"8": 1}
+    assert Labels.of(graph, {8: 1}).absent == {"8": 1}

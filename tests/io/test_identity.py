@@ -196,3 +196,12 @@ def test_whole_numbers_name_the_same_nodes_as_their_text(kind, lowest, step, mon
     for graph in read_graph(frame), read_graph(frame.astype(str)):
         assert [*map(int, graph.ids)] == [*dict.fromkeys(ends.ravel().tolist())]
         assert graph.event_table().map(int).to_numpy().tolist() == ends.tolist()
+
+
+def test_row_numbers_do_not_silently_take_the_place_of_an_id_column_with_gaps():
+    edges = pd.DataFrame({"source": [0, 1, 2], "target": [1, 2, 3]})
+    nodes = pd.DataFrame({"terminal_id": [3, 2, 1, 9], "age": [30.5, 20.5, 10.5, 90.5]})
+    with pytest.raises(ValueError, match=r"'terminal_id' lacks some .* give --id"):
+        read_graph(edges, nodes=nodes)
+    graph = read_graph(edges, nodes=nodes, id="terminal_id")
+    assert graph.features[graph.locate([1, 3]), 0].tolist() == [10.5, 30.5]

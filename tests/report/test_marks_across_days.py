@@ -152,3 +152,10 @@ def test_exported_members_have_their_type(page, open_report, start_server, detec
     shown = page.tab("groups").click("#rows .name").settle().texts(".nodes .link")
     expected = [{"s": "customer:", "t": "terminal:"}[it[0]] + it for it in shown]
     assert shown and [it["node"] for it in page.downloaded_rows(".nodes .action")] == expected
+
+
+def test_a_label_added_to_a_table_of_scores_keeps_its_nodes_type(frozen, path):
+    table = frozen.analyse(day(CUSTOMER)).to_frame()
+    table.assign(label=table["node"].map({1: "anomalous", 8: "normal"})).to_csv(path, index=False)
+    assert labelled(path, day(BOTH)) == {("customer", "1", 1), ("terminal", "8", 0)}
+    assert labelled(path, day(TERMINAL)) == {("terminal", "8", 0)}

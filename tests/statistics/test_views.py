@@ -35,3 +35,11 @@ def test_rows_hold_each_half_unchanged_and_the_neighbours_mean_rounded_once():
     np.testing.assert_array_equal(
         node_rows(views, Adjacency(*as_graph(network).neighbours()), places, 1800), expected
     )
+
+
+def test_wide_rows_are_summed_over_long_lists():
+    count, rows = 2000, np.random.default_rng(0).integers(9, size=(2000, 256)).astype(np.float32)
+    everyone = Adjacency(
+        count * np.arange(count + 1, dtype=np.int32), np.tile(np.arange(count, dtype=np.int32), count)
+    )
+    np.testing.assert_array_equal(everyone.sum(rows), np.tile(rows.sum(axis=0), (count, 1)))

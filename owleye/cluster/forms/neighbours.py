@@ -6,7 +6,6 @@ from operator import itemgetter
 from typing import Any
 
 import numpy as np
-import torch
 
 from owleye._dgl import dgl
 from owleye.arrays import sorting
@@ -85,8 +84,7 @@ class _Bipartite(Adjacency):
 
     @cached_property
     def _graph(self) -> Any:
-        starts, nodes = torch.from_numpy(self.starts), torch.from_numpy(self.nodes)
-        return dgl.create_block(("csc", (starts, nodes, nodes[:0])), self.sources, len(self))
+        return dgl.create_block(self._csc, self.sources, len(self))
 
 
 def _passed(method: Any, adjacency: Any, rows: Partitioned) -> Partitioned:

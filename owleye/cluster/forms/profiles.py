@@ -14,12 +14,15 @@ from owleye.cluster.partitioned import Partitioned, apply, form_of
 from owleye.models import scorer
 from owleye.progress import track
 from owleye.statistics import table, views
+from owleye.statistics.profile import Profiler
 from owleye.statistics.table import NodeTable, Tabulator
 
 
 @form_of(table.checked_tables)
 def checked_tables(tabulator: Tabulator, graph: Any, seed: int) -> list[NodeTable]:
     """No one machine's memory is the limit."""
+    if not isinstance(tabulator, Profiler):
+        raise ValueError("the paper preset needs the whole graph at once, and cannot run on a cluster")
     return tabulator.tables(graph, seed)
 
 
