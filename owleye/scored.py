@@ -82,13 +82,9 @@ class ScoredGraph:
         ranking.flagged_count(1, contamination)
         if contamination not in self._groupings:
             with working("Finding groups"):
-                groups = find_groups(
-                    self.graph,
-                    self.log,
-                    self.scores,
-                    self.whole.suspect_thresholds(contamination),
-                    self.known,
-                )
+                thresholds = self.whole.suspect_thresholds(contamination)
+                excluded = (self.known == 0) | ~self.graph.complete
+                groups = find_groups(self.graph, self.log, self.scores, thresholds, excluded)
             numbers = np.zeros(self.graph.num_nodes, np.int32)
             for group in groups:
                 numbers[group.indices] = group.number

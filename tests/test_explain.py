@@ -26,7 +26,7 @@ def rebuilt_score(explanation, config):
         errors[name, "normal"] - errors[name, "anomalous"] - cut
         for name, cut in explanation.discounts.items()
     ]
-    return logsumexp(evidence) + np.sum(rebuilt["cases", "cases"])
+    return logsumexp(evidence) + np.sum(rebuilt["cases", "cases"]) + explanation.history
 
 
 @pytest.mark.parametrize("known", [None, {1: 1, 2: 0, 3: 1}])

@@ -14,6 +14,7 @@ from owleye.kinds import UNLIKE_HISTORY
 from owleye.report.cases import Cases
 from owleye.statistics.history import HistorySettings, departures
 from tests.frozen import FROZEN
+from tests.test_explain import rebuilt_score
 
 DAY = 86_400
 JUNE_1 = 1_780_272_000  # 2026
@@ -182,6 +183,13 @@ def test_a_few_earlier_events_change_no_score(frozen):
 def test_labels_about_other_nodes_keep_what_the_history_found(analysis):
     known = analysis.with_known({"busy": 1, "c100": 0, "c200": 0, "c250": 0})
     assert known.ranks[analysis.graph.locate(["robbed"])[0]] <= 4
+
+
+@pytest.mark.parametrize("known", [{}, {"busy": 1, "c100": 0, "c200": 0}])
+def test_an_explanation_adds_up_to_the_score_with_what_the_history_added(analysis, known):
+    (found,) = explain(analysis.with_known(known), analysis.graph.locate(["robbed"]))
+    assert found.history > 2 and f"Moved {found.history:+.2f} by its history" in str(found)
+    assert rebuilt_score(found, analysis.model.network.config) == pytest.approx(found.score, abs=1e-2)
 
 
 def test_a_saved_log_scores_the_same_window_alike(analysis, frozen, tmp_path):

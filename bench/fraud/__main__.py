@@ -1,6 +1,6 @@
 """Build the shipped model, or measure its recipe with each family left out of training.
 
-    python -m bench.fraud DATA build -o FILE   the shipped model
+    python -m bench.fraud DATA build -o FILE   the shipped model, or with --fold N one without that fold
     python -m bench.fraud DATA left-out        each set, beside an isolation forest
     python -m bench.fraud DATA labels          each set with some of its labels, beside a random forest
     python -m bench.fraud DATA rivals          a plain network and boosted trees, on the same rows
@@ -171,6 +171,7 @@ def main(arguments: Sequence[str] | None = None) -> None:
     parser.add_argument("data", type=Path)
     parser.add_argument("job", choices=["build", *REPORTS])
     parser.add_argument("-o", "--output", type=Path, default=Path("default.safetensors"), help="of build")
+    parser.add_argument("--fold", type=int, choices=range(sets.FOLDS), help="which build is to leave out")
     parser.add_argument("--seeds", type=int, nargs="+", default=[0, 1, 2], help="build takes the first")
     parser.add_argument("--steps", type=int, default=STEPS)
     parser.add_argument("--planted-graphs", type=int, default=PLANTED_GRAPHS)
@@ -179,7 +180,7 @@ def main(arguments: Sequence[str] | None = None) -> None:
     try:
         study = Study(given.data, given.out, given.steps, given.planted_graphs)
         if given.job == "build":
-            study.train(given.seeds[0], None).save(given.output)
+            study.train(given.seeds[0], given.fold).save(given.output)
         else:
             REPORTS[given.job](study, given.seeds)
     except ValueError as error:

@@ -45,7 +45,8 @@ class Reading:
     since: str | None = _option("Where the window begins: a date such as 2026-06-15, in UTC, or a number.")
     until: str | None = _option("Where it ends; this time is left out. The date of --since gives that day.")
     history: str | None = _option(
-        "How long before --since counts as each node's history, as in 90d; 0 for none. Default: 30 days."
+        "How long before --since counts as each node's history: as in 90d, all, or 0 for none. "
+        "Default: 30 days, or 30 windows if the times are no dates."
     )
     value: list[str] | None = _option("A column or key that holds the events' values. May be repeated.")
     id: list[str] | None = _option("The id column of a node table.")
@@ -65,7 +66,9 @@ class Reading:
     roles: Path | None = _option("Read as this file says, which --save-roles wrote.")
     save_roles: Path | None = _option("Write how the graph was read, as JSON, for --roles.")
     index: int | None = _option("Which graph of a file that holds several, from 0.")
-    scale_rows: bool | None = _option("Scale each node's features to sum 1.", "--scale-rows")
+    scale_rows: bool | None = _option(
+        "Scale each node's features so that their absolute values sum to 1.", "--scale-rows"
+    )
 
     def read(self, path: Path | list[Path], cluster: str | None = None) -> "Graph":
         from owleye.cluster import read_graph as read_on_cluster

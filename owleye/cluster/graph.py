@@ -192,3 +192,10 @@ def _are_whole(ids: np.ndarray) -> bool:
 
 def loads_of(nodes: Length, sources: Any, targets: Any) -> Any:
     return lists.counted(sources, nodes) + lists.counted(targets, nodes)
+
+
+def each_edge_once(graph: Graph) -> Events:
+    """Of the undirected view, partitioned if that is."""
+    starts, others = graph.neighbours()
+    owners = lists.owners_of(starts)
+    return events_of(owners[ahead := owners < others], others[ahead], None, {})

@@ -6,11 +6,17 @@ from typing import Any
 
 import pyarrow as pa
 
-from owleye.arrays import lists
 from owleye.cluster.column import Column
 from owleye.cluster.exchange import whole
 from owleye.cluster.forms.neighbours import NODE_LOAD, by_load
-from owleye.cluster.graph import EVENT_ARRAYS, NODE_ARRAYS, PartitionedEvents, PartitionedGraph, loads_of
+from owleye.cluster.graph import (
+    EVENT_ARRAYS,
+    NODE_ARRAYS,
+    PartitionedEvents,
+    PartitionedGraph,
+    each_edge_once,
+    loads_of,
+)
 from owleye.cluster.length import Length
 from owleye.cluster.partitioned import Partitioned
 from owleye.cluster.tasks import joined, outcome, raised
@@ -86,19 +92,13 @@ def _arrays(graph: Graph) -> tuple[dict[str, Any], dict[str, Any]]:
         }
 
     names = {name: getattr(graph, name) for name in _NAMES} | {"is_log": graph.log is not None}
-    events = graph.log or _each_edge_once(graph)
+    events = graph.log or each_edge_once(graph)
     names |= {"values": [*events.values], "relation_names": events.relation_names}
     arrays = {name: getattr(graph, name) for name in NODE_ARRAYS} | of_events("", events)
     if graph.history and graph.log:
         names["history"] = graph.history.start, graph.history.since
         arrays |= of_events("earlier ", graph.history.events)
     return names, {name: it for name, it in arrays.items() if it is not None}
-
-
-def _each_edge_once(graph: Graph) -> Events:
-    starts, others = graph.neighbours()
-    owners = lists.owners_of(starts)
-    return Events(owners[owners < others], others[owners < others])
 
 
 def _outline(held: Any) -> Any:

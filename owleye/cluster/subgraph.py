@@ -8,7 +8,7 @@ import numpy as np
 
 from owleye.arrays import lists
 from owleye.arrays.operations import gathered
-from owleye.cluster.graph import PartitionedEvents, PartitionedGraph
+from owleye.cluster.graph import PartitionedGraph, each_edge_once
 from owleye.data.events import Events
 from owleye.data.graph import Graph
 from owleye.data.history import History
@@ -41,9 +41,8 @@ class Subgraph(Graph):
         names |= {"ids": whole.node_ids()[nodes], "listed_type": whole.listed_type}
         graph: Any = cls.from_edges(*ends, len(nodes), whole.features[nodes], **names)
         log = replace(events, sources=ends[0], targets=ends[1]) if whole.log else None
-        if (
-            log is not None and whole.log
-        ):  # a part is no less a log because its own times or values happen to be equal
+        # A part is no less a log because its own times or values happen to be equal.
+        if log is not None and whole.log:
             vars(log).update(is_log=True, is_timed=whole.log.is_timed)
         parts: dict[str, Any] = {"events": log, "_checked": graph._checked | {"events": log}}
         return replace(graph, whole=whole, nodes=nodes, loads=whole.loads[nodes], **parts)
@@ -81,9 +80,9 @@ def around(graph: PartitionedGraph, suspects: np.ndarray, candidates: Any) -> Ev
 
     Of those nodes, the `candidates` for groups go first, and then the neighbours of the highest suspects.
     """
-    events, loads = graph.log or _each_edge_once(graph), graph.loads
+    events, loads = graph.log or each_edge_once(graph), graph.loads
     room = int(np.clip(len(events) // 2, MIN_EVENTS, MAX_EVENTS))
-    chosen, waiting, done = np.zeros_like(events.sources, bool), suspects, suspects[:0]
+    chosen, waiting, done = np.zeros_like(events.sources, bool), _first_of_each(suspects), suspects[:0]
     for share in STEPS:
         added = _fitting(waiting, loads[waiting], share * room - int(chosen.sum()), room)
         if not len(added):
@@ -108,12 +107,6 @@ def brought(events: Events) -> Events:
     values = {name: gathered(each) for name, each in events.values.items()}
     ends = gathered(events.sources), gathered(events.targets)
     return Events(*ends, times, values, relations, events.relation_names, missing)
-
-
-def _each_edge_once(graph: PartitionedGraph) -> Events:
-    starts, others = graph.neighbours()
-    owners = lists.owners_of(starts)
-    return PartitionedEvents(owners[ahead := owners < others], others[ahead])
 
 
 def _fitting(nodes: np.ndarray, sizes: np.ndarray, left: float, room: int) -> np.ndarray:

@@ -15,6 +15,7 @@ from owleye.cluster.subgraph_log import SubgraphLog
 from owleye.data.checks import UNLABELLED
 from owleye.data.graph import Graph
 from owleye.explain.reasons import MIN_WEIGHT
+from owleye.groups import find_groups
 from owleye.groups.suspects import MAX_FLAGGED
 from owleye.learning.features import ColumnViews
 from owleye.learning.links import KnownLinks
@@ -41,29 +42,26 @@ class SubgraphAnalysis(Analysis):
     @classmethod
     def of(cls, whole: Any, contamination: float) -> "SubgraphAnalysis":
         top, known = whole.top(MAX_FLAGGED), gathered(np.flatnonzero(whole.known != UNLABELLED))
-        flagged = max(int((whole.scores[top] > whole.threshold(contamination)).sum()), MIN_SUSPECTS)
-        candidates = full(whole.graph.num_nodes, False)
-        candidates[np.flatnonzero(whole.scores > whole.suspect_thresholds(contamination)[1])] = True
         samples = [each.table.nodes[each.table.sample] for each in whole.scorers]
         described = np.concatenate([top, known, *samples])
-        graph = Subgraph.of(whole.graph, around(whole.graph, top[:flagged], candidates), described)
+        graph = _subgraph(whole, top, described, contamination)
         explained = graph.nodes[graph.complete | np.isin(graph.nodes, described)]
         scorers = tuple(_cut(each, graph, explained) for each in whole.scorers)
         if whole.graph.history and graph.log:
             graph, scorers = _with_history(graph, scorers)
+        same = {
+            name: getattr(whole, name) for name in ("model", "seed", "backend", "absent", "notes", "previous")
+        }
         return cls(
             graph=graph,
-            log=SubgraphLog(graph, whole.log.settings, whole.log) if graph.log else None,
+            log=_log_of(graph, whole),
             base=scorers,
             scorers=scorers,
             known=whole.known[graph.nodes],
             scores=whole.scores[graph.nodes[: graph.num_listed]],
             cluster=whole,
             highest=graph.nodes.searchsorted(top),
-            **{
-                name: getattr(whole, name)
-                for name in ("model", "seed", "backend", "absent", "notes", "previous")
-            },
+            **same,
         )
 
     @property
@@ -111,6 +109,25 @@ class _SubgraphProfiles(Profiles):
         return slice(None) if len(self) == len(self.whole) else np.sort(self.sample)
 
 
+def _subgraph(whole: Any, top: np.ndarray, described: np.ndarray, contamination: float) -> Subgraph:
+    """A first one shows who may be in groups. If it lacks events of theirs, they go first in a second."""
+    flagged = max(int((whole.scores[top] > whole.threshold(contamination)).sum()), MIN_SUSPECTS)
+    thresholds, candidates = whole.suspect_thresholds(contamination), full(whole.graph.num_nodes, False)
+    candidates[np.flatnonzero(whole.scores > thresholds[1])] = True
+    graph = Subgraph.of(whole.graph, around(whole.graph, top[:flagged], candidates), described)
+    scores, cleared = whole.scores[graph.nodes[: graph.num_listed]], whole.known[graph.nodes] == 0
+    groups = find_groups(graph, _log_of(graph, whole), scores, thresholds, cleared)
+    members = np.concatenate([top[:0], *(group.indices for group in groups)])
+    if graph.complete[members].all():
+        return graph
+    suspects = np.r_[top[:MIN_SUSPECTS], graph.nodes[members], top[:flagged]]
+    return Subgraph.of(whole.graph, around(whole.graph, suspects, candidates), described)
+
+
+def _log_of(graph: Subgraph, whole: Any) -> SubgraphLog | None:
+    return SubgraphLog(graph, whole.log.settings, whole.log) if graph.log else None
+
+
 def _cut(scorer: Scorer, graph: Subgraph, nodes: np.ndarray) -> Scorer:
     """With the rows of these nodes alone, all in this process."""
     whole: Any = scorer.table
@@ -142,12 +159,8 @@ def _cut(scorer: Scorer, graph: Subgraph, nodes: np.ndarray) -> Scorer:
 
 def _with_history(graph: Subgraph, scorers: tuple[Scorer, ...]) -> tuple[Subgraph, tuple[Scorer, ...]]:
     """A node whose earlier events there is no room for gets no reason about them."""
-    nodes, scores, shares = (
-        np.concatenate(own)
-        for own in zip(
-            *((it.table.nodes, it.scores, it.history_shares(slice(None))) for it in scorers), strict=True
-        )
-    )
+    parts = ((it.table.nodes, it.scores, it.history_shares(slice(None))) for it in scorers)
+    nodes, scores, shares = map(np.concatenate, zip(*parts, strict=True))
     wanted = nodes[highest_first(np.flatnonzero((shares >= MIN_WEIGHT) & graph.complete[nodes]), scores)]
     graph, held = graph.with_history(wanted)
     return graph, tuple(

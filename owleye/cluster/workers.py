@@ -61,27 +61,19 @@ class Workers:
         import cloudpickle
 
         count, pickled = len(columns[0]), cloudpickle.dumps(function)
-        rows_at, futures = defaultdict(list), [None] * count
+        rows_at, futures = defaultdict(list), dict[int, Any]()
         for row in range(count):
             share = (row + 0.5) / count if homes is None else homes[row]
             rows_at[self._homes[int(share * len(self._homes))]].append(row)
         with self._reporting():
-            code = (
-                self.client.submit(bytes, pickled, pure=False) if len(pickled) > LARGE_FUNCTION else pickled
-            )
+            large = len(pickled) > LARGE_FUNCTION
+            code = self.client.submit(bytes, pickled, pure=False) if large else pickled
+            options = {"allow_other_workers": True, "pure": False, "key": _name(function)}
             for home, rows in rows_at.items():
                 own = ([_unread(column[row]) for row in rows] for column in columns)
-                options = {
-                    "workers": home,
-                    "allow_other_workers": True,
-                    "pure": False,
-                    "key": _name(function),
-                }
-                for row, future in zip(
-                    rows, self.client.map(run, [code] * len(rows), *own, **options), strict=True
-                ):
-                    futures[row] = future
-        return futures
+                started = self.client.map(run, [code] * len(rows), *own, workers=home, **options)
+                futures.update(zip(rows, started, strict=True))
+        return [futures[row] for row in range(count)]
 
     def gather(self, futures: Blocks) -> list[Any]:
         with self._reporting():
@@ -121,6 +113,7 @@ class Workers:
     @contextmanager
     def _reporting(self) -> Iterator[None]:
         from distributed import KilledWorker
+        from distributed.comm import CommClosedError
 
         try:
             yield
@@ -128,7 +121,7 @@ class Workers:
             cause = "workers died repeatedly on one task, probably for lack of memory; give each thread more"
             raise ClusterError(f"{self.address}: {cause}") from error
         except (Exception, CancelledError) as error:
-            if self.client.status != "running":
+            if self.client.status != "running" or isinstance(error, CommClosedError):
                 cause = "the scheduler was lost before the work was done"
             elif isinstance(error, CancelledError):
                 cause = (

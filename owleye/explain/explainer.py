@@ -128,6 +128,7 @@ class Explainer:
                 counted[each.dictionary] += shares[each.channel] * each.similarity
         total, moved = sum(counted.values()) or 1.0, self._contributions[parts.scorer].of(parts.row)
         told, name = self._reasons_of(parts, moved), parts.scorer.table.ids.item(parts.row)
+        added = parts.scorer.history_added
         return Explanation(
             node=name,
             type=analysis.graph.type_of(node),
@@ -138,6 +139,7 @@ class Explainer:
             shares=_by_input(shares, float(parts.scorer.history_shares(parts.row))),
             discounts=parts.discounts,
             shifts=dict(shifts),
+            history=0.0 if added is None else float(added[parts.row]),
             contributions=moved,
             reasons=told,
             dictionaries={it: counted[it] / total for it in sorted(counted, key=lambda it: -counted[it])},

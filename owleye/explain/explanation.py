@@ -24,6 +24,7 @@ class Explanation:
     shares: dict[str, float]  # of the attributes, the structure and the events in the zero-shot score
     discounts: dict[str, float]  # taken off each channel's evidence; a floor makes one negative
     shifts: dict[str, float]  # what each dictionary of labelled cases added to it
+    history: float  # what a window's history added to it
     contributions: tuple[Contribution, ...]  # what in the node moved it most, given those cases
     reasons: tuple[Reason, ...]  # the leading one first
     group: int | None  # the number of its group
@@ -60,6 +61,7 @@ class Explanation:
         lines.append(
             "  From: " + ", ".join(f"{channel} {share:.0%}" for channel, share in self.shares.items())
         )
+        lines += [f"  Moved {self.history:+.2f} by its history"] * (self.history >= 0.005)
         lines += [f"  Moved {shift:+.2f} by the cases in {name}" for name, shift in self.shifts.items()]
         lines += [f"    {it.shift:+5.2f}  {it.text}" for it in self.contributions]
         lines.append(

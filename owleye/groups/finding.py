@@ -26,11 +26,11 @@ def find_groups(
     log: IndexedLog | None,
     scores: np.ndarray,
     thresholds: tuple[float, float],
-    known: np.ndarray,
+    excluded: np.ndarray,
 ) -> list[Group]:
-    """The most suspicious first. `scores` are those of the listed nodes, and `known` covers all nodes."""
+    """The most suspicious first. `scores` are of the listed nodes, and no `excluded` one is a member."""
     count = graph.num_nodes if log is None else len(log.types)
-    suspects = Suspects.of(scores, thresholds, (known == 0) | ~graph.complete, count)
+    suspects = Suspects.of(scores, thresholds, excluded, count)
     taken, found = np.zeros(len(suspects.scores), bool), []
     for finding in _searches(graph, log, suspects, taken) if suspects.flagged.sum() > 1 else ():
         if claimed := _claimed(finding, log, suspects, taken):

@@ -151,7 +151,10 @@ def _roles(table: "Table", graph: Graph) -> tuple[str, str, np.ndarray]:
         raise ValueError(f"the columns must be node and label, and they are {listing(table.columns)}")
     (label,) = table.having("label")
     if 1 not in labels and {str(cell) for cell in table.sample(label)} == {"1"}:
-        raise ValueError("every label is 1, as a report saves anomalies; write anomalous or normal")
+        raise ValueError(
+            "every label is 1, which the options make normal but the review page writes for anomalous; "
+            "write the word anomalous or normal instead"
+        )
     return node, label, labels
 
 

@@ -39,6 +39,7 @@ class Scorer:
     linked: np.ndarray | None = None  # the shifts of a type with no confirmed node, by links to other types
     history: Departures | None = None  # if the graph is a window with earlier events
     history_shifts: np.ndarray | None = None  # what those added to the zero-shot scores
+    history_added: np.ndarray | None = None  # and in all, since they count again after the labels
 
     @classmethod
     def of(cls, zero_shot: ZeroShotScorer, table: NodeTable, seed: int) -> "Scorer":
@@ -85,7 +86,8 @@ class Scorer:
             found = departures(graph.log, graph.history, columns, members, constants.history)
         found = replace(found, log_odds=found.log_odds[nodes], leading=found.leading[nodes])
         scores = np.logaddexp(self.scores, found.log_odds)
-        return replace(self, scores=scores, history=found, history_shifts=scores - self.scores)
+        shifts = scores - self.scores
+        return replace(self, scores=scores, history=found, history_shifts=shifts, history_added=shifts)
 
     def _keeping_history(self, known: np.ndarray) -> "Scorer":
         """The learner does not see the history, so its odds are added again, less after false alarms."""
@@ -94,7 +96,8 @@ class Scorer:
         raised, settings = known[self.history.log_odds > 0], constants.history
         mistaken = (raised == 0).sum() / ((raised != UNLABELLED).sum() + settings.trusted_cases)
         log_odds = self.history.log_odds - mistaken * settings.max_log_odds
-        return replace(self, scores=np.logaddexp(self.scores, log_odds))
+        scores = np.logaddexp(self.scores, log_odds)
+        return replace(self, scores=scores, history_added=scores - self.scores + self.history_added)
 
     def _with_known_cases(self, links: KnownLinks, settings: CaseSettings, seed: int) -> "Scorer":
         table = self.columns.table
