@@ -1,6 +1,7 @@
 """The workers of a Dask cluster. Dask schedules the tasks, moves their data, and repeats what is lost."""
 
 import asyncio
+import itertools
 import time
 from collections import defaultdict
 from collections.abc import Callable, Iterator, Sequence
@@ -36,6 +37,7 @@ class Workers:
     def __init__(self, client: Any, partition_size: int | None = None) -> None:
         self.client, self.address = client, str(client.scheduler.address)
         self._homes: list[str] = []
+        self._turns = itertools.count()
         self._paused: dict[str, float] = {}  # since when
         with self._reporting():
             found = self._wait_for_workers().values()
@@ -69,6 +71,8 @@ class Workers:
             large = len(pickled) > LARGE_FUNCTION
             code = self.client.submit(bytes, pickled, pure=False) if large else pickled
             options = {"allow_other_workers": True, "pure": False, "key": _name(function)}
+            # Later tasks go first, so that a result is used and let go before it would be spilled to disk.
+            options["priority"] = next(self._turns)
             for home, rows in rows_at.items():
                 own = ([_unread(column[row]) for row in rows] for column in columns)
                 started = self.client.map(run, [code] * len(rows), *own, workers=home, **options)
