@@ -54,7 +54,15 @@ def test_a_third_of_the_events_show_the_top_groups_with_the_whole_logs_figures(l
     for one, other in zip(ours.groups()[:5], theirs.groups()[:5], strict=True):
         assert one.kind == other.kind and len({*one.nodes} ^ {*other.nodes}) <= 0.1 * len(other.nodes)
     found, expected = (each.to_frame()["reason"][theirs.top(30)] for each in (ours, theirs))
-    assert (found == expected).mean() >= 0.9
+    # Of a target that was not fetched whole, some of the other users are not known.
+    ours, theirs = (
+        each.str.extract(r"(.*?)(?:same as (at least )?(\d+) accounts besides)?$")
+        for each in (found, expected)
+    )
+    assert (ours[0] == theirs[0]).mean() >= 0.9
+    bounded = ours[1].notna()
+    assert bounded.any() and (ours[2][bounded].astype(int) <= theirs[2][bounded].astype(int)).all()
+    assert ours[2][~bounded].equals(theirs[2][~bounded])
 
 
 def test_a_reason_says_so_if_not_all_the_events_are_at_hand(log, little_room):
