@@ -117,7 +117,7 @@ def _subgraph(whole: Any, top: np.ndarray, described: np.ndarray, contamination:
     graph = Subgraph.of(whole.graph, around(whole.graph, top[:flagged], candidates), described)
     scores, cleared = whole.scores[graph.nodes[: graph.num_listed]], whole.known[graph.nodes] == 0
     groups = find_groups(graph, _log_of(graph, whole), scores, thresholds, cleared)
-    members = np.concatenate([top[:0], *(group.indices for group in groups)])
+    members = np.concatenate([top[:0], *(np.r_[group.shared, group.indices] for group in groups)])
     if graph.complete[members].all():
         return graph
     suspects = np.r_[top[:MIN_SUSPECTS], graph.nodes[members], top[:flagged]]
