@@ -89,8 +89,9 @@ def replacing(path: str | os.PathLike[str]) -> Iterator[Path]:
 
 
 def is_folder_name(path: str | os.PathLike[str]) -> bool:
-    """Where an output may be a folder: one that is there, or a new name without an extension."""
-    return os.path.isdir(path) or not (Path(path).suffix or os.path.lexists(path) or is_stream(Path(path)))
+    """Where an output may be a folder: one that is there, or a new name with a slash or no extension."""
+    is_plain = not (Path(path).suffix or os.path.exists(path) or is_stream(Path(path)))
+    return os.path.isdir(path) or os.fspath(path).endswith(os.sep) or is_plain
 
 
 def check_output_folder(
@@ -98,8 +99,14 @@ def check_output_folder(
 ) -> None:
     """As `check_output`. A folder that is there may hold nothing but an earlier output, which is replaced."""
     target, inputs = Path(os.path.realpath(path)), list(inputs)
-    if not target.is_dir():
+    if target.exists() and not target.is_dir():
+        raise OutputError(f"{path}: is a file, and not a folder")
+    if not target.exists():
         check_output(path, inputs)
+    if target == Path.cwd():
+        raise OutputError(
+            f"{path}: is the current folder, and an output is replaced whole; name one inside it"
+        )
     for source in (Path(os.path.realpath(each)) for each in inputs if each is not None):
         if target in (source, *source.parents):
             raise OutputError(f"{path}: holds an input; choose another output")

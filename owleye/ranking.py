@@ -1,6 +1,6 @@
 """From scores to ranks and flags. The library, the CSV and the metrics all use this one rule."""
 
-from numbers import Real
+from numbers import Integral, Real
 
 import numpy as np
 
@@ -34,3 +34,9 @@ def flagged_count(nodes: int, contamination: float) -> int:
     if not isinstance(contamination, Real) or not 0 < float(contamination) <= 0.5:
         raise ValueError(f"contamination must be a number above 0 and at most 0.5, not {contamination!r}")
     return max(round(contamination * nodes), 1)
+
+
+def checked_top(top: int) -> int:
+    if not isinstance(top, Integral) or top < 1:
+        raise ValueError(f"top must be a whole number, 1 or more, not {top!r}")
+    return top

@@ -23,6 +23,7 @@ from owleye.statistics.profile import Profiler, Profiles
 from owleye.tracing.log import IndexedLog
 
 SIMILARITY_SAMPLE = 1024
+MAX_KNOWN = 100  # nodes of each class that a saved page explains; it lists all the marks
 
 
 @dataclass(frozen=True, eq=False, repr=False)

@@ -29,7 +29,7 @@ def read_previous(
     from owleye.io.score_table import ScoreTable, read_scores
     from owleye.progress import working
 
-    if may_be_missing and not path.exists():
+    if may_be_missing and not (any(path.iterdir()) if path.is_dir() else path.exists()):
         return ScoreTable.empty(str(path))
     if on_cluster:  # whose workers read it
         return path

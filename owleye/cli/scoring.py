@@ -1,6 +1,7 @@
 """The commands that score a graph."""
 
 import json
+import os
 import re
 import sys
 from collections.abc import Sequence
@@ -44,10 +45,13 @@ def score(
     paths: GraphPaths,
     reading: Reading,
     running: Running,
-    output: Annotated[
-        Path | None,
+    name: Annotated[  # as text, since a `Path` drops the slash that asks for a folder
+        str | None,
         Option(
-            "--output", "-o", help="Write every score: .csv, .tsv or .parquet; on a cluster, also a folder."
+            "--output",
+            "-o",
+            metavar="PATH",
+            help="Write every score: .csv, .tsv or .parquet; on a cluster, also a folder.",
         ),
     ] = None,
     model: ModelPath = None,
@@ -64,8 +68,9 @@ def score(
     ] = None,
 ) -> None:
     """Rank the nodes of a graph, most suspicious first. Several files are read as one table."""
+    output = None if name is None else Path(name)
     replaced = is_replaced(previous, output)
-    folder = output if cluster is not None and output and is_folder_name(output) else None
+    folder = output if cluster is not None and name and is_folder_name(name) else None
     reading.check_outputs([output, report], [*paths, model, known, None if replaced else previous], folder)
     if output and output.suffix.lower() in (".xlsx", ".xls", ".json", ".html"):
         raise ValueError(f"{output}: scores are written as .csv, .tsv or .parquet")
@@ -88,7 +93,7 @@ def score(
                 analysis, stack.enter_context(replacing(report)), contamination=contamination, top=top
             )
         if output:
-            guarded = analysis.write(output, contamination)
+            guarded = analysis.write(f"{folder}{os.sep}" if folder else output, contamination)
     if not output and not sys.stdout.isatty():
         sys.stdout.reconfigure(encoding="utf-8")  # type: ignore[union-attr]  # as in a file, in any locale
         guarded = analysis.write(sys.stdout, contamination)

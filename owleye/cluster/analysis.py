@@ -11,13 +11,14 @@ from owleye.arrays.operations import gathered
 from owleye.cluster import writing
 from owleye.cluster.forms.arrays import full
 from owleye.cluster.partitioned import form_of
-from owleye.cluster.subgraph_analysis import SubgraphAnalysis
+from owleye.cluster.subgraph_analysis import SubgraphAnalysis, highest
 from owleye.cluster.subgraph_log import PartitionedLog
 from owleye.data.graph import Graph
 from owleye.explain.column import general_reasons, particular_reasons
 from owleye.groups import Group
 from owleye.precision import plain_torch
 from owleye.progress import working
+from owleye.ranking import checked_top
 from owleye.statistics.settings import ProfileSettings
 
 if TYPE_CHECKING:
@@ -40,14 +41,7 @@ class ClusterAnalysis(Analysis):
         return self._thresholds[contamination]
 
     def top(self, count: int) -> np.ndarray:
-        def highest(own: np.ndarray, first: int) -> tuple[np.ndarray, np.ndarray]:
-            places = np.argsort(-own, kind="stable")[:count]
-            return first + places, own[places]
-
-        scores: Any = self.scores
-        found = scores.workers.results(highest, scores.blocks, scores.length.firsts)
-        nodes, values = map(np.concatenate, zip(*found, strict=True))
-        return np.asarray(nodes[np.argsort(-values, kind="stable")[:count]])
+        return highest(self.scores, checked_top(count))
 
     @plain_torch()
     def subgraph(self, contamination: float = 0.05) -> SubgraphAnalysis:

@@ -15,7 +15,6 @@ from owleye.data.history import History
 
 MAX_EVENTS = 250_000  # and no more than half of a log's, unless that is under MIN_EVENTS
 MIN_EVENTS = 50_000
-HUB_SHARE = 1 / 8  # of those; a node with more events is left with the ones that others bring
 STEPS = (0.5, 1, 1, 1)  # the share that may be used up by the suspects, and by each further step from them
 
 
@@ -66,7 +65,7 @@ class Subgraph(Graph):
         history, indices = self.whole.history, self.nodes[nodes]
         ends, count = (history.events.sources, history.events.targets), self.whole.num_nodes
         sizes = (lists.counted(ends[0], count) + lists.counted(ends[1], count))[indices]
-        indices = _fitting(indices, sizes, MAX_EVENTS, MAX_EVENTS)
+        indices = _fitting(indices, sizes, MAX_EVENTS)
         events = brought(history.events.take(np.isin(ends[0], indices) | np.isin(ends[1], indices)))
         named, places = np.unique(np.r_[events.sources, events.targets], return_inverse=True)
         sources, targets = np.split(places, 2)
@@ -84,7 +83,7 @@ def around(graph: PartitionedGraph, suspects: np.ndarray, candidates: Any) -> Ev
     room = int(np.clip(len(events) // 2, MIN_EVENTS, MAX_EVENTS))
     chosen, waiting, done = np.zeros_like(events.sources, bool), _first_of_each(suspects), suspects[:0]
     for share in STEPS:
-        added = _fitting(waiting, loads[waiting], share * room - int(chosen.sum()), room)
+        added = _fitting(waiting, loads[waiting], share * room - int(chosen.sum()))
         if not len(added):
             break
         own = np.isin(events.sources, added) | np.isin(events.targets, added)
@@ -109,11 +108,10 @@ def brought(events: Events) -> Events:
     return Events(*ends, times, values, relations, events.relation_names, missing)
 
 
-def _fitting(nodes: np.ndarray, sizes: np.ndarray, left: float, room: int) -> np.ndarray:
+def _fitting(nodes: np.ndarray, sizes: np.ndarray, left: float) -> np.ndarray:
     """Those whose events fit in what is left, in their order. The later a node, the fewer it may have."""
-    small = np.flatnonzero(sizes <= HUB_SHARE * room)
-    small = small[np.argsort(sizes[small] * np.sqrt(small + 1), kind="stable")]
-    return np.asarray(nodes[np.sort(small[np.cumsum(sizes[small]) <= left])])
+    order = np.argsort(sizes * np.arange(1.0, len(sizes) + 1), kind="stable")
+    return np.asarray(nodes[np.sort(order[np.cumsum(sizes[order]) <= left])])
 
 
 def _first_of_each(nodes: np.ndarray) -> np.ndarray:

@@ -22,29 +22,43 @@ from owleye.learning.links import KnownLinks
 from owleye.learning.scorer import Scorer
 from owleye.models.scorer import ZeroShotScorer
 from owleye.ranking import highest_first
-from owleye.scored import ScoredGraph
+from owleye.scored import MAX_KNOWN, ScoredGraph
 from owleye.statistics.messages import Adjacency
 from owleye.statistics.profile import Profiles
 from owleye.statistics.table import NodeColumns
 from owleye.statistics.totals import as_seen_by
 
-MIN_SUSPECTS = 100  # whose events are brought, even if fewer are flagged
+FIRST = 100  # of each of the page's lists, whose events are brought before those of the other flagged nodes
 
 
 @dataclass(frozen=True, eq=False, repr=False, kw_only=True)
 class SubgraphAnalysis(Analysis):
-    """It holds the highest MAX_FLAGGED nodes. Its ranks and thresholds are those of the whole graph."""
+    """It lists the highest MAX_FLAGGED nodes, and as many of the unknown and of the new ones.
+
+    Its ranks and thresholds are those of the whole graph.
+    """
 
     graph: Subgraph
     cluster: Any  # the analysis of the whole graph
-    highest: np.ndarray
+    listed: np.ndarray  # highest first
 
     @classmethod
     def of(cls, whole: Any, contamination: float) -> "SubgraphAnalysis":
-        top, known = whole.top(MAX_FLAGGED), gathered(np.flatnonzero(whole.known != UNLABELLED))
-        samples = [each.table.nodes[each.table.sample] for each in whole.scorers]
-        described = np.concatenate([top, known, *samples])
-        graph = _subgraph(whole, top, described, contamination)
+        is_open, known = (
+            whole.known[: whole.scores.length] == UNLABELLED,
+            gathered(np.flatnonzero(whole.known != UNLABELLED)),
+        )
+        top, new = whole.top(MAX_FLAGGED), whole.changes(contamination).get("new", False) & is_open
+        unknown, new = (
+            highest(np.where(each, whole.scores, -np.inf), MAX_FLAGGED) for each in (is_open, new)
+        )
+        listed = np.unique(np.r_[top, unknown, new])
+        listed = listed[np.argsort(-whole.scores[listed], kind="stable")]
+        labels, samples = whole.known[known], [each.table.nodes[each.table.sample] for each in whole.scorers]
+        described = np.concatenate([listed, *(known[labels == it][:MAX_KNOWN] for it in (0, 1)), *samples])
+        flagged = top[whole.scores[top] > whole.threshold(contamination)]
+        first = np.r_[top[:FIRST], unknown[:FIRST], new[:FIRST]]
+        graph = _subgraph(whole, first, flagged, np.r_[described, known], contamination)
         explained = graph.nodes[graph.complete | np.isin(graph.nodes, described)]
         scorers = tuple(_cut(each, graph, explained) for each in whole.scorers)
         if whole.graph.history and graph.log:
@@ -60,7 +74,7 @@ class SubgraphAnalysis(Analysis):
             known=whole.known[graph.nodes],
             scores=whole.scores[graph.nodes[: graph.num_listed]],
             cluster=whole,
-            highest=graph.nodes.searchsorted(top),
+            listed=graph.nodes.searchsorted(listed),
             **same,
         )
 
@@ -79,7 +93,7 @@ class SubgraphAnalysis(Analysis):
         return {name: self._own(each) for name, each in self.whole.changes(contamination).items()}
 
     def top(self, count: int) -> np.ndarray:
-        return self.highest[:count]
+        return self.listed[:count]
 
     def _own(self, values: np.ndarray) -> np.ndarray:
         return values[self.graph.nodes[: len(self.scores)]]
@@ -109,19 +123,32 @@ class _SubgraphProfiles(Profiles):
         return slice(None) if len(self) == len(self.whole) else np.sort(self.sample)
 
 
-def _subgraph(whole: Any, top: np.ndarray, described: np.ndarray, contamination: float) -> Subgraph:
+def highest(scores: Any, count: int) -> np.ndarray:
+    """The indices of the highest finite ones of partitioned scores, highest first."""
+
+    def own_highest(own: np.ndarray, first: int) -> tuple[np.ndarray, np.ndarray]:
+        places = highest_first(np.flatnonzero(own > -np.inf), own)[:count]
+        return first + places, own[places]
+
+    found = scores.workers.results(own_highest, scores.blocks, scores.length.firsts)
+    nodes, values = map(np.concatenate, zip(*found, strict=True))
+    return np.asarray(nodes[np.argsort(-values, kind="stable")[:count]])
+
+
+def _subgraph(
+    whole: Any, first: np.ndarray, flagged: np.ndarray, others: np.ndarray, contamination: float
+) -> Subgraph:
     """A first one shows who may be in groups. If it lacks events of theirs, they go first in a second."""
-    flagged = max(int((whole.scores[top] > whole.threshold(contamination)).sum()), MIN_SUSPECTS)
     thresholds, candidates = whole.suspect_thresholds(contamination), full(whole.graph.num_nodes, False)
     candidates[np.flatnonzero(whole.scores > thresholds[1])] = True
-    graph = Subgraph.of(whole.graph, around(whole.graph, top[:flagged], candidates), described)
+    graph = Subgraph.of(whole.graph, around(whole.graph, np.r_[first, flagged], candidates), others)
     scores, cleared = whole.scores[graph.nodes[: graph.num_listed]], whole.known[graph.nodes] == 0
     groups = find_groups(graph, _log_of(graph, whole), scores, thresholds, cleared)
-    members = np.concatenate([top[:0], *(np.r_[group.shared, group.indices] for group in groups)])
+    members = np.concatenate([first[:0], *(np.r_[group.shared, group.indices] for group in groups)])
     if graph.complete[members].all():
         return graph
-    suspects = np.r_[top[:MIN_SUSPECTS], graph.nodes[members], top[:flagged]]
-    return Subgraph.of(whole.graph, around(whole.graph, suspects, candidates), described)
+    suspects = np.r_[first, graph.nodes[members], flagged]
+    return Subgraph.of(whole.graph, around(whole.graph, suspects, candidates), others)
 
 
 def _log_of(graph: Subgraph, whole: Any) -> SubgraphLog | None:

@@ -10,7 +10,7 @@ import scipy.sparse as sp
 import torch
 
 from owleye.arrays import sorting
-from owleye.arrays.operations import length, operation
+from owleye.arrays.operations import is_partitioned, length, operation
 from owleye.data import checks
 from owleye.data.events import Events
 from owleye.data.history import History
@@ -327,3 +327,11 @@ class Graph:
             for found in longer, np.where(once, self._index.find(bare), -1):
                 fits.append(np.where((found >= 0) & (types[found] == code), found, -1))
         return np.where((np.array(fits) >= 0).sum(axis=0) == 1, np.max(fits, axis=0), -1)
+
+
+def on_one_machine(graph: Any) -> Any:
+    if is_partitioned(graph):
+        raise ValueError(
+            f"{graph.name}: a graph on a cluster can be scored, but this needs it on one machine"
+        )
+    return graph

@@ -88,7 +88,7 @@ class Contributions:
             raising
             and raising[0].name == links.LINKS
             and scorer.links
-            and len(scorer.links.neighbours(self._table.nodes[row], 1))
+            and scorer.links.near[self._table.nodes[row], 0]
         ):
             return LINKED_TO_CONFIRMED, "; ".join(texts), weight
         of_cases = [each for each in maps if (each.role, each.dictionary, each.kind) == (CASES, name, None)]
@@ -110,7 +110,9 @@ class Contributions:
             return f"{side} among its neighbours: {name}"
         if feature.column is not None:
             own = float(self._values(slice(row, row + 1), feature.column)[0])
-            return "{} is {} (usually {})".format(name, *feature_pair(own, self._median(feature.column)))
+            own_text, usual = feature_pair(own, self._median(feature.column))
+            about = "" if isinstance(self._table.representative, slice) else "about "
+            return f"{name} is {own_text} (usually {about}{usual})"
         if feature.statistic:
             applies = not np.isnan(self._table.z_score(feature.statistic, row))
             return f"{side}: {name}" if applies else f"it has no {name}"
@@ -119,6 +121,11 @@ class Contributions:
     def _link_text(self, feature: Feature, node: int) -> str:
         known = self._scorer.links
         assert known is not None
+        if not self._words.graph.complete[node]:  # its neighbours cannot be named, but were counted
+            counts = plural(int(self._words.graph.degrees[node]), "neighbour"), *map(int, known.near[node])
+            if feature.name == links.SHARED_NEIGHBOURS:
+                return f"how many of its {counts[0]} it shares with known nodes"
+            return "of its {}, {:,} are confirmed and {:,} cleared".format(*counts)
         if feature.name == links.SHARED_NEIGHBOURS:
             counts = plural(len(known.neighbours(node)), "neighbour"), *known.shared(node)
             return "of its {}, it shares {:,} with confirmed nodes and {:,} with cleared ones".format(*counts)

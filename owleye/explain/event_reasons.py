@@ -129,7 +129,11 @@ class EventReasons:
         if len(senders) < 3 or len(senders) * (1 + tracer.levels[events].mean()) <= most:
             return best
         words, sink = self._words, self._nodes.name(self._index.targets[events[0]])
-        text = f"one of {self._nodes.count(senders)} that sent {words.described(events, tracer)} to {sink}"
+        least = self._at_least(self._index.targets[events[:1]])
+        text = (
+            f"one of {least}{self._nodes.count(senders)} that sent {least}{words.described(events, tracer)}"
+        )
+        text += f" to {sink}"
         return Evidence(text + words.during(events) + words.usually(tracer), events)
 
     def _best_run(
@@ -183,12 +187,7 @@ class EventReasons:
         verb = "paid" if self._words.pays else "acted on"
         text = f"{verb} the same {self._nodes.count(targets)} as {self._nodes.name(best)}, each time {window}"
         own = [self._index.of(each, "out") for each in (node, best)]
-        acted_on = self._index.targets[own[0]]
-        least = (
-            ""
-            if self._log.graph.complete[acted_on[acted_on < self._log.graph.num_nodes]].all()
-            else "at least "
-        )
+        least = self._at_least(self._index.targets[own[0]])
         text += (
             f"; two or more of the same as {least}{self._nodes.count(others)} besides" if len(others) else ""
         )
@@ -206,6 +205,11 @@ class EventReasons:
         what = "it is" if used[at] == node else f"uses {self._nodes.name(used[at])}, which is"
         count = self._nodes.count(np.unique(self._index.sources[events]))
         return Evidence(f"{what} used by {count}; usually {usual[at]:g}", events)
+
+    def _at_least(self, nodes: np.ndarray) -> str:
+        """What goes before a count among these nodes' events, if not all of those are at hand."""
+        graph = self._log.graph
+        return "" if graph.complete[nodes[nodes < graph.num_nodes]].all() else "at least "
 
     def _described(self, events: np.ndarray, tracer: Tracer) -> str:
         """As in "72 payments of 9,900 within 10 hours"."""

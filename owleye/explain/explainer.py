@@ -7,6 +7,7 @@ from typing import Any
 import numpy as np
 
 from owleye.data.checks import UNLABELLED
+from owleye.data.graph import on_one_machine
 from owleye.explain.attention import CASES, resemblances
 from owleye.explain.contributions import Contribution, Contributions
 from owleye.explain.event_reasons import Evidence
@@ -45,7 +46,7 @@ class Explainer:
         shown: Callable[[object], str] = str,
         earlier: "Explainer | None" = None,
     ) -> None:
-        self.analysis, graph = analysis, analysis.graph
+        self.analysis, graph = analysis, on_one_machine(analysis.graph)
         self.words = NodeWords(graph, shown)
         self.event_words = EventWords(analysis.log, self.words) if analysis.log else None
         self.groups, self.group_numbers = (

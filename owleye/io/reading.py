@@ -9,8 +9,8 @@ from typing import Any
 import numpy as np
 
 from owleye import folders
-from owleye.arrays.operations import blockwise, is_partitioned
-from owleye.data.graph import Graph
+from owleye.arrays.operations import blockwise
+from owleye.data.graph import Graph, on_one_machine
 from owleye.io import sources
 from owleye.io.alignment import with_features, with_labels
 from owleye.io.dgl_file import read_dgl, write_dgl
@@ -127,8 +127,7 @@ def as_graph(obj: Any, features: Any = None, *, labels: Any = None, **options: A
     >>> graph.num_edges, graph.features.shape, graph.labels.tolist()
     (2, (3, 1), [0, 0, 1])
     """
-    if is_partitioned(obj):
-        raise ValueError(f"{obj.name}: a graph on a cluster can be scored, but this needs it on one machine")
+    obj = on_one_machine(obj)
     if isinstance(obj, tuple) and len(obj) in (2, 3) and features is None:
         obj, features, labels = obj if len(obj) == 3 else (*obj, labels)
     given = {"features": features, "label": labels}

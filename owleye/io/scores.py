@@ -13,6 +13,7 @@ from typing import Any, TextIO
 import numpy as np
 
 from owleye.arrays import threads
+from owleye.arrays.operations import is_partitioned
 from owleye.atomic import replacing
 
 # Ids that begin with apostrophes before a formula get one more, so that `unguard` can tell them from others.
@@ -62,6 +63,8 @@ def write_scores(columns: Columns | Iterable[Columns], destination: str | os.Pat
 
 
 def _with_bits(columns: Columns) -> Columns:
+    if is_partitioned(columns["score"]):
+        raise ValueError("these scores are on a cluster; save them with the analysis's `write`")
     return {name: it.astype(np.int8) if name in ("flagged", "new") else it for name, it in columns.items()}
 
 

@@ -154,17 +154,23 @@ class Cases:
         events = words.log.index.touching(own) if words else NOTHING
         parts = {
             "nodes": self._node_table(near[: max(int(most * NEIGHBOURS_PER_EVENT), MIN_NEIGHBOURS)], events),
-            "neighbours": {"total": len(near), "flagged": int(self.explainer.flagged[near].sum())},
+            "neighbours": {
+                "total": int(self.graph.degrees[node]),
+                "flagged": int(self.explainer.flagged[near].sum()),
+            },
         }
         if words is None:
             links = tables.link_table(self.graph, np.stack([np.full(len(near), node), near]), most)
             return parts | {
                 "drawing": drawing.of_links(self.graph, self.describe, own, near),
-                "events": links,
+                "events": links | {"total": int(self.graph.degrees[node])},
             }
         telling = explanation.rows if explanation else NOTHING
         drawn = drawing.of_events(words, self.describe, own, events, telling)
-        return parts | {"drawing": drawn, "events": tables.event_table(words.log, events, telling, most)}
+        table = tables.event_table(words.log, events, telling, most)
+        if not self.graph.complete[node]:
+            table["total"] = int(words.log.index.counts(own)[0])
+        return parts | {"drawing": drawn, "events": table}
 
     def _node_table(self, nodes: np.ndarray, events: np.ndarray, exact: bool = False) -> list[dict[str, Any]]:
         words = self.explainer.event_words

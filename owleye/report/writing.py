@@ -2,7 +2,6 @@
 
 import os
 from collections.abc import Iterator
-from numbers import Integral
 from typing import Any
 
 import numpy as np
@@ -13,11 +12,12 @@ from owleye.data.checks import UNLABELLED
 from owleye.data.ids import saved_names
 from owleye.io.known import Mark
 from owleye.progress import track
+from owleye.ranking import checked_top
 from owleye.report.cases import Cases
 from owleye.report.rendering import MAX_RANKED, render
+from owleye.scored import MAX_KNOWN
 
 NODE_EVENTS, GROUP_EVENTS = 100, 2000  # the most that a case lists
-MAX_KNOWN = 100  # of each class that get a case; all the marks are listed
 MAX_MEMBERS = 300  # of the groups, that get a case though they are not in the queue
 
 
@@ -32,8 +32,7 @@ def write_report(
     >>> from owleye import OwlEye, synthetic
     >>> write_report(OwlEye.load().analyse(synthetic.generate_log(200).graph), "report.html", top=10)
     """
-    if top is not None and (not isinstance(top, Integral) or top < 1):
-        raise ValueError(f"top must be a whole number, 1 or more, not {top!r}")
+    top = None if top is None else checked_top(top)
     check_output(path)
     cases = Cases(analysis.subgraph(contamination), contamination)
     page = render(cases, {"saved": _saved(cases, top or cases.usual_top)})

@@ -12,9 +12,17 @@ import pytest
 
 from owleye import OwlEye, cluster, synthetic
 from owleye.atomic import OutputError
-from owleye.cluster import subgraph, writing
+from owleye.cluster import subgraph, subgraph_analysis, writing
 from owleye.cluster.workers import ClusterError
+from owleye.explain import Explainer, explain
+from owleye.explain.contributions import Contributions
+from owleye.explain.event_reasons import EventReasons
+from owleye.io import write_scores
+from owleye.kinds import FAN
+from owleye.learning.features import Feature
+from owleye.learning.links import LINKS
 from owleye.report import write_report
+from owleye.report.cases import Cases
 from tests.cluster.inline import InlineWorkers
 from tests.frozen import FROZEN
 
@@ -33,6 +41,51 @@ def little_room(monkeypatch):
         monkeypatch.setattr(subgraph, "MIN_EVENTS", events)
 
     return limit
+
+
+def saved_page(analysis, folder, **options):
+    write_report(analysis, folder / "page.html", top=5, **options)
+    text = (folder / "page.html").read_text()
+    return text, json.loads(gzip.decompress(base64.b64decode(re.search(r"H4sI[\w+/=]+", text)[0])))
+
+
+def fan_in():
+    """300 accounts each pay a mule 9,900 within hours, among ordinary payments."""
+    rng = np.random.default_rng(0)
+    ends = rng.integers(1500, size=(2, 6000)).astype(str).astype(object)
+    times, amounts = 1.77e9 + rng.integers(90 * 86_400, size=6000), rng.lognormal(4, 1, 6000).round(2)
+    ends[0, :300], ends[1, :300], amounts[:300] = [*map(str, range(300))], "mule", 9900
+    times[:300] = 1.773e9 + rng.integers(18_000, size=300)
+    return pd.DataFrame({"payer": ends[0], "payee": ends[1], "time": times, "amount": amounts})
+
+
+def test_a_flagged_hub_that_fits_is_fetched_whole(frozen, little_room):
+    little_room(1500)
+    part = frozen.analyse(fan_in(), {"mule": 1}, cluster=InlineWorkers(2)).subgraph()
+    assert part.graph.event_table()["target"].value_counts()["mule"] == 300
+
+
+def test_counts_at_a_hub_that_does_not_fit_are_whole_or_bounds(frozen, little_room, tmp_path):
+    little_room(280)
+    known = {str(at): 1 for at in range(0, 300, 10)}
+    analysis = frozen.analyse(fan_in(), known, cluster=InlineWorkers(2))
+    part = analysis.subgraph()
+    (mule,) = part.graph.locate(["mule"])
+    words = EventReasons(Explainer(part).event_words)
+    fans = [words.evidence(FAN, node) for node in part.graph.neighbours_of(mule).tolist()]
+    assert fans and all(re.match(r"one of at least \d+ accounts that sent at least", it.text) for it in fans)
+    case = next(Cases(part, 0.05).node_cases(np.array([mule]), 10))
+    assert case["neighbours"]["total"] == case["events"]["total"] == 300
+    text = Contributions(part.scorers[0], words._nodes, None)._link_text(Feature(LINKS), mule)
+    assert text == "of its 300 neighbours, 30 are confirmed and 0 cleared"
+
+
+def test_new_nodes_are_listed_however_low_they_rank(frozen, log, tmp_path, monkeypatch):
+    monkeypatch.setattr(subgraph_analysis, "MAX_FLAGGED", 20)
+    earlier = log[0].to_frame().assign(flagged=lambda table: table["rank"] <= 50)
+    analysis = frozen.analyse(log[0].graph, previous=earlier, cluster=InlineWorkers(2))
+    queue = saved_page(analysis, tmp_path)[1]["saved"]["queues"][1]
+    assert [row["rank"] for row in queue["nodes"]] == [51, 52, 53, 54, 55]
 
 
 def test_a_small_logs_table_and_groups_are_those_of_one_machine(log):
@@ -98,9 +151,7 @@ def test_no_reason_counts_links_that_were_left_behind(frozen, little_room):
 
 def test_the_page_gives_the_whole_logs_counts_and_ranks(log, little_room, tmp_path):
     def page(analysis):
-        write_report(analysis, tmp_path / "page.html", top=5)
-        text = (tmp_path / "page.html").read_text()
-        data = json.loads(gzip.decompress(base64.b64decode(re.search(r"H4sI[\w+/=]+", text)[0])))
+        text, data = saved_page(analysis, tmp_path)
         queue = data["saved"]["queues"][0]
         ranked = [(row["id"], row["rank"]) for row in queue["nodes"]]
         return (
@@ -194,3 +245,12 @@ def test_scores_and_flags_come_back_as_arrays(frozen, planted):
 def test_a_clusters_analysis_serves_as_the_previous_one_on_one_machine(frozen, log):
     table = frozen.analyse(log[0].graph, previous=log[1]).to_frame()
     assert not table["new"].any() and (table["previous_rank"] - table["rank"]).abs().max() <= 2
+
+
+def test_what_a_clusters_analysis_cannot_do_is_refused_plainly(log, tmp_path):
+    with pytest.raises(ValueError, match="on one machine"):
+        explain(log[1], [0])
+    with pytest.raises(ValueError, match="`write`"):
+        write_scores(log[1].columns(), tmp_path / "scores.csv")
+    with pytest.raises(ValueError, match="top must be"):
+        log[1].to_frame(top=-1)
