@@ -95,8 +95,8 @@ void sort_lists(Span lists, const int32_t *starts, int64_t count, const Key *key
 
 /* The distinct keys in rising order, each key's place among them, and as the result how many they are.
  * `bits` is 0 and has one for every possible key. `before` gets the count of those set in earlier words. */
-VECTORISED int64_t number_keys(int64_t count, const int32_t *keys, int64_t words, uint64_t *bits, int32_t *before,
-                    int32_t *found, int32_t *places) {
+VECTORISED int64_t number_keys(int64_t count, const int32_t *keys, int64_t words, uint64_t *bits,
+                               int32_t *before, int32_t *found, int32_t *places) {
     int32_t total = 0;
     for (int64_t at = 0; at < count; at++) bits[keys[at] >> 6] |= (uint64_t)1 << (keys[at] & 63);
     for (int64_t word = 0; word < words; word++) {
