@@ -28,8 +28,8 @@ test-quick: env
 # Triton alone overrules what another package asks for, because every PyTorch pins a Triton of its own.
 test-lowest:
 	test -x $(UV) || { $(PYTHON) -m venv $(LOWEST) && $(LOWEST)/bin/pip install --quiet uv; }
-	$(UV) pip compile --quiet --python $(LOWEST) --resolution lowest --no-deps --no-annotate --extra gpu \
-		pyproject.toml > $(LOWEST)/lowest.txt
+	$(UV) pip compile --quiet --python $(LOWEST) --resolution lowest --no-deps --no-annotate \
+		--extra gpu --extra cluster pyproject.toml > $(LOWEST)/lowest.txt
 	sed -n '/^triton==/p' $(LOWEST)/lowest.txt > $(LOWEST)/triton.txt
 	$(UV) pip install --python $(LOWEST) --constraint $(LOWEST)/lowest.txt --override $(LOWEST)/triton.txt \
 		--reinstall-package owleye --editable ".[gpu,test]"
