@@ -29,12 +29,12 @@ def with_totals(graph: Graph) -> Graph:
             totals[f"{name} total {side}"] = np.bincount(ends, np.nan_to_num(values), nodes)
             totals[f"{name} largest {side}"] = np.where(np.isinf(largest), 0, largest)
     added = np.column_stack([each.clip(-_LARGEST, _LARGEST).astype(np.float32) for each in totals.values()])
-    features = blockwise(_side_by_side, graph.features, added[: graph.num_nodes])
+    features = blockwise(side_by_side, graph.features, added[: graph.num_nodes])
     return replace(graph, features=features, columns=(*column_names(graph), *totals))
 
 
-def _side_by_side(own: np.ndarray | sp.csr_matrix, added: np.ndarray) -> np.ndarray | sp.csr_matrix:
-    return sp.hstack([own, added], "csr") if sp.issparse(own) else np.hstack([own, added])
+def side_by_side(*columns: np.ndarray | sp.csr_matrix) -> np.ndarray | sp.csr_matrix:
+    return sp.hstack(columns, "csr") if any(map(sp.issparse, columns)) else np.hstack(columns)
 
 
 def as_seen_by(statistics: Iterable[str], graph: Graph) -> Graph:

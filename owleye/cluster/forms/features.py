@@ -6,17 +6,13 @@ from operator import itemgetter
 from typing import Any
 
 import numpy as np
-import scipy.sparse as sp
 
 from owleye.cluster.length import Length
 from owleye.cluster.partitioned import Partitioned, apply, form_of
 from owleye.cluster.workers import Blocks
 from owleye.statistics import columns
 from owleye.statistics.columns import Columns, Entries
-
-
-def side_by_side(*blocks: Any) -> Any:
-    return sp.hstack(blocks, "csr") if any(map(sp.issparse, blocks)) else np.hstack(blocks)
+from owleye.statistics.totals import side_by_side
 
 
 def by_rows_again(length: Length, whole_columns: Blocks, field: int) -> Partitioned:
