@@ -103,6 +103,8 @@ def check_output_folder(
         raise OutputError(f"{path}: is a file, and not a folder")
     if not target.exists():
         check_output(path, inputs)
+    elif not (os.access(target.parent, os.W_OK) and os.access(target, os.W_OK)):
+        raise OutputError(f"{path}: no permission to write there")
     if target == Path.cwd():
         raise OutputError(
             f"{path}: is the current folder, and an output is replaced whole; name one inside it"
@@ -131,6 +133,7 @@ def replacing_folder(path: str | os.PathLike[str]) -> Iterator[Path]:
         if target.exists():
             shutil.copymode(target, temporary)
         yield temporary
+        check_output_folder(path)  # a file may have been put there meanwhile
         if target.exists():
             target.rename(old)
         temporary.rename(target)

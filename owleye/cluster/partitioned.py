@@ -7,6 +7,7 @@ this process, and so does `gathered`. Nothing else does: any other attempt is a 
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from functools import cached_property, partial
+from itertools import chain
 from operator import getitem, itemgetter, methodcaller
 from typing import Any, TypeVar
 
@@ -22,6 +23,7 @@ from owleye.cluster.tasks import joined, rows_of
 from owleye.cluster.workers import Blocks, Workers
 
 F = TypeVar("F", bound=Callable[..., Any])
+REDUCIBLE = np.add, np.minimum, np.maximum, np.fmin, np.fmax, np.logical_or, np.logical_and  # by partitions
 
 
 def form_of(*operations: Callable[..., Any]) -> Callable[[F], F]:
@@ -32,6 +34,10 @@ def form_of(*operations: Callable[..., Any]) -> Callable[[F], F]:
         return form
 
     return register
+
+
+def unsupported(what: str) -> TypeError:
+    return TypeError(f"a partitioned array does not support {what}")
 
 
 class Partitioned(NDArrayOperatorsMixin):
@@ -52,6 +58,9 @@ class Partitioned(NDArrayOperatorsMixin):
 
     def __len__(self) -> int:
         return int(self.length)
+
+    def __repr__(self) -> str:
+        return f"<{len(self):,} rows on a cluster>"
 
     def __array__(self, *_: Any, **__: Any) -> Any:
         raise TypeError("a partitioned array is not to be held by one process")
@@ -146,10 +155,12 @@ class Partitioned(NDArrayOperatorsMixin):
         self.hold(changed_at(self.length, self.blocks, ufunc, changes, *columns))
 
     def _slice(self, rows: slice) -> "Partitioned":
-        assert rows.start is None and rows.step is None
+        if rows.start is not None or rows.step is not None:
+            raise unsupported("a slice with a start or a step")
         if rows.stop is None or isinstance(rows.stop, Length):
             return self if rows.stop is None else self.aligned(rows.stop)
-        return self.aligned(Length(self.workers, np.diff(self.length.bounds.clip(max=rows.stop))))
+        stop = rows.indices(len(self))[1]
+        return self.aligned(Length(self.workers, np.diff(self.length.bounds.clip(max=stop))))
 
     def _owners(self, indices: np.ndarray) -> list[np.ndarray]:
         """For each partition, which of some indices it holds."""
@@ -157,8 +168,14 @@ class Partitioned(NDArrayOperatorsMixin):
         return [np.flatnonzero(owners == at) for at in range(self.length.partitions)]
 
     def _rows(self, indices: np.ndarray) -> Any:
+        if indices.dtype == bool and indices.shape == (len(self),):
+            indices = np.flatnonzero(indices)
         if not len(indices):
             return self._no_rows
+        if indices.ndim > 1 or indices.dtype.kind not in "iu":
+            raise unsupported(f"an index of {indices.dtype} with the shape {indices.shape}")
+        if indices.min() < -len(self) or indices.max() >= len(self):
+            raise IndexError(f"an index is out of bounds for {len(self):,} rows")
         indices = np.where(indices < 0, indices + len(self), indices)
         asked = [(at, own) for at, own in enumerate(self._owners(indices)) if len(own)]
         places = [indices[own] - self.length.bounds[at] for at, own in asked]
@@ -175,7 +192,7 @@ class Partitioned(NDArrayOperatorsMixin):
 
     def __array_ufunc__(self, ufunc: np.ufunc, method: str, *given: Any, **named: Any) -> Any:
         if method == "reduce":
-            return self._reduced(ufunc, partial(ufunc.reduce, **named))
+            return self._reduced(ufunc, partial(ufunc.reduce, **named), **named)
         if method == "at":
             return given[0].change(ufunc, *given[1:])
         if method != "__call__" or ufunc.nout > 1:
@@ -186,7 +203,10 @@ class Partitioned(NDArrayOperatorsMixin):
         out.hold(apply(lambda block, *own: ufunc(*own, out=block.copy(), **named), out, *given).blocks)
         return out
 
-    def _reduced(self, ufunc: np.ufunc, reduce: Callable[[Any], Any]) -> Any:
+    def _reduced(self, ufunc: np.ufunc, reduce: Callable[[Any], Any], **named: Any) -> Any:
+        if ufunc not in REDUCIBLE or named.get("axis") or (ufunc is np.add and named.get("initial")):
+            raise unsupported(f"{ufunc.__name__}.reduce with {named}")
+
         def dense(block: Any) -> Any:
             found = reduce(block)
             return found.toarray()[0] if sp.issparse(found) else found
@@ -197,13 +217,13 @@ class Partitioned(NDArrayOperatorsMixin):
         return ufunc.reduce(np.array(found), axis=0)
 
     def sum(self, **named: Any) -> Any:
-        return self._reduced(np.add, methodcaller("sum", **named))
+        return self._reduced(np.add, methodcaller("sum", **named), **named)
 
     def min(self, **named: Any) -> Any:
-        return self._reduced(np.minimum, methodcaller("min", **named))
+        return self._reduced(np.minimum, methodcaller("min", **named), **named)
 
     def max(self, **named: Any) -> Any:
-        return self._reduced(np.maximum, methodcaller("max", **named))
+        return self._reduced(np.maximum, methodcaller("max", **named), **named)
 
     def any(self) -> bool:
         return bool(self._reduced(np.logical_or, np.any))
@@ -215,9 +235,12 @@ class Partitioned(NDArrayOperatorsMixin):
         return bool((self == value).any())
 
     def argmax(self) -> int:
-        """Of a mask: the first row that is true."""
-        at = int(np.argmax(np.diff(self.chosen().bounds) > 0))
-        return self.length.firsts[at] + int(self.workers.results(np.argmax, self.blocks[at : at + 1])[0])
+        def own_highest(own: np.ndarray, first: int) -> list[tuple[int, Any]]:
+            return [(first + int(own.argmax()), own.max())] if len(own) else []
+
+        found = self.workers.results(own_highest, self.blocks, self.length.firsts)
+        places, values = zip(*chain(*found), strict=True)
+        return int(places[np.argmax(values)])
 
     def copy(self) -> "Partitioned":
         return Partitioned(self.length, self.blocks)

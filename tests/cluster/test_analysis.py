@@ -11,7 +11,7 @@ import pandas as pd
 import pytest
 
 from owleye import OwlEye, cluster, synthetic
-from owleye.atomic import OutputError
+from owleye.atomic import OutputError, check_output_folder, replacing_folder
 from owleye.cluster import subgraph, subgraph_analysis, writing
 from owleye.cluster.workers import ClusterError
 from owleye.explain import Explainer, explain
@@ -203,6 +203,22 @@ def test_a_folder_of_earlier_scores_is_replaced_whole_and_no_other_is(log, tmp_p
     with pytest.raises(OutputError, match="no part of earlier scores"):
         log[1].write(folder)
     assert pd.read_parquet(folder / "part-00000.parquet").columns.tolist() == ["payer"]
+
+
+def test_a_file_put_in_the_folder_while_the_workers_write_is_kept(tmp_path):
+    folder = tmp_path / "scores"
+    folder.mkdir()
+    with pytest.raises(OutputError, match=r"holds notes\.txt"), replacing_folder(folder):
+        (folder / "notes.txt").write_text("mine")
+    assert [*tmp_path.rglob("*")] == [folder, folder / "notes.txt"]
+
+
+@pytest.mark.parametrize("locked", ["scores", "."])
+def test_a_folder_that_may_not_be_replaced_is_refused_before_the_work(tmp_path, monkeypatch, locked):
+    (tmp_path / "scores").mkdir()
+    monkeypatch.setattr("os.access", lambda path, _: not (tmp_path / locked).samefile(path))
+    with pytest.raises(OutputError, match="no permission"):
+        check_output_folder(tmp_path / "scores")
 
 
 @pytest.mark.parametrize("name", ["scores", "scores.csv", None])

@@ -130,6 +130,48 @@ def test_no_process_gets_a_whole_array_by_accident(cut, whole_of):
         whole_of(cut(np.arange(10)))
 
 
+@pytest.mark.parametrize(
+    "question",
+    [
+        lambda it, own: it.argmax(),
+        lambda it, own: (it > 1).argmax(),
+        lambda it, own: (it > 99).argmax(),
+        lambda it, own: gathered(it[:-3]),
+        lambda it, own: gathered(it[:99]),
+        lambda it, own: it[own > 1],
+        lambda it, own: it[[-40, 39]],
+        lambda it, own: gathered(np.isin(it, own[:3])),
+    ],
+)
+def test_a_users_question_about_the_scores_gets_numpys_answer(rng, cut, question):
+    values = rng.normal(size=40).round(1)
+    np.testing.assert_array_equal(question(cut(values), values), question(values, values))
+
+
+@pytest.mark.parametrize(
+    "question, error",
+    [
+        (lambda it: it[5:], TypeError),
+        (lambda it: it[::-1], TypeError),
+        (lambda it: it[1.5], TypeError),
+        (lambda it: it[np.ones(7, bool)], TypeError),
+        (lambda it: it[-41], IndexError),
+        (lambda it: it[40], IndexError),
+        (lambda it: it.sum(initial=5), TypeError),
+        (lambda it: np.column_stack([it, it]).max(axis=1), TypeError),
+        (np.subtract.reduce, TypeError),
+        (lambda it: np.where(it > 0), TypeError),
+        (lambda it: np.isin(it, -it), TypeError),
+        (lambda it: np.isin([1, 2], it), TypeError),
+        (lambda it: np.quantile(it, 0.3, method="higher"), TypeError),
+        (lambda it: np.hstack([it, it]), ValueError),
+    ],
+)
+def test_a_question_that_the_partitions_would_answer_wrongly_is_refused(cut, question, error):
+    with pytest.raises(error):
+        question(cut(np.arange(40.0)))
+
+
 def test_a_worker_gets_a_length_as_a_plain_number():
     length = pickle.loads(pickle.dumps(Length.even(InlineWorkers(1), 10, 3)))
     assert type(length) is int and length == 10

@@ -8,22 +8,28 @@ import numpy as np
 
 from owleye.arrays import operations, threads
 from owleye.cluster.length import Length
-from owleye.cluster.partitioned import Partitioned, Range, apply, form_of
+from owleye.cluster.partitioned import Partitioned, Range, apply, form_of, unsupported
 from owleye.cluster.tasks import joined
 
-for _function in (
-    np.where,
-    np.clip,
-    np.nan_to_num,
-    np.interp,
-    np.isin,
-    np.full_like,
-    np.zeros_like,
-    np.empty_like,
-):
+for _function in np.clip, np.nan_to_num, np.full_like, np.zeros_like, np.empty_like:
     form_of(_function)(partial(apply, _function))
 form_of(operations.blockwise)(apply)
 form_of(operations.arange)(Range)
+
+
+@form_of(np.where)
+def either(mask: Any, ones: Any, others: Any) -> Partitioned:
+    return apply(np.where, mask, ones, others)
+
+
+def _looked_up(function: Callable[..., Any], values: Any, *tables: Any, **named: Any) -> Partitioned:
+    if any(isinstance(each, Partitioned) for each in tables):
+        raise unsupported(f"being the table of {function.__name__}")
+    return apply(function, values, *tables, **named)
+
+
+form_of(np.isin)(partial(_looked_up, np.isin))
+form_of(np.interp)(partial(_looked_up, np.interp))
 
 
 @form_of(threads.rowwise)
@@ -103,7 +109,12 @@ def stack(arrays: Sequence[Partitioned], axis: int) -> Partitioned:
     return apply(np.stack, [*arrays], axis=1)
 
 
-@form_of(np.column_stack, np.hstack)
+@form_of(np.hstack)
+def side_by_side(matrices: Sequence[Partitioned]) -> Partitioned:
+    return apply(np.concatenate, [*matrices], axis=1)
+
+
+@form_of(np.column_stack)
 def column_stack(arrays: Sequence[Partitioned]) -> Partitioned:
     return apply(np.column_stack, [*arrays])
 

@@ -11,7 +11,7 @@ from owleye.arrays import lists, sorting
 from owleye.cluster.exchange import exchange, shuffle
 from owleye.cluster.forms.arrays import full
 from owleye.cluster.length import Length
-from owleye.cluster.partitioned import Partitioned, Range, apply, form_of
+from owleye.cluster.partitioned import Partitioned, Range, apply, form_of, unsupported
 from owleye.cluster.routes import Route, reduced
 
 SAMPLED = 64  # rows for each partition, from which its bounds are chosen
@@ -83,6 +83,8 @@ def quantile(values: Partitioned, shares: Any, method: Any = "linear") -> Any:
     places = np.multiply(np.ravel(shares), len(values) - 1)
     if method == "nearest":
         return sort(values)[np.rint(places).astype(int)].reshape(np.shape(shares))
+    if method != "linear":
+        raise unsupported(f"quantiles by the method {method!r}")
     around = np.minimum(places.astype(int)[:, None] + [0, 1], len(values) - 1)
     pairs = sort(values)[around.ravel()].reshape(-1, 2)
     return np.reshape([*map(np.quantile, pairs, (places % 1).tolist())], np.shape(shares))[()]
