@@ -10,8 +10,8 @@ import os
 import re
 import sys
 import zipfile
-from collections.abc import Callable, Sequence
-from contextlib import suppress
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass, field
 from functools import cache, cached_property, partial
 from pathlib import Path
@@ -65,36 +65,27 @@ class Source:
         content = self.load()
         if not (isinstance(content, bytes) or (isinstance(content, Path) and not content.is_dir())):
             return content
-        with _opened(content) as file:
-            if not (module := _packing(file.read(8))):
-                return content
-            file.seek(0)
-            with decoding(f"{module.__name__} file"), module.open(file) as stream:
-                size = 0
-                while block := stream.read(1 << 24):  # measured first, and not yet kept
-                    memory.require(BYTES_PER_BYTE * (size := size + len(block)), "its first part")
-                stream.seek(0)
-                return stream.read()
+        if not is_compressed(content):
+            return content
+        with streamed(content) as stream:
+            size = 0
+            while block := stream.read(1 << 24):  # measured first, and not yet kept
+                memory.require(BYTES_PER_BYTE * (size := size + len(block)), "its first part")
+            stream.seek(0)
+            return stream.read()
 
     @property
-    def is_plain_file(self) -> bool:
-        """Whether any of its bytes can be read without those before them."""
-        if self.peek or not (self.path and self.path.is_file() and self.load() == self.path):
-            return False
-        with open(self.path, "rb") as file:
-            return not _packing(file.read(8))
+    def file(self) -> Path | None:
+        """Its path, if it is a whole file, and no part of one."""
+        is_whole = not self.peek and self.path and self.path.is_file() and self.load() == self.path
+        return self.path if is_whole else None
 
     def head(self, size: int) -> bytes:
         """Its first bytes. Of a compressed file, no more than these are unpacked."""
         if self.peek and not _packing(head := self.peek(size)):
             return head
-        with _opened(self.load()) as file:
-            module = _packing(file.read(8))
-            file.seek(0)
-            if not module:
-                return file.read(size)
-            with decoding(f"{module.__name__} file"), module.open(file) as stream:
-                return bytes(stream.read(size))
+        with streamed(self.load()) as stream:
+            return stream.read(size)
 
     def open(self) -> BinaryIO:
         return _opened(self.content)
@@ -213,6 +204,24 @@ def _is_marker(name: str) -> bool:
 def on_disk(path: str | Path) -> Source:
     absolute = Path(path).absolute()
     return Source(str(path), partial(Path, absolute), absolute)
+
+
+def is_compressed(content: Path | bytes) -> bool:
+    with _opened(content) as file:
+        return bool(_packing(file.read(8)))
+
+
+@contextmanager
+def streamed(content: Path | bytes) -> Iterator[BinaryIO]:
+    """A compressed file is unpacked as it is read, so to seek in it is to unpack all that lies before."""
+    with _opened(content) as file:
+        module = _packing(file.read(8))
+        file.seek(0)
+        if not module:
+            yield file
+            return
+        with decoding(f"{module.__name__} file"), module.open(file) as stream:
+            yield stream
 
 
 def _packing(head: bytes) -> Any:

@@ -242,12 +242,27 @@ def test_a_window_reads_some_row_groups_of_a_file(tmp_path):
     assert read_both(path, since="2026-03-12", until="2026-03-15", history="2d").is_window
 
 
-@pytest.mark.parametrize("suffix", [".csv", ".parquet"])
+@pytest.mark.parametrize("suffix", [".csv", ".parquet", ".csv.gz", ".csv.bz2", ".csv.xz"])
 def test_no_task_holds_much_of_one_long_file_even_with_a_hub(tmp_path, suffix):
     log = payments(40_000, 2000).assign(payee=7)
     graph = read_graph(workers := InlineWorkers(10), save(log, tmp_path / f"log{suffix}"))
     assert graph.events.sources.length.sizes == [4000] * 10
     assert workers.largest < 200 * 4000
+
+
+@pytest.mark.parametrize("members", [1, 3])
+def test_a_compressed_text_is_cut_as_a_plain_one_is(tmp_path, members):
+    data = payments().assign(memo='a "b"\r\nc').to_csv(index=False, lineterminator="\r\n").encode()
+    parts = np.array_split(np.frombuffer(data, np.uint8), members)
+    (path := tmp_path / "log.csv.gz").write_bytes(b"".join(gzip.compress(it.tobytes()) for it in parts))
+    assert len(read_both(path, 7).events) == 240
+
+
+@pytest.mark.parametrize("damage", [lambda data: data[:-900], lambda data: data[:-8] + bytes(8)])
+def test_a_damaged_compressed_text_loses_no_rows_silently(tmp_path, damage):
+    path = save(payments(), tmp_path / "log.csv.gz")
+    path.write_bytes(damage(path.read_bytes()))
+    assert "damaged or truncated gzip file" in refusal(path, 4)
 
 
 def test_the_client_unpacks_no_compressed_file(tmp_path, monkeypatch):

@@ -6,6 +6,7 @@ from contextlib import suppress
 from dataclasses import dataclass, replace
 from functools import partial
 from itertools import pairwise
+from pathlib import Path
 
 import numpy as np
 import pyarrow as pa
@@ -33,10 +34,11 @@ class Segments:
 
 
 def segments_of(workers: Workers, pieces: Sequence[Piece], layout: Layout) -> list[Segments]:
-    sizes = [*map(_size, pieces)]
+    texts = _text_sizes(workers, [it.source for it in pieces])
+    sizes = [own / BYTES_PER_EVENT or _parquet_size(it) for it, own in zip(pieces, texts, strict=True)]
     each = max(sum(sizes), 1) / workers.partitions_for(sum(sizes))
     counts = (math.ceil(size / each - 0.01) for size in sizes)
-    return [_cut(workers, piece, layout, count) for piece, count in zip(pieces, counts, strict=True)]
+    return [_cut(workers, layout, *own) for own in zip(pieces, counts, texts, strict=True)]
 
 
 def require_visible(source: Source) -> None:
@@ -47,16 +49,30 @@ def require_visible(source: Source) -> None:
             )
 
 
-def _size(piece: Piece) -> float:
-    """In events, or 0 for a file that cannot be cut. Reading a damaged one will report it."""
+def _file_of(kind: str, source: Source) -> Path | None:
+    """Its path, if it is a whole file of that kind. Reading a damaged one will report it."""
     with suppress(ValueError, OSError):
-        if (path := piece.source.path) and piece.source.is_plain_file:
-            is_parquet = piece.source.kind == sources.PARQUET
-            return parquet.size_of(piece) if is_parquet else path.stat().st_size / BYTES_PER_EVENT
+        return source.file if source.file and source.kind == kind else None
+    return None
+
+
+def _text_sizes(workers: Workers, files: list[Source]) -> list[int]:
+    """In bytes, or 0 for any other file. The workers measure the compressed ones, which takes unpacking."""
+    paths = [_file_of(sources.TEXT, it) for it in files]
+    compressed = [it for it in paths if it and sources.is_compressed(it)]
+    measured = dict(zip(compressed, workers.results(text.size_of, compressed), strict=True))
+    return [measured[it] if it in measured else text.size_of(it) if it else 0 for it in paths]
+
+
+def _parquet_size(piece: Piece) -> float:
+    """In events, or 0 for a file that cannot be cut."""
+    with suppress(ValueError, OSError):
+        if (path := _file_of(sources.PARQUET, piece.source)) and not sources.is_compressed(path):
+            return parquet.size_of(piece)
     return 0
 
 
-def _cut(workers: Workers, piece: Piece, layout: Layout, count: int) -> Segments:
+def _cut(workers: Workers, layout: Layout, piece: Piece, count: int, text_size: int) -> Segments:
     source = piece.source
     with naming(source.name):
         if source.path is None:
@@ -66,9 +82,12 @@ def _cut(workers: Workers, piece: Piece, layout: Layout, count: int) -> Segments
         names: list[str] = []
         if count > 1 and source.kind == sources.PARQUET:
             readers = parquet.readers(piece, count) or readers
-        elif count > 1 and source.kind == sources.TEXT:
-            scan = partial(_if_visible, source)
-            readers, names = text.readers(workers, source, layout, count, scan) or (readers, names)
+        elif count > 1:
+            scan = partial(_if_visible, piece.source)
+            readers, names = text.readers(workers, source.path, text_size, layout, count, scan) or (
+                readers,
+                names,
+            )
     return Segments([partial(_if_visible, piece.source, read) for read in readers], names)
 
 

@@ -13,7 +13,7 @@ from dataclasses import dataclass
 from functools import partial
 from itertools import chain, pairwise
 from pathlib import Path
-from typing import Any
+from typing import Any, BinaryIO
 
 import numpy as np
 
@@ -22,7 +22,7 @@ from owleye.cluster.tasks import outcome, raised
 from owleye.cluster.workers import Workers
 from owleye.io import grid, text_table
 from owleye.io.grid import Heading, Layout
-from owleye.io.sources import BYTES_PER_BYTE, Source
+from owleye.io.sources import BYTES_PER_BYTE, streamed
 from owleye.io.table import Table
 from owleye.io.text_table import Dialect
 
@@ -40,16 +40,22 @@ class _Count:
     ends_quoted: bool
 
 
+def size_of(path: Path) -> int:
+    """In bytes, once unpacked. 0 for a damaged file, which reading it will report."""
+    with suppress(ValueError, OSError), streamed(path) as file:
+        return file.seek(0, io.SEEK_END)
+    return 0
+
+
 def readers(
-    workers: Workers, source: Source, layout: Layout, count: int, guarded: Callable[..., Any]
+    workers: Workers, path: Path, size: int, layout: Layout, count: int, guarded: Callable[..., Any]
 ) -> tuple[list[Any], list[str]] | None:
     """Also the columns' names. None if the file is to be read whole. `guarded` runs a task that opens it."""
-    path = source.path
-    assert path is not None
-    size = path.stat().st_size
     if not (found := _beginning(path, size, layout)):
         return None
-    cuts = [*pairwise(sorted({0, *(_line_end(path, at * size // count) for at in range(1, count)), size}))]
+    find_ends = partial(_line_ends, path, [at * size // count for at in range(1, count)])
+    (line_ends,) = raised(workers.results(partial(outcome, guarded), [find_ends]))
+    cuts = [*pairwise(sorted({0, *line_ends, size}))]
     scan = partial(_scan, path, found[0])
     scans = raised(workers.results(lambda cut: outcome(guarded, partial(scan, *cut)), cuts))
     encoding = "utf_8" if all(is_utf_8 for is_utf_8, *_ in scans) else "cp1252"
@@ -74,7 +80,7 @@ def _beginning(path: Path, size: int, layout: Layout, encoding: str = "") -> tup
     most = HEAD
     with suppress(ValueError):
         while most <= MAX_HEAD:
-            data = _bytes(path, 0, end := _line_end(path, most))
+            data = _bytes(path, 0, end := _line_ends(path, [most])[0])
             text, found = text_table.decoded(data)
             if found == "utf_16" or text_table.reader_of_records(text):
                 break
@@ -90,22 +96,29 @@ def _beginning(path: Path, size: int, layout: Layout, encoding: str = "") -> tup
     return None
 
 
-def _line_end(path: Path, start: int) -> int:
+def _line_ends(path: Path, starts: list[int]) -> list[int]:
+    with streamed(path) as file:
+        return [_line_end(file, start) for start in starts]
+
+
+def _line_end(file: BinaryIO, start: int) -> int:
     """The byte after the first line end from `start` on, or the file's size."""
-    with open(path, "rb") as file:
-        while (file.seek(start), block := file.read(1 << 16))[1]:
-            if found := _LINE_END.search(block + file.read(1) * block.endswith(b"\r")):
-                return start + found.end()
-            start += len(block)
-        return file.seek(0, io.SEEK_END)
+    file.seek(start)
+    while block := file.read(1 << 16):
+        block += file.read(block.endswith(b"\r"))
+        if found := _LINE_END.search(block):
+            return start + found.end()
+        start += len(block)
+    return file.seek(0, io.SEEK_END)
 
 
 def _bytes(path: Path, start: int, end: int) -> bytes:
     memory.require(BYTES_PER_BYTE * (end - start), "a part of this table")
-    with open(path, "rb") as file:
+    with streamed(path) as file:
         file.seek(start)
-        if len(data := file.read(end - start)) < end - start:
-            raise ValueError("it is shorter on a worker, or was cut while it was read")
+        data = file.read(end - start)
+    if len(data) < end - start:
+        raise ValueError("it is shorter on a worker, or was cut while it was read")
     return data
 
 
