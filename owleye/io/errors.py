@@ -51,8 +51,8 @@ def quote(value: object) -> str:
     return repr(text if len(text) <= 60 else text[:57] + "...")
 
 
-def listing(names: Iterable[object], most: int | None = 20) -> str:
-    """Quoted names for a message."""
-    quoted = [quote(name) for name in names]
+def listing(names: Iterable[object], most: int | None = 20, whole: bool = False) -> str:
+    """Quoted names for a message. Long ones are cut short, unless they are wanted `whole`, as paths are."""
+    quoted = [repr(str(name)) if whole else quote(name) for name in names]
     more = f" and {len(quoted) - most:,} more" if most and len(quoted) > most else ""
     return ", ".join(quoted[:most]) + more or "none"

@@ -94,6 +94,11 @@ def settle_times(table: Table) -> np.ndarray | None:
     return _times(replace(table, notes=[]), named)
 
 
+def are_dates(table: Table) -> bool:
+    """Whether the settled times were written as dates."""
+    return any(cells.kind(table, name) == cells.DATES for name in table.having("time"))
+
+
 def _is_currency(table: Table, name: str) -> bool:
     coded = headings.is_id(name) or headings.is_code(name) or len(headings.words(name)) == 1
     return headings.is_currency(name) and cells.kind(table, name) in (cells.WORDS, coded and cells.NUMBERS)

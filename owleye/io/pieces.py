@@ -39,6 +39,7 @@ class Choice:
     # Whether files were left out by their names alone. If so, and the rows that are read do not `bear_out`
     # their own files' names, the choice must be made again without names.
     trusts_names: bool = False
+    doubtful: Sequence[Piece] = ()  # left out by their names, but their times must be looked at
 
 
 def choose_pieces(files: sources.Files, roles: Roles, by_name: bool = True) -> Choice:
@@ -70,6 +71,10 @@ def bear_out(piece: Piece, low: float, high: float, seconds: float | None) -> bo
     return bool(period.seconds) == bool(seconds) and period.low <= low * unit and high * unit <= period.high
 
 
+def damage_notes(files: Sequence[str]) -> list[str]:
+    return [f"not used (damaged, and named for another time): {listing(files, 3, whole=True)}"] * bool(files)
+
+
 def _named_times(roles: Roles) -> list[str]:
     given = [part.strip().removeprefix("edges:") for name in roles.time for part in name.split(",")]
     return given or [name for name, role in roles.edges.items() if role == "time"]
@@ -95,22 +100,30 @@ def _by_footers(pieces: list[Piece], window: Window, named: list[str], by_name: 
     periods = [partitions.period(it.keys) for it in pieces]
     footers = [_footer(it, named, need) for it, need in zip(pieces, _needed(window, periods), strict=True)]
     damaged = [it.source.name for it, footer in zip(pieces, footers, strict=True) if footer is None]
-    notes = [f"not used (damaged, and named for another time): {listing(damaged, 3)}"] * bool(damaged)
     groups = _needed_groups(window, [{"": [NEVER]} if it is None else it for it in footers])
     kept = [replace(it, row_groups=own) for it, own in zip(pieces, groups, strict=True) if own != ()]
-    near = _near_by_name(kept, window) if by_name else kept
-    return Choice(near or _first_and_last(pieces, footers), notes, len(near) < len(kept))
+    near, doubtful = _by_names(kept, window) if by_name else (kept, [])
+    chosen = near or _first_and_last(pieces, footers)
+    return Choice(chosen, damage_notes(damaged), len(near) < len(kept), doubtful)
 
 
-def _near_by_name(pieces: list[Piece], window: Window) -> list[Piece]:
-    """Without the files that have no statistics, and whose names lie over a day from the times needed."""
+def _by_names(pieces: list[Piece], window: Window) -> tuple[list[Piece], list[Piece]]:
+    """Leaves out the files that have no statistics, and whose names lie over a day from the times needed.
+
+    Also gives those of them that are doubtful. An event may be filed late, but not before it happens. So
+    these are the later files, and the last of the earlier ones, which may be named for its month's first day.
+    """
     periods = [partitions.period(it.keys) for it in pieces]
-    near = _needed(window, [it and _widened(it) for it in periods])
+    needed = _needed(window, [it and _widened(it) for it in periods])
+    dated = [*zip(pieces, periods, needed, strict=True)]
     # A name that is unlike those that are read, such as a backfill's, cannot be checked against them.
-    shapes = {_shape(it) for it, period, need in zip(pieces, periods, near, strict=True) if period and need}
-    return [
-        it for it, need in zip(pieces, near, strict=True) if need or it.row_groups or _shape(it) not in shapes
-    ]
+    shapes = {_shape(it) for it, period, need in dated if period and need}
+    far = [not (need or it.row_groups) and _shape(it) in shapes for it, _, need in dated]
+    first = min((period.low for _, period, need in dated if period and need), default=np.inf)
+    starts = [(it, period.low) for it, period, _ in compress(dated, far) if period]
+    before = max((low for _, low in starts if low < first), default=first)
+    near = [it for it, is_far in zip(pieces, far, strict=True) if not is_far]
+    return near, [it for it, low in starts if low >= before]
 
 
 def _first_and_last(pieces: list[Piece], footers: list[Periods | None]) -> list[Piece]:

@@ -5,17 +5,16 @@ from dataclasses import replace
 
 import numpy as np
 
-from owleye.arrays.operations import of_blocks
-from owleye.data.events import seconds_in_unit
 from owleye.data.graph import Graph
 from owleye.io import cells
 from owleye.io.errors import naming
-from owleye.io.event_data import settle_times
+from owleye.io.event_data import are_dates, settle_times
 from owleye.io.grid import Layout
-from owleye.io.pieces import Piece, bear_out, choose_pieces
+from owleye.io.pieces import choose_pieces
 from owleye.io.roles import Roles
+from owleye.io.skipped_files import none_is_needed
 from owleye.io.sources import Files, Source
-from owleye.io.table import FILE_SHIFT, Table
+from owleye.io.table import Table
 from owleye.io.table_formats import Load, load_pieces, read_table
 from owleye.io.tables import assign_ends, from_ends
 from owleye.io.window import Span
@@ -40,36 +39,16 @@ def from_files(
         return from_ends(edges, tables, roles)
     with naming(edges.title):
         times = settle_times(edges)
-        if choice.trusts_names and not _names_hold(edges, choice.pieces, times):
+        if choice.trusts_names and not none_is_needed(
+            choice, edges, times, roles.window, lambda piece: load([piece], layout)
+        ):
             del edges, tables, times
             graph = from_files(files, nodes, roles, load, by_name=False)
             return replace(graph, notes=(*graph.notes, "the files' names do not give their events' times"))
-        span = roles.window.over(times, _are_dates(edges))
+        span = roles.window.over(times, are_dates(edges))
         assert times is not None
         _trim(edges, times, span)
         return windowed(from_ends(edges, tables, roles, span), span)
-
-
-def _are_dates(edges: Table) -> bool:
-    return any(cells.kind(edges, name) == cells.DATES for name in edges.having("time"))
-
-
-def _names_hold(edges: Table, pieces: Sequence[Piece], times: np.ndarray | None) -> bool:
-    if times is None:
-        return False
-    seconds = 1.0 if _are_dates(edges) else seconds_in_unit(times)
-    found = of_blocks(_extremes_by_file, edges.rows, times)
-    files, lows, highs = map(np.concatenate, zip(*found, strict=True))
-    named, starts = {it.source.name: it for it in pieces}, np.flatnonzero(np.diff(files, prepend=-1))
-    extremes = zip(
-        files[starts], np.fmin.reduceat(lows, starts), np.fmax.reduceat(highs, starts), strict=True
-    )
-    return all(bear_out(named[edges.files[at]], low, high, seconds) for at, low, high in extremes)
-
-
-def _extremes_by_file(rows: np.ndarray, times: np.ndarray) -> tuple[np.ndarray, ...]:
-    starts = np.flatnonzero(np.diff(files := rows.astype(np.int64) >> FILE_SHIFT, prepend=-1))
-    return files[starts], np.fmin.reduceat(times, starts), np.fmax.reduceat(times, starts)
 
 
 def _trim(edges: Table, times: np.ndarray, span: Span) -> None:

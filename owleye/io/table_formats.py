@@ -65,7 +65,7 @@ def _filled(pieces: Sequence[Piece], tables: list[Table]) -> list[Table]:
     tables = tables or [Table({}, np.zeros(0, int), [pieces[0].source.name])]
     filled = [table for table in tables if len(table.rows)] or tables[:1]
     if empty := sorted({it.source.name for it in pieces} - {table.files[0] for table in filled}):
-        filled[0].notes.append(f"other files, which have no rows: {listing(empty, 3)}")
+        filled[0].notes.append(f"other files, which have no rows: {listing(empty, 3, whole=True)}")
     return filled
 
 

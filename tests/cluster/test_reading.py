@@ -237,6 +237,13 @@ def test_a_window_leaves_the_other_days_unread(days):
     assert refusal(days).startswith(f"{days / '2026-03-03.csv'}: row 2 has 5 of 4 cells")
 
 
+def test_a_late_event_in_a_far_text_file_is_found(days):
+    window = {"since": "2026-03-10", "until": "2026-03-11", "history": 0}
+    before = len(read_both(days, **window).events)
+    save(payments().query("'2026-03-10' <= time < '2026-03-11'")[:1], days / "2026-03-25.csv")
+    assert len(read_both(days, **window).events) == before + 1
+
+
 def test_a_window_reads_some_row_groups_of_a_file(tmp_path):
     path = save(payments(), tmp_path / "log.parquet", row_group_size=10)
     assert read_both(path, since="2026-03-12", until="2026-03-15", history="2d").is_window

@@ -12,7 +12,7 @@ import pytest
 
 from owleye import as_graph, read_graph
 from owleye.atomic import check_output
-from owleye.io import sources, write_graph
+from owleye.io import sources, table_formats, write_graph
 from owleye.io.pieces import choose_pieces
 from owleye.io.roles import Roles
 from owleye.io.window import Window
@@ -265,6 +265,48 @@ def test_a_late_event_in_a_far_partition_is_found(tmp_path):
         (f"date=2026-06-{day}/0.parquet", (0,)) for day in (15, 20)
     ]
     assert amounts(read_graph(tmp_path, **JUNE_15, history=0)) == OF_JUNE_15
+
+
+@pytest.mark.parametrize("late", [15.2, 14.2])
+@pytest.mark.parametrize("name", ["%Y-%m-%d.csv", "date=%Y-%m-%d/log.csv.gz"])
+@pytest.mark.parametrize("written", ["%Y-%m-%d %H:%M", "%d/%m/%Y %H:%M"])
+def test_a_late_event_in_a_far_text_file_is_found(tmp_path, name, written, late):
+    arrived = LOG.time.dt.floor("D").mask(LOG.amount == late, pd.Timestamp("2026-06-20"))
+    save(tmp_path, name, LOG.assign(time=LOG.time.dt.strftime(written)), arrived)
+    graph = read_graph(tmp_path, **JUNE_15, history="1d")
+    assert (amounts(graph), len(graph.history.events)) == (OF_JUNE_15, 4)
+
+
+def test_a_file_named_for_the_first_of_its_days_is_found(tmp_path):
+    days = LOG.time.dt.floor("D")
+    save(tmp_path, "%Y-%m-%d.csv", days=days.mask(days.dt.day.between(5, 15), pd.Timestamp("2026-06-05")))
+    graph = read_graph(tmp_path, since="2026-06-15", until="2026-06-17", history=0)
+    assert amounts(graph) == [*OF_JUNE_15, 16.1, 16.2, 16.3, 16.4]
+
+
+def test_old_text_files_are_not_parsed_and_later_ones_are_not_kept(tmp_path, monkeypatch):
+    save(tmp_path, "%Y-%m-%d.csv", LOG.assign(time=LOG.time.dt.strftime("%d/%m/%Y %H:%M")), LOG.time.dt.date)
+    parsed, plain = [], table_formats.read_piece
+    monkeypatch.setattr(table_formats, "read_piece", lambda it, how: parsed.append(it) or plain(it, how))
+    graph = read_graph(tmp_path, since="2026-06-14", until="2026-06-15", history=0)
+    assert sorted(int(it.keys["date"][-2:]) for it in parsed) == [*range(12, 21)]
+    assert "files read for the window and its history: 3 of 20" in graph.notes
+    assert not any("damaged" in note or "names do not give" in note for note in graph.notes)
+
+
+def test_a_later_text_file_that_is_damaged_is_named(tmp_path, write):
+    save(tmp_path, "%Y-%m-%d.csv")
+    write("2026-06-20.csv", "payer,payee,time,amount\na1,a2,2026-06-20 00:00,1,2\n")
+    notes = read_graph(tmp_path, **JUNE_15).notes
+    assert sum(it.startswith("not used (damaged") and "06-20" in it for it in notes) == 1
+
+
+def test_a_later_text_file_that_is_too_large_to_search_is_not_skipped(tmp_path, monkeypatch):
+    save(tmp_path, "%Y-%m-%d.csv")
+    pd.concat([LOG] * 3000).to_csv(tmp_path / "2026-06-20.csv", index=False)
+    monkeypatch.setattr("owleye.memory.available", lambda: 10**7)
+    with pytest.raises(ValueError, match=r"2026-06-20\.csv: this table"):
+        read_graph(tmp_path, **JUNE_15)
 
 
 @pytest.mark.parametrize("hours", [-11, 13, 5 * 24])
