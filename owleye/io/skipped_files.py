@@ -21,7 +21,7 @@ def none_is_needed(
     """`edges` and `times` are those of the chosen pieces. The doubtful ones are loaded one at a time."""
     if times is None:
         return False
-    seconds = 1.0 if are_dates(edges) else seconds_in_unit(times)
+    seconds = _seconds(edges, times)
     if not _names_hold(edges, choice.pieces, times, seconds):
         return False
     if set(edges.having("time")) & set(edges.keys):
@@ -40,15 +40,20 @@ def none_is_needed(
 
 
 def _is_needed(table: Table, like: Table, span: Span) -> bool:
-    """Its times are read as those of `like` were. If it lacks their columns, the reader must say so."""
+    """Its times are read as those of `like` were. If they are of another kind, the reader must say so."""
     if not len(table.rows):
         return False
     names = [own for it in like.having("time") if (own := headings.find(table.columns, it))]
     if len(names) < len(like.having("time")):
         return True
     columns, roles = {it: table.columns[it] for it in names}, dict.fromkeys(names, "time")
-    times = settle_times(replace(table, columns=columns, roles=roles, style=like.style | like.shown))
-    return times is not None and bool(span.needs(times, times).any())
+    table = replace(table, columns=columns, roles=roles, style=like.style | like.shown)
+    times = settle_times(table)
+    return times is None or _seconds(table, times) != span.seconds or bool(span.needs(times, times).any())
+
+
+def _seconds(table: Table, times: np.ndarray) -> float | None:
+    return 1.0 if are_dates(table) else seconds_in_unit(times)
 
 
 def _names_hold(edges: Table, pieces: Sequence[Piece], times: np.ndarray, seconds: float | None) -> bool:

@@ -386,12 +386,11 @@ def test_a_column_that_only_later_days_have_can_be_ignored(tmp_path):
     assert len(read_graph(tmp_path, ignore="remarks").events) == 80
 
 
-def test_a_day_whose_times_a_spreadsheet_turned_into_numbers_is_named(tmp_path, write):
+@pytest.mark.parametrize("name", ["2026-06-15.csv", "2026-06-20.csv"])
+def test_a_day_whose_times_a_spreadsheet_turned_into_numbers_is_named(tmp_path, write, name):
     save(tmp_path, "%Y-%m-%d.csv")
-    write("2026-06-15.csv", "payer,payee,time,amount\n" + "a1,a2,46188.25,15.2\n" * 4)
-    with pytest.raises(
-        ValueError, match=r"row 2 of .*2026-06-15.csv: '46188.25' .* is not a date like the rest"
-    ):
+    write(name, "payer,payee,time,amount\n" + "a1,a2,46188.25,15.2\n" * 4)
+    with pytest.raises(ValueError, match=rf"row 2 of .*{name}: '46188.25' .* is not a date like the rest"):
         read_graph(tmp_path, **JUNE_15, history=0)
 
 
