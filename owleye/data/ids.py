@@ -59,8 +59,7 @@ def types_tell_nodes_apart(graph: Graph) -> bool:
 
 def saved_names(graph: Graph, nodes: Iterable[Any]) -> dict[str, str]:
     """`type:id` for each of these ids that alone could name a node of another type on another day."""
-    names = list(map(str, nodes))
-    if not (names and types_tell_nodes_apart(graph)):
+    if not (types_tell_nodes_apart(graph) and (names := [*dict.fromkeys(map(str, nodes))])):
         return {}
     indices = graph.find(names)
     prefixes = [f"{graph.type_names[code]}:" for code in graph.type_codes()[indices].tolist()]

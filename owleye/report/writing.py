@@ -60,7 +60,7 @@ def _saved(cases: Cases, top: int) -> dict[str, Any]:
         "ranked": [*map(cases.describe, ranked.tolist())],
         "marks": cases.marks(_marks(analysis)),
     }
-    return saved | {"savedNames": [*saved_names(analysis.whole.graph, dict.fromkeys(_ids(saved))).items()]}
+    return saved | {"savedNames": [*saved_names(analysis.whole.graph, _ids(saved)).items()]}
 
 
 def _ids(part: Any) -> Iterator[str]:
