@@ -11,7 +11,7 @@ import numpy as np
 from owleye.arrays import sorting
 from owleye.cluster.exchange import exchange, whole
 from owleye.cluster.length import Length, partition_of
-from owleye.cluster.tasks import joined, rows_of
+from owleye.cluster.tasks import joined, rows_of, spans_of
 from owleye.cluster.workers import Blocks
 
 T = TypeVar("T")
@@ -89,16 +89,12 @@ class Runs:
         answers = workers.map(_entries, runs, spans, self._entries.firsts, *columns)
         pieces, apart = exchange(workers, answers, (self._sizes * ~self._is_busy).T), []
         for owner in np.flatnonzero(self._is_busy).tolist():
-            spans = [*map(slice, *_ends(self._counts[:, owner]))]
+            spans = spans_of(self._counts[:, owner])
             asked, first, *own = ([each[owner]] * askers for each in (runs, self._entries.firsts, *columns))
             apart.append(
                 workers.map(_entries, asked, spans, first, *own, homes=[(owner + 0.5) / owners] * askers)
             )
         return workers.map(partial(_in_order, self._is_busy), self._sizes, pieces, *apart)
-
-
-def _ends(counts: np.ndarray) -> tuple[list[int], list[int]]:
-    return (np.cumsum(counts) - counts).tolist(), np.cumsum(counts).tolist()
 
 
 def _entries(runs: tuple[np.ndarray, np.ndarray], span: slice, first: int, *columns: np.ndarray) -> Any:
@@ -109,7 +105,7 @@ def _in_order(is_busy: np.ndarray, sizes: np.ndarray, together: Any, *apart: Any
     """Of their owners, from the answers of the busy ones and those of all the others."""
     if not apart:
         return together
-    spans, own = map(slice, *_ends(sizes * ~is_busy)), iter(apart)
+    spans, own = spans_of(sizes * ~is_busy), iter(apart)
     return joined(
         [next(own) if busy else rows_of(together, span) for busy, span in zip(is_busy, spans, strict=True)]
     )

@@ -44,16 +44,13 @@ class SubgraphAnalysis(Analysis):
 
     @classmethod
     def of(cls, whole: Any, contamination: float) -> "SubgraphAnalysis":
-        is_open, known = (
-            whole.known[: whole.scores.length] == UNLABELLED,
-            gathered(np.flatnonzero(whole.known != UNLABELLED)),
-        )
+        is_open = whole.known[: whole.scores.length] == UNLABELLED
+        known = gathered(np.flatnonzero(whole.known != UNLABELLED))
         top, new = whole.top(MAX_FLAGGED), whole.changes(contamination).get("new", False) & is_open
         unknown, new = (
             highest(np.where(each, whole.scores, -np.inf), MAX_FLAGGED) for each in (is_open, new)
         )
-        listed = np.unique(np.r_[top, unknown, new])
-        listed = listed[np.argsort(-whole.scores[listed], kind="stable")]
+        listed = highest_first(np.unique(np.r_[top, unknown, new]), whole.scores)
         labels, samples = whole.known[known], [each.table.nodes[each.table.sample] for each in whole.scorers]
         described = np.concatenate([listed, *(known[labels == it][:MAX_KNOWN] for it in (0, 1)), *samples])
         flagged = top[whole.scores[top] > whole.threshold(contamination)]

@@ -5,7 +5,8 @@ and gives the same result each time, because Dask runs it again if its worker is
 """
 
 import pickle
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
+from itertools import accumulate, pairwise
 from typing import Any
 
 import numpy as np
@@ -37,6 +38,11 @@ def raised(outcomes: list[Any]) -> list[Any]:
         if isinstance(each, ValueError):
             raise each
     return outcomes
+
+
+def spans_of(sizes: Iterable[int]) -> list[slice]:
+    """Where parts of these sizes lie, if they are put end to end."""
+    return [slice(*ends) for ends in pairwise(accumulate(map(int, sizes), initial=0))]
 
 
 def joined(blocks: list[Any]) -> Any:

@@ -2,7 +2,6 @@
 
 from collections.abc import Callable
 from functools import partial
-from itertools import accumulate, pairwise
 from operator import itemgetter
 from typing import Any
 
@@ -14,6 +13,7 @@ from owleye.cluster.column import Column, computed, owners_of_cells
 from owleye.cluster.exchange import exchange
 from owleye.cluster.length import Length
 from owleye.cluster.partitioned import Partitioned, Range, apply, form_of
+from owleye.cluster.tasks import spans_of
 from owleye.cluster.workers import Blocks
 from owleye.io import identity
 
@@ -77,10 +77,8 @@ def encoded(cells: Column) -> tuple[Column, Partitioned]:
 @form_of(arrow.encoded_together)
 def encoded_together(*columns: Column) -> tuple[Column, list[Partitioned]]:
     distinct, codes = encoded(concatenated(*columns))
-    ends = pairwise(accumulate((len(each.blocks) for each in columns), initial=0))
-    return distinct, [
-        Partitioned(it.length, codes.blocks[slice(*at)]) for it, at in zip(columns, ends, strict=True)
-    ]
+    spans = spans_of(len(each.blocks) for each in columns)
+    return distinct, [Partitioned(it.length, codes.blocks[at]) for it, at in zip(columns, spans, strict=True)]
 
 
 @form_of(identity.numbered)

@@ -4,7 +4,7 @@ import re
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 from functools import partial
-from itertools import accumulate, chain, pairwise
+from itertools import chain
 from operator import itemgetter
 from typing import Any
 
@@ -15,7 +15,7 @@ from owleye.cluster.column import Column
 from owleye.cluster.length import Length
 from owleye.cluster.partitioned import Partitioned
 from owleye.cluster.reading.segments import Segments, segments_of
-from owleye.cluster.tasks import outcome, raised
+from owleye.cluster.tasks import outcome, raised, spans_of
 from owleye.cluster.workers import Workers
 from owleye.io import headings
 from owleye.io.grid import Layout
@@ -45,7 +45,7 @@ def load_pieces(workers: Workers, pieces: Sequence[Piece], layout: Layout) -> Ta
     ]
     held = workers.map(_load, tasks)
     outlines = raised(workers.results(itemgetter(0), held))
-    spans = [slice(*ends) for ends in pairwise(accumulate((len(it.readers) for it in plans), initial=0))]
+    spans = spans_of(len(it.readers) for it in plans)
     files = [
         _file(plan, own) if all(own := outlines[at]) else None for plan, at in zip(plans, spans, strict=True)
     ]
