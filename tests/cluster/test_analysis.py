@@ -103,7 +103,7 @@ def test_a_third_of_the_events_show_the_top_groups_with_the_whole_logs_figures(l
     theirs, ours = log[0], log[1].with_known({})
     little_room(room := len(theirs.graph.log) // 3)
     assert room / 2 < len(ours.subgraph().graph.log) <= room
-    assert str(ours.groups()[0]) == str(theirs.groups()[0])
+    assert [*map(str, ours.groups()[:3])] == [*map(str, theirs.groups()[:3])]
     for one, other in zip(ours.groups()[:5], theirs.groups()[:5], strict=True):
         assert one.kind == other.kind and len({*one.nodes} ^ {*other.nodes}) <= 0.1 * len(other.nodes)
     found, expected = (each.to_frame()["reason"][theirs.top(30)] for each in (ours, theirs))
